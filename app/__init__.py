@@ -1,0 +1,1 @@
+"""Learning Ledger. Nothing in this package is public: use HTTP, the command or the files."""

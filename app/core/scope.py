@@ -1,0 +1,68 @@
+"""Who acts, and where their records lie."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Literal
+
+import orjson
+
+from app.core.digest import encode
+from app.core.errors import StorageInconsistency
+from app.core.types import Model, Name
+
+NAMESPACE_PREFIX = "scope:v1:"
+
+Visibility = Literal["private", "shared"]
+
+
+class Scope(Model):
+    """Where a record lies. A private scope belongs to the caller's subject."""
+
+    project_id: Name
+    agent_id: Name
+    mission_id: Name | None = None
+    visibility: Visibility
+
+
+class Actor(Model):
+    """Who wrote a record, taken from their credential."""
+
+    subject_id: str
+    credential_id: str
+
+    @property
+    def author(self) -> str:
+        return f"{self.credential_id}:{self.subject_id}"
+
+
+@dataclass(frozen=True)
+class Namespace:
+    """A scope within one company, with its owner if it is private."""
+
+    company_id: str
+    scope: Scope
+    owner: str | None
+
+    @cached_property
+    def text(self) -> str:
+        return NAMESPACE_PREFIX + encode([self.company_id, self.scope, self.owner]).decode()
+
+    @cached_property
+    def members(self) -> dict[str, str | None]:
+        """Its parts, under the names that filters give them."""
+        return self.scope.model_dump() | {"private_subject_id": self.owner}
+
+
+@lru_cache(maxsize=4096)
+def parse_namespace(text: str, company_id: str) -> Namespace:
+    """The namespace of a stored record, which must be well formed and of this company."""
+    try:
+        _, scope, owner = orjson.loads(text.removeprefix(NAMESPACE_PREFIX))
+        namespace = Namespace(company_id, Scope.model_validate(scope), owner)
+    except (ValueError, TypeError):
+        pass
+    else:
+        owner_type = str if namespace.scope.visibility == "private" else type(None)
+        if isinstance(owner, owner_type) and namespace.text == text:
+            return namespace
+    raise StorageInconsistency("a stored record has a malformed or foreign namespace")
