@@ -1,0 +1,47 @@
+"""The guarded store: reading, the one write path, forgetting and verifying. It knows no kind."""
+
+from app.store.chains import COMPANY_CHAIN, Chain, Learner
+from app.store.company import Company, Person
+from app.store.database.statement import COMPANY, LIMIT, OneOf, Statement, Step, Values
+from app.store.declarations import (
+    UNSEALED,
+    Chained,
+    Derived,
+    Edit,
+    Operational,
+    Seal,
+    Table,
+    Totals,
+    index,
+)
+from app.store.reader import Reader
+from app.store.schema import Schema
+from app.store.store import Store
+from app.store.write import Write
+
+__all__ = [
+    "COMPANY",
+    "COMPANY_CHAIN",
+    "LIMIT",
+    "UNSEALED",
+    "Chain",
+    "Chained",
+    "Company",
+    "Derived",
+    "Edit",
+    "Learner",
+    "OneOf",
+    "Operational",
+    "Person",
+    "Reader",
+    "Schema",
+    "Seal",
+    "Statement",
+    "Step",
+    "Store",
+    "Table",
+    "Totals",
+    "Values",
+    "Write",
+    "index",
+]

@@ -1,0 +1,108 @@
+"""One company's guarded store: all that a feature is given."""
+
+import hmac
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import NamedTuple
+
+from app.core.digest import encode
+from app.core.errors import StorageInconsistency, Unauthorized, UserForgotten
+from app.core.secret import derive_key
+from app.store.chains import COMPANY_CHAIN, Chain, Learner
+from app.store.database.base import Lock
+from app.store.learning_store import LearningStore, Transaction
+from app.store.preflight import Preflight, read_preflight
+from app.store.reader import Reader
+from app.store.tables import COMPANIES
+from app.store.write import Write
+
+GATE = "gate"
+
+
+class Person(NamedTuple):
+    """A user in one project, or in all of them."""
+
+    user_id: str
+    project_id: str | None = None
+
+
+class Company:
+    def __init__(self, store: LearningStore, key: bytes) -> None:
+        self._store = store
+        self._key = key
+        self._tombstone_key = derive_key(key, "tombstones")
+        self.id = store.company_id
+
+    def derive_key(self, purpose: str) -> bytes:
+        return derive_key(self._key, purpose)
+
+    def tombstone(self, person: Person) -> str:
+        # Keyed, so that a list of names cannot be tried against it.
+        name = encode([person.project_id, person.user_id])
+        return hmac.digest(self._tombstone_key, name, "sha256").hex()
+
+    def read(self, *, patient: bool = False) -> AbstractAsyncContextManager[Reader]:
+        """One consistent snapshot, which takes no lock. Never open one inside a write."""
+        return self._store.snapshot(patient=patient)
+
+    @asynccontextmanager
+    async def write(
+        self,
+        credential_id: str | None,
+        *chains: Chain,
+        locks: Iterable[str] = (),
+        learner: Learner | None = None,
+        about: Iterable[Person] = (),
+    ) -> AsyncIterator[Write]:
+        """One transaction on these chains, committed when the block ends.
+
+        `locks` name whatever else must have one writer at a time. Freezes go by the `learner`,
+        by default the owner of the first chain. The write is refused if that learner, the owner
+        of any chain or anyone else that it is `about` was forgotten.
+        """
+        if learner is None and chains and chains[0] != COMPANY_CHAIN:
+            learner = chains[0].learner
+        owners = [*(chain.learner for chain in chains), *filter(None, [learner])]
+        people = {*about, *(Person(user, project or None) for project, _, user in owners if user)}
+        tombstones = [self.tombstone(person) for person in people | {Person(u) for u, _ in people}]
+        # All locks at once and in one order: taken as they are needed, they would deadlock.
+        names = sorted({*(f"chain {chain.key}" for chain in chains), *locks})
+        async with self._store.transaction(
+            [Lock(GATE, shared=True), *map(Lock, names)]
+        ) as transaction:
+            # A later statement than the locks, so that it sees a forget or freeze that held them.
+            preflight = await _preflight(transaction, chains, tombstones, learner)
+            if preflight.forgotten:
+                raise UserForgotten("this user was forgotten, and nothing about them is stored")
+            write = Write(transaction, credential_id, preflight, chains=chains, learner=learner)
+            yield write
+            await write.finish()
+
+    @asynccontextmanager
+    async def write_alone(self, credential_id: str | None) -> AsyncIterator[Write]:
+        """One transaction on any chains, while the company's other writers wait."""
+        async with self._store.transaction([Lock(GATE)], patient=True) as transaction:
+            preflight = await _preflight(transaction, (), [], None)
+            write = Write(transaction, credential_id, preflight, chains=None)
+            yield write
+            await write.finish()
+
+    def maintain(self, *locks: str) -> AbstractAsyncContextManager[Transaction]:
+        """A transaction on operational tables alone, which neither takes nor awaits the gate."""
+        return self._store.transaction([Lock(name) for name in sorted(locks)])
+
+    async def scrub(self) -> None:
+        """Call this after erasing, once the transaction has ended."""
+        await self._store.scrub()
+
+
+async def _preflight(
+    reader: Reader, chains: Iterable[Chain], tombstones: list[str], learner: Learner | None
+) -> Preflight:
+    preflight = await read_preflight(reader, {COMPANY_CHAIN, *chains}, tombstones, learner)
+    # A company has its own chain from the start, so without one it was deleted meanwhile.
+    if not preflight.heads[COMPANY_CHAIN].seq:
+        if await reader.row(COMPANIES):
+            raise StorageInconsistency("the company's chain has lost its head; run `verify`")
+        raise Unauthorized("the company no longer exists")
+    return preflight

@@ -1,0 +1,113 @@
+"""What the store needs of a database. All that differs between the two lies behind this."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import ClassVar, NamedTuple, TypeVar
+
+import sqlalchemy
+
+from app.core.errors import StorageInconsistency, StorageUnavailable
+from app.core.fairness import FairSlots
+from app.core.settings import Settings
+from app.store.database.statement import Dialect, Params, Statement, Step, Values
+
+T = TypeVar("T")
+
+
+class Lock(NamedTuple):
+    """A named lock within one company, held until the transaction ends."""
+
+    name: str
+    shared: bool = False
+
+
+class Connection(ABC):
+    """An open transaction, bound to one company or to none."""
+
+    @abstractmethod
+    async def fetch(self, statement: Statement, params: Params) -> Sequence[Values]: ...
+
+    @abstractmethod
+    def stream(
+        self, statement: Statement, params: Params, batch: int
+    ) -> AsyncGenerator[Sequence[Values]]:
+        """The result in batches. Other statements may run between them."""
+
+    @abstractmethod
+    async def apply(self, steps: Sequence[Step]) -> list[int]:
+        """Runs the steps and counts the rows that each changed.
+
+        They may be sent as one statement, so no two of them may touch the same row.
+        """
+
+    @abstractmethod
+    async def lock(self, lock: Lock) -> None: ...
+
+
+class Database(ABC):
+    dialect: ClassVar[Dialect]
+    durable = True
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.slots = FairSlots(
+            settings.pool_size,
+            wait_seconds=settings.pool_wait_millis / 1000,
+            refusal=lambda: StorageUnavailable("no database connection came free in time"),
+        )
+
+    @asynccontextmanager
+    async def transaction(
+        self,
+        company_id: str | None,
+        *,
+        writing: bool,
+        locks: Sequence[Lock] = (),
+        patient: bool = False,
+    ) -> AsyncIterator[Connection]:
+        """One read-only snapshot, or a write that holds the locks, taken in the order given.
+
+        A `patient` transaction does bulk work, and its statements have no time limit.
+        """
+        async with (
+            self.slots.slot(company_id or ""),
+            self._begin(company_id, writing=writing, locks=locks, patient=patient) as connection,
+        ):
+            yield connection
+
+    async def look_up(self, statement: Statement, params: Params) -> Sequence[Values]:
+        """One statement on the tables that are read before the company is known."""
+        async with self.slots.slot(""):
+            return await self._look_up(statement, params)
+
+    @abstractmethod
+    async def open(self) -> None:
+        """Connects, or raises a SetupError that says why it cannot."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    @abstractmethod
+    async def scrub(self) -> None:
+        """Removes the bytes of deleted rows from the database's files, where that is possible."""
+
+    @abstractmethod
+    async def administer(self, task: Callable[[sqlalchemy.Connection], T]) -> T:
+        """Runs a task on the schema in one transaction, alone among all replicas."""
+
+    @abstractmethod
+    def _begin(
+        self, company_id: str | None, *, writing: bool, locks: Sequence[Lock], patient: bool
+    ) -> AbstractAsyncContextManager[Connection]: ...
+
+    @abstractmethod
+    async def _look_up(self, statement: Statement, params: Params) -> Sequence[Values]: ...
+
+
+def transaction_ended() -> RuntimeError:
+    return RuntimeError("this transaction has ended")
+
+
+def row_in_the_way() -> StorageInconsistency:
+    return StorageInconsistency("a stored row is in the way of this write; run `verify`")

@@ -1,0 +1,178 @@
+"""PostgreSQL through asyncpg. Locks and settings last one transaction, as a pooler needs."""
+
+import logging
+import uuid
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+import asyncpg
+import sqlalchemy
+from sqlalchemy.ext.asyncio import create_async_engine
+
+from app.core.errors import SetupError, StorageUnavailable
+from app.core.settings import Settings
+from app.store.database.base import Connection, Database, Lock
+from app.store.database.postgres_connection import (
+    PostgresConnection,
+    set_company,
+    take_lock,
+    translating,
+)
+from app.store.database.statement import Params, Statement, Values
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+_OLDEST_VERSION = 15
+_CONNECT_SECONDS = 5
+# The server's own timeout should fire first; ours is for a server that has gone silent.
+_SILENCE_SECONDS = 5
+_SERVER_FACTS = """
+    SELECT pg_backend_pid() AS pid,
+           current_setting('server_encoding') AS encoding,
+           (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user) AS bypasses,
+           EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') AS citus
+"""
+
+
+class PostgresDatabase(Database):
+    dialect = "postgresql"
+
+    def __init__(self, dsn: str, settings: Settings) -> None:
+        super().__init__(settings)
+        self._dsn = dsn
+        self._pool: asyncpg.Pool[asyncpg.Record] | None = None
+        self._client_timeout = settings.statement_timeout_millis / 1000 + _SILENCE_SECONDS
+        self.citus = False
+
+    async def open(self) -> None:
+        behind_pooler = await self._inspect_server()
+        self._pool = await asyncpg.create_pool(
+            self._dsn,
+            min_size=0,
+            max_size=self._settings.pool_size,
+            timeout=_CONNECT_SECONDS,
+            # A pooler may hand each transaction to another server, which lacks our statements.
+            statement_cache_size=0 if behind_pooler else 512,
+            max_cached_statement_lifetime=0,
+            reset=_nothing_to_reset,
+        )
+
+    async def _inspect_server(self) -> bool:
+        """Refuses a server that will not do, and says whether a pooler stands before it."""
+        try:
+            probe = await asyncpg.connect(
+                self._dsn, timeout=_CONNECT_SECONDS, statement_cache_size=0
+            )
+            try:
+                async with probe.transaction():
+                    (facts,) = await probe.fetch(_SERVER_FACTS)
+                version, greeted_as = probe.get_server_version().major, probe.get_server_pid()
+            finally:
+                await probe.close()
+        except (ValueError, OverflowError):  # Its message may quote part of the password.
+            raise SetupError(
+                "LEDGER_DATABASE_URL is not a valid PostgreSQL URL; "
+                "check its port and options, and percent-encode the password"
+            ) from None
+        except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as failure:
+            reason = " ".join(str(failure).split()) or "no answer in time"
+            raise SetupError(f"cannot connect to LEDGER_DATABASE_URL: {reason}") from None
+        if version < _OLDEST_VERSION:
+            raise SetupError(f"PostgreSQL {_OLDEST_VERSION} or later is needed, not {version}")
+        if facts["encoding"] not in ("UTF8", "SQL_ASCII"):
+            raise SetupError(f"the database's encoding must be UTF8, not {facts['encoding']}")
+        if facts["bypasses"]:
+            log.warning("The database role bypasses row-level security; use an ordinary role")
+        self.citus = facts["citus"]
+        return bool(facts["pid"] != greeted_as)
+
+    async def close(self) -> None:
+        if self._pool is not None:
+            self._pool.terminate()
+            self._pool = None
+
+    async def scrub(self) -> None:
+        """Dead rows and the write-ahead log are the server's to recycle."""
+
+    async def administer(self, task: Callable[[sqlalchemy.Connection], T]) -> T:
+        engine = create_async_engine(
+            "postgresql+asyncpg://",
+            poolclass=sqlalchemy.NullPool,
+            connect_args={
+                "dsn": self._dsn,
+                "statement_cache_size": 0,
+                "prepared_statement_cache_size": 0,
+                "prepared_statement_name_func": lambda: f"ledger_{uuid.uuid4().hex}",
+            },
+        )
+        async with engine.begin() as connection:
+            for sql in (
+                take_lock(None, Lock("schema")),
+                f"SET LOCAL lock_timeout = {self._settings.lock_timeout_millis}",
+                # With it on, an UPDATE that names no company changes nothing and reports success.
+                "SET LOCAL row_security = off",
+            ):
+                await connection.exec_driver_sql(sql)
+            return await connection.run_sync(task)
+
+    @asynccontextmanager
+    async def _begin(
+        self, company_id: str | None, *, writing: bool, locks: Sequence[Lock], patient: bool
+    ) -> AsyncIterator[Connection]:
+        opening = self._opening(company_id, writing=writing, locks=locks, patient=patient)
+        async with self._connection(company_id, patient=patient) as connection:
+            # Citus replays to its workers the whole message that holds a SET LOCAL.
+            for message in opening if self.citus else ["; ".join(opening)]:
+                await connection.run(message)
+            yield connection
+            await connection.run("COMMIT")
+
+    def _opening(
+        self, company_id: str | None, *, writing: bool, locks: Sequence[Lock], patient: bool
+    ) -> list[str]:
+        mode = "READ COMMITTED" if writing else "REPEATABLE READ READ ONLY"
+        statement_timeout = 0 if patient else self._settings.statement_timeout_millis
+        opening = [f"BEGIN ISOLATION LEVEL {mode}"]
+        if self.citus:
+            opening.append("SET LOCAL citus.propagate_set_commands = 'local'")
+        opening.append(f"SET LOCAL statement_timeout = {statement_timeout}")
+        if writing:
+            opening.append(f"SET LOCAL lock_timeout = {self._settings.lock_timeout_millis}")
+        if company_id is not None:
+            opening.append(set_company(company_id))
+        return opening + [take_lock(company_id, lock) for lock in locks]
+
+    async def _look_up(self, statement: Statement, params: Params) -> Sequence[Values]:
+        async with self._connection(None, patient=False) as connection:
+            return await connection.fetch(statement, params)
+
+    @asynccontextmanager
+    async def _connection(
+        self, company_id: str | None, *, patient: bool
+    ) -> AsyncIterator[PostgresConnection]:
+        pool = self._pool
+        if pool is None:
+            raise StorageUnavailable("the service is shutting down")
+        with translating():
+            driver = await pool.acquire()
+        connection = PostgresConnection(
+            driver,
+            company_id,
+            fuses=not self.citus,  # Citus refuses an insert from arrays under row-level security.
+            timeout=None if patient else self._client_timeout,
+        )
+        try:
+            yield connection
+        except BaseException as failure:
+            await connection.abandon(failure)
+            raise
+        finally:
+            connection.end()
+            await pool.release(driver)
+
+
+async def _nothing_to_reset(_: Any) -> None:
+    """Nothing outlives a transaction, so the pool's reset would be a wasted round trip."""

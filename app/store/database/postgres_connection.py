@@ -1,0 +1,186 @@
+"""One transaction on PostgreSQL."""
+
+import hashlib
+import itertools
+import re
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, cast
+
+import asyncpg
+
+from app.core.errors import StorageUnavailable
+from app.store.database.base import Connection, Lock, row_in_the_way, transaction_ended
+from app.store.database.statement import Compiled, Params, Statement, Step, Values
+
+if TYPE_CHECKING:
+    Driver = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
+
+COMPANY_SETTING = "ledger.company"
+
+# More would fill the statement cache with shapes that are seldom seen again.
+_MOST_FUSED = 16
+_PLACEHOLDER = re.compile(r"\$(\d+)")
+_UNAVAILABLE = (
+    OSError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.LockNotAvailableError,
+    asyncpg.ReadOnlySQLTransactionError,
+    asyncpg.InvalidAuthorizationSpecificationError,
+    asyncpg.InvalidCatalogNameError,
+    asyncpg.PostgresSystemError,
+)
+
+
+@contextmanager
+def translating() -> Iterator[None]:
+    """Surrounds each call to the driver, whose errors mean nothing to the layers above."""
+    try:
+        yield
+    except asyncpg.UniqueViolationError:
+        raise row_in_the_way() from None
+    except _UNAVAILABLE as failure:
+        if isinstance(failure, ValueError):  # A value that the driver cannot encode is our bug.
+            raise
+        raise _unavailable(failure) from failure
+
+
+def _unavailable(failure: BaseException) -> StorageUnavailable:
+    if isinstance(failure, asyncpg.QueryCanceledError | asyncpg.LockNotAvailableError):
+        return StorageUnavailable("the database did not answer in time; try again")
+    return StorageUnavailable("the database is unavailable; try again with the same ids")
+
+
+def set_company(company_id: str) -> str:
+    # SET takes no parameter. An E'' literal reads the same under every server setting.
+    literal = company_id.replace("\\", "\\\\").replace("'", "''")
+    return f"SET LOCAL {COMPANY_SETTING} = E'{literal}'"
+
+
+def take_lock(company_id: str | None, lock: Lock) -> str:
+    name = f"{company_id or ''}\x00{lock.name}".encode()
+    key = int.from_bytes(hashlib.sha256(name).digest()[:8]) >> 1
+    return f"SELECT pg_advisory_xact_lock{'_shared' if lock.shared else ''}({key})"
+
+
+class PostgresConnection(Connection):
+    def __init__(
+        self, driver: "Driver", company_id: str | None, *, fuses: bool, timeout: float | None
+    ) -> None:
+        self._driver: Driver | None = driver
+        self._company_id = company_id
+        self._fuses = fuses
+        self._timeout = timeout
+        self._open_cursors = 0
+
+    def end(self) -> None:
+        self._driver = None
+
+    async def abandon(self, failure: BaseException) -> None:
+        """Rolls back, or drops a connection whose state is in doubt."""
+        driver = self._live()
+        in_doubt = not isinstance(failure, Exception) or isinstance(failure, StorageUnavailable)
+        try:
+            if not in_doubt:
+                await self.run("ROLLBACK")
+                return
+        except StorageUnavailable:
+            pass
+        with suppress(asyncpg.InterfaceError):  # The pool may have taken a cut connection back.
+            driver.terminate()
+
+    async def run(self, sql: str) -> None:
+        with translating():
+            await self._live().execute(sql, timeout=self._timeout)
+
+    async def lock(self, lock: Lock) -> None:
+        await self.run(take_lock(self._company_id, lock))
+
+    async def fetch(self, statement: Statement, params: Params) -> Sequence[Values]:
+        compiled = statement.compiled("postgresql")
+        return await self._fetch(compiled.sql, compiled.arguments(self._company_id, params))
+
+    async def stream(
+        self, statement: Statement, params: Params, batch: int
+    ) -> AsyncGenerator[Sequence[Values]]:
+        # The driver's own cursors need a named statement, which a pooler would leak to others.
+        # FETCH is cached with the shape of its result, so the name follows the statement.
+        compiled = statement.compiled("postgresql")
+        name = f"c{hashlib.sha256(compiled.sql.encode()).hexdigest()[:16]}_{self._open_cursors}"
+        self._open_cursors += 1
+        await self._fetch(
+            f"DECLARE {name} NO SCROLL CURSOR FOR {compiled.sql}",
+            compiled.arguments(self._company_id, params),
+        )
+        while rows := await self._fetch(f"FETCH {batch} FROM {name}", ()):
+            yield rows
+        await self.run(f"CLOSE {name}")
+
+    async def apply(self, steps: Sequence[Step]) -> list[int]:
+        if not self._fuses:
+            return [await self._apply_each(step) for step in steps]
+        parts = [self._parts(step) for step in steps]
+        if sum(map(len, parts)) <= _MOST_FUSED:
+            return await self._apply_fused(parts)
+        return [
+            (await self._apply_fused([part]))[0] if len(part) == 1 else await self._apply_each(step)
+            for step, part in zip(steps, parts, strict=True)
+        ]
+
+    def _parts(self, step: Step) -> list[tuple[Compiled, Params]]:
+        """The step as the fewest single executions."""
+        if len(step.rows) > 1 and step.statement.from_arrays is not None:
+            arrays = {name: [row[name] for row in step.rows] for name in step.rows[0]}
+            return [(step.statement.from_arrays.compiled("postgresql"), arrays)]
+        compiled = step.statement.compiled("postgresql")
+        return [(compiled, row) for row in step.rows]
+
+    async def _apply_fused(self, parts: Sequence[Sequence[tuple[Compiled, Params]]]) -> list[int]:
+        shape = []
+        arguments: list[Any] = []
+        for compiled, params in itertools.chain.from_iterable(parts):
+            shape.append((compiled.sql, len(arguments)))
+            arguments += compiled.arguments(self._company_id, params)
+        counts = iter((await self._fetch(_fuse(tuple(shape)), arguments))[0] if shape else ())
+        return [sum(itertools.islice(counts, len(part))) for part in parts]
+
+    async def _apply_each(self, step: Step) -> int:
+        compiled = step.statement.compiled("postgresql")
+        arguments = [compiled.arguments(self._company_id, row) for row in step.rows]
+        if len(arguments) == 1:
+            with translating():
+                tag = await self._live().execute(compiled.sql, *arguments[0], timeout=self._timeout)
+            return int(tag.rpartition(" ")[2])
+        sql = f"{compiled.sql} RETURNING 1"
+        with translating():
+            return len(await self._live().fetchmany(sql, arguments, timeout=self._timeout))
+
+    async def _fetch(self, sql: str, arguments: Sequence[Any]) -> Sequence[Values]:
+        with translating():
+            rows = await self._live().fetch(sql, *arguments, timeout=self._timeout)
+        return cast("Sequence[Values]", rows)
+
+    def _live(self) -> "Driver":
+        if self._driver is None:
+            raise transaction_ended()
+        return self._driver
+
+
+@lru_cache(maxsize=512)
+def _fuse(shape: tuple[tuple[str, int], ...]) -> str:
+    """Many changes as one statement, which saves a round trip for each. They run in order."""
+    changes = ", ".join(
+        f"step{number} AS ({_shift_placeholders(sql, offset)} RETURNING 1)"
+        for number, (sql, offset) in enumerate(shape)
+    )
+    counts = ", ".join(f"(SELECT count(*) FROM step{number})" for number in range(len(shape)))
+    return f"WITH {changes} SELECT {counts}"
+
+
+def _shift_placeholders(sql: str, offset: int) -> str:
+    return _PLACEHOLDER.sub(lambda found: f"${int(found[1]) + offset}", sql)

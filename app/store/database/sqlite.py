@@ -1,0 +1,178 @@
+"""SQLite through aiosqlite: one writer and a pool of readers on a file, or all in memory."""
+
+import asyncio
+import os
+import sqlite3
+import time
+import uuid
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import aiosqlite
+import sqlalchemy
+
+from app.core.errors import SetupError, StorageUnavailable
+from app.core.settings import Settings
+from app.store.database.base import Connection, Database, Lock
+from app.store.database.sqlite_connection import SqliteConnection, primary_code, translating
+from app.store.database.statement import Params, Statement, Values
+
+T = TypeVar("T")
+
+_PRAGMAS = ("synchronous = FULL", "secure_delete = ON", "foreign_keys = ON")
+# SQLite's own waiting backs off to long sleeps, in which another process starves ours.
+_POLL_SECONDS = 0.02
+_TRUNCATE_SECONDS = 5
+
+
+class SqliteDatabase(Database):
+    dialect = "sqlite"
+
+    def __init__(self, path: Path | None, settings: Settings) -> None:
+        """Without a `path`, the database ends with the process."""
+        super().__init__(settings)
+        self.path = path
+        self.durable = path is not None
+        self._uri = (
+            path.absolute().as_uri() if path else f"file:{uuid.uuid4()}?mode=memory&cache=shared"
+        )
+        self._lock_seconds = settings.lock_timeout_millis / 1000
+        self._writer: aiosqlite.Connection | None = None
+        self._writer_turn = asyncio.Lock()
+        self._readers: list[aiosqlite.Connection] = []
+        self._idle_readers: list[aiosqlite.Connection] = []
+
+    async def open(self) -> None:
+        try:
+            if self.path is not None and not self.path.exists():
+                os.close(os.open(self.path, os.O_CREAT | os.O_RDWR, 0o600))
+            self._writer = await self._connect(busy_seconds=_POLL_SECONDS)
+            await self._persist(self._writer, "PRAGMA journal_mode = WAL")
+        except (OSError, sqlite3.Error) as failure:
+            await self.close()
+            reason = failure.strerror if isinstance(failure, OSError) else failure
+            raise SetupError(f"cannot open the database {self.path}: {reason}") from None
+
+    async def close(self) -> None:
+        drivers = [*self._readers, self._writer]
+        self._writer, self._readers, self._idle_readers = None, [], []
+        for driver in filter(None, drivers):
+            await driver.close()
+
+    async def scrub(self) -> None:
+        # `secure_delete` misses copies that page splits leave behind; only a rewrite clears them.
+        if not self.durable:
+            return
+        async with self._take_writer() as writer:
+            with translating():
+                await self._persist(writer, "VACUUM")
+                deadline = time.monotonic() + min(_TRUNCATE_SECONDS, self._lock_seconds)
+                while time.monotonic() < deadline:
+                    # With a reader open this reports busy in its result, and does not raise.
+                    ((busy, _, _),) = await self._persist(writer, "PRAGMA wal_checkpoint(TRUNCATE)")
+                    if not busy:
+                        return
+                    await asyncio.sleep(_POLL_SECONDS)
+        raise StorageUnavailable(
+            "the rows are deleted, but a reader keeps their bytes in the database's log; "
+            "repeat the call to finish"
+        )
+
+    async def administer(self, task: Callable[[sqlalchemy.Connection], T]) -> T:
+        def connect() -> sqlite3.Connection:
+            return sqlite3.connect(
+                self._uri, uri=True, isolation_level=None, timeout=self._lock_seconds
+            )
+
+        engine = sqlalchemy.create_engine(
+            "sqlite://", creator=connect, poolclass=sqlalchemy.NullPool
+        )
+        with engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            return task(connection)
+
+    @asynccontextmanager
+    async def _begin(
+        self, company_id: str | None, *, writing: bool, locks: Sequence[Lock], patient: bool
+    ) -> AsyncIterator[Connection]:
+        async with self._take_writer() if writing else self._take_reader() as driver:
+            connection = SqliteConnection(driver, company_id)
+            try:
+                with translating():
+                    await self._persist(driver, "BEGIN IMMEDIATE" if writing else "BEGIN")
+                yield connection
+                await connection.end()
+                with translating():
+                    await driver.commit()
+            except BaseException:
+                # A task of its own, which a second cancellation cannot cut short.
+                await asyncio.shield(_roll_back(connection, driver))
+                raise
+
+    async def _look_up(self, statement: Statement, params: Params) -> Sequence[Values]:
+        async with self._take_reader() as driver:
+            return await SqliteConnection(driver, None).fetch(statement, params)
+
+    @asynccontextmanager
+    async def _take_writer(self) -> AsyncIterator[aiosqlite.Connection]:
+        try:
+            async with asyncio.timeout(self._lock_seconds):
+                await self._writer_turn.acquire()
+        except TimeoutError:
+            raise StorageUnavailable("the database did not answer in time; try again") from None
+        try:
+            if self._writer is None:
+                raise StorageUnavailable("the service is shutting down")
+            yield self._writer
+        finally:
+            self._writer_turn.release()
+
+    @asynccontextmanager
+    async def _take_reader(self) -> AsyncIterator[aiosqlite.Connection]:
+        if not self.durable or self._writer is None:
+            # A database in memory has no snapshots, so its readers take turns with the writer.
+            async with self._take_writer() as writer:
+                yield writer
+            return
+        if self._idle_readers:
+            reader = self._idle_readers.pop()
+        else:
+            with translating():
+                reader = await self._connect(busy_seconds=self._lock_seconds, read_only=True)
+            self._readers.append(reader)
+        try:
+            yield reader
+        finally:
+            self._idle_readers.append(reader)
+
+    async def _connect(
+        self, *, busy_seconds: float, read_only: bool = False
+    ) -> aiosqlite.Connection:
+        driver = await aiosqlite.connect(
+            self._uri, uri=True, isolation_level=None, timeout=busy_seconds, cached_statements=512
+        )
+        try:
+            for pragma in (*_PRAGMAS, f"query_only = {read_only}"):
+                await self._persist(driver, f"PRAGMA {pragma}")
+        except BaseException:
+            await driver.close()
+            raise
+        return driver
+
+    async def _persist(self, driver: aiosqlite.Connection, sql: str) -> list[sqlite3.Row]:
+        """Runs a statement, again and again while another process holds the lock that it needs."""
+        deadline = time.monotonic() + self._lock_seconds
+        while True:
+            try:
+                return list(await driver.execute_fetchall(sql))
+            except sqlite3.OperationalError as failure:
+                if primary_code(failure) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+
+
+async def _roll_back(connection: SqliteConnection, driver: aiosqlite.Connection) -> None:
+    # The rollback is queued first, so that it runs before whatever the next holder sends.
+    await driver.rollback()
+    await connection.end()

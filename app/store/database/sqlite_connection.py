@@ -1,0 +1,103 @@
+"""One transaction on SQLite."""
+
+import sqlite3
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, cast
+
+import aiosqlite
+
+from app.core.errors import StorageInconsistency, StorageUnavailable
+from app.store.database.base import Connection, Lock, row_in_the_way, transaction_ended
+from app.store.database.statement import Params, Statement, Step, Values
+
+_TAKEN = (sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY, sqlite3.SQLITE_CONSTRAINT_UNIQUE)
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_UNAVAILABLE = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_READONLY,
+)
+
+
+def primary_code(failure: sqlite3.Error) -> int:
+    return getattr(failure, "sqlite_errorcode", 0) & 0xFF
+
+
+@contextmanager
+def translating() -> Iterator[None]:
+    """Surrounds each call to the driver, whose errors mean nothing to the layers above."""
+    try:
+        yield
+    except sqlite3.Error as failure:
+        if getattr(failure, "sqlite_errorcode", 0) in _TAKEN:
+            raise row_in_the_way() from None
+        if primary_code(failure) in _DAMAGED:
+            raise StorageInconsistency("the database file is damaged") from failure
+        if primary_code(failure) in _UNAVAILABLE:
+            raise StorageUnavailable(f"the database is unavailable: {failure}") from failure
+        raise
+
+
+class SqliteConnection(Connection):
+    def __init__(self, driver: aiosqlite.Connection, company_id: str | None) -> None:
+        self._driver: aiosqlite.Connection | None = driver
+        self._company_id = company_id
+        self._cursors: set[aiosqlite.Cursor] = set()
+
+    async def end(self) -> None:
+        self._driver = None
+        # A stream that was left unfinished would keep its snapshot open.
+        while self._cursors:
+            await self._cursors.pop().close()
+
+    async def lock(self, lock: Lock) -> None:
+        """The database's one write lock stands for all."""
+
+    async def fetch(self, statement: Statement, params: Params) -> Sequence[Values]:
+        with translating():
+            rows = await self._live().execute_fetchall(*self._bind(statement, params))
+        return cast("Sequence[Values]", rows)
+
+    async def stream(
+        self, statement: Statement, params: Params, batch: int
+    ) -> AsyncGenerator[Sequence[Values]]:
+        with translating():
+            cursor = await self._live().execute(*self._bind(statement, params))
+            self._cursors.add(cursor)
+            while rows := await cursor.fetchmany(batch):
+                yield cast("Sequence[Values]", rows)
+            self._cursors.discard(cursor)
+
+    async def apply(self, steps: Sequence[Step]) -> list[int]:
+        counts = []
+        for statement, rows in steps:
+            bound = [self._bind(statement, row) for row in rows]
+            changed = 0
+            # The text differs between rows only where lists differ in length.
+            for sql in dict.fromkeys(sql for sql, _ in bound):
+                arguments = [arguments for text, arguments in bound if text == sql]
+                with translating():
+                    changed += (await self._live().executemany(sql, arguments)).rowcount
+            counts.append(changed)
+        return counts
+
+    def _bind(self, statement: Statement, params: Params) -> tuple[str, list[Any]]:
+        compiled = statement.compiled("sqlite")
+        arguments = compiled.arguments(self._company_id, params)
+        if list not in map(type, arguments):
+            return compiled.sql, arguments
+        lists = [value if isinstance(value, list) else [value] for value in arguments]
+        first, *pieces = compiled.sql.split("?")
+        sql = first + "".join(
+            ",".join("?" * len(items)) + piece for items, piece in zip(lists, pieces, strict=True)
+        )
+        return sql, [item for items in lists for item in items]
+
+    def _live(self) -> aiosqlite.Connection:
+        if self._driver is None:
+            raise transaction_ended()
+        return self._driver

@@ -1,0 +1,107 @@
+"""SQLAlchemy Core statements, compiled once for each database."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import BigInteger, ColumnElement, LargeBinary, Text, any_, bindparam
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.dialects.postgresql.asyncpg import PGDialect_asyncpg
+from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql import ClauseElement
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.types import TypeEngine
+
+Dialect = Literal["postgresql", "sqlite"]
+Params = Mapping[str, object]
+Values = Sequence[Any]
+
+# Text compares bytewise on both databases, whatever the server's locale.
+TEXT = Text().with_variant(Text(collation="C"), "postgresql")
+BYTES = LargeBinary()
+INTEGER = BigInteger()
+
+# Filled in by the transaction, so that no caller can name another company.
+COMPANY = bindparam("company", type_=Text())
+LIMIT = bindparam("limit", type_=INTEGER)
+
+_COMPILERS = {
+    "postgresql": PGDialect_asyncpg(),  # type: ignore[no-untyped-call]
+    "sqlite": SQLiteDialect_pysqlite(),
+}
+
+
+class Compiled(NamedTuple):
+    sql: str
+    names: tuple[str, ...]
+    constants: dict[str, object]
+
+    def arguments(self, company_id: str | None, params: Params) -> list[Any]:
+        values = {**self.constants, **params, "company": company_id}
+        return [values[name] for name in self.names]
+
+
+class Statement:
+    """One statement with named parameters. Build it once, at import.
+
+    Values reach the driver as they are: only str, bytes, int, float, bool, None and lists of them.
+    """
+
+    def __init__(
+        self,
+        clause: ClauseElement | Callable[[Dialect], ClauseElement],
+        *,
+        from_arrays: "Statement | None" = None,
+    ) -> None:
+        self._clause = clause
+        self._compiled: dict[Dialect, Compiled] = {}
+        # PostgreSQL's form of an insert that takes many rows as one array per parameter.
+        self.from_arrays = from_arrays
+
+    def compiled(self, dialect: Dialect) -> Compiled:
+        if dialect not in self._compiled:
+            self._compiled[dialect] = self._compile(dialect)
+        return self._compiled[dialect]
+
+    def _compile(self, dialect: Dialect) -> Compiled:
+        clause = self._clause if isinstance(self._clause, ClauseElement) else self._clause(dialect)
+        compiler = clause.compile(dialect=_COMPILERS[dialect])
+        assert isinstance(compiler, SQLCompiler)
+        constants = {
+            name: bind.value for bind, name in compiler.bind_names.items() if not bind.required
+        }
+        return Compiled(str(compiler), tuple(compiler.positiontup or ()), constants)
+
+
+class Step(NamedTuple):
+    """A statement that changes rows, to be run once for each set of parameters."""
+
+    statement: Statement
+    rows: Sequence[Params]
+
+
+def array_of(column: ColumnElement[Any]) -> TypeEngine[Any]:
+    return ARRAY(Text() if isinstance(column.type, Text) else column.type)
+
+
+class OneOf(ColumnElement[bool]):
+    """The column equals an item of the list that is passed as the parameter `name`."""
+
+    inherit_cache = False
+
+    def __init__(self, column: ColumnElement[Any], name: str) -> None:
+        self.column = column
+        self.name = name
+
+
+@compiles(OneOf, "postgresql")
+def _one_of_array(element: OneOf, compiler: SQLCompiler, **options: Any) -> str:
+    items = bindparam(element.name, type_=array_of(element.column))
+    return compiler.process(element.column == any_(items), **options)
+
+
+@compiles(OneOf)
+def _one_of_list(element: OneOf, compiler: SQLCompiler, **options: Any) -> str:
+    # The SQLite connection repeats the placeholder for each item.
+    column = compiler.process(element.column, **options)
+    return f"{column} IN ({compiler.process(bindparam(element.name), **options)})"

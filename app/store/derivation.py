@@ -1,0 +1,52 @@
+"""Keeps the derived tables in step with the chained rows that a transaction changes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from app.store.database.statement import Step, Values
+from app.store.declarations import Chained, Totals
+from app.store.schema import Schema
+
+
+class Derivation:
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._totals: defaultdict[Totals[Any], Counter[Values]] = defaultdict(Counter)
+
+    def follow(self, source: Chained[Any], gone: Sequence[Any], new: Sequence[Any]) -> list[Step]:
+        """The steps for rows that went and came. What they add to totals waits until the end."""
+        steps = []
+        for table in self._schema.derived_from(source):
+            before = [derived for row in gone for derived in table.derive(row)]
+            after = [derived for row in new for derived in table.derive(row)]
+            if isinstance(table, Totals):
+                self._add(table, before, -1)
+                self._add(table, after, +1)
+                continue
+            if dropped := set(before).difference(after):
+                steps.append(table.deletes(dropped))
+            if added := set(after).difference(before):
+                steps.append(table.inserts(added))
+        return steps
+
+    def total_steps(self) -> list[Step]:
+        """In one order for all writers, since totals are the only rows that chains share."""
+        return [
+            table.adds(table.load((*key, total)) for key, total in sorted(changes.items()) if total)
+            for table in self._schema.derived
+            if isinstance(table, Totals) and any((changes := self._totals[table]).values())
+        ]
+
+    def cleanup_steps(self) -> list[Step]:
+        """Drops the totals that fell to zero, whose keys could outlive what was erased."""
+        return [
+            table.drops_zeros(key for key, total in sorted(changes.items()) if total < 0)
+            for table, changes in self._totals.items()
+            if any(total < 0 for total in changes.values())
+        ]
+
+    def _add(self, table: Totals[Any], rows: Iterable[Any], sign: int) -> None:
+        totals = self._totals[table]
+        for row in rows:
+            totals[row[:-1]] += sign * row[-1]

@@ -1,0 +1,57 @@
+"""What a write must know once it holds its locks, read in one statement."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from app.store.chains import Chain, Learner
+from app.store.database.statement import OneOf, Statement
+from app.store.freezes import COVERING, Mode, covering_scope_keys, strongest
+from app.store.ledger import HEADS, Head, empty_head
+from app.store.reader import Reader
+from app.store.tables import FREEZES, TOMBSTONES
+
+_NOTHING = (sa.null(), sa.null(), sa.null())
+_PREFLIGHT = Statement(
+    sa.union_all(
+        sa.select(
+            sa.literal_column("'head'"),
+            HEADS.c.chain,
+            HEADS.c.last_id,
+            HEADS.c.last_hash,
+            HEADS.c.seq,
+        ).where(HEADS.of_company, OneOf(HEADS.c.chain, "chains")),
+        sa.select(sa.literal_column("'tombstone'"), sa.null(), *_NOTHING).where(
+            TOMBSTONES.of_company, OneOf(TOMBSTONES.c.hash, "tombstones")
+        ),
+        sa.select(FREEZES.c.mode, sa.null(), *_NOTHING).where(COVERING),
+    )
+)
+
+
+class Preflight(NamedTuple):
+    heads: dict[Chain, Head]
+    """An empty head stands for a chain that has no row yet."""
+    forgotten: bool
+    mode: Mode
+
+
+async def read_preflight(
+    reader: Reader, chains: Iterable[Chain], tombstones: list[str], learner: Learner | None
+) -> Preflight:
+    heads = {chain: empty_head(chain) for chain in chains}
+    chains_by_id = {chain.id: chain for chain in heads}
+    findings = set()
+    for finding, chain_id, last_id, last_hash, seq in await reader.fetch(
+        _PREFLIGHT,
+        chains=list(chains_by_id),
+        tombstones=tombstones,
+        scope_keys=covering_scope_keys(learner) if learner else [],
+    ):
+        if finding == "head":
+            chain = chains_by_id[chain_id]
+            heads[chain] = heads[chain]._replace(last_id=last_id, last_hash=last_hash, seq=seq)
+        else:
+            findings.add(finding)
+    return Preflight(heads, "tombstone" in findings, strongest(findings - {"tombstone"}))

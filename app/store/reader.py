@@ -1,0 +1,41 @@
+"""Reading within one company's transaction."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+from app.store.database.base import Connection
+from app.store.database.statement import Params, Statement, Values
+from app.store.declarations import Chained, R, Table
+from app.store.schema import Schema
+
+
+class Reader:
+    """Runs statements for one company, which it passes to each as the parameter `COMPANY`."""
+
+    def __init__(self, connection: Connection, company_id: str, schema: Schema) -> None:
+        self._connection = connection
+        self.company_id = company_id
+        self.schema = schema
+
+    async def fetch(self, statement: Statement, **params: object) -> Sequence[Values]:
+        return await self._connection.fetch(statement, params)
+
+    async def stream(
+        self, statement: Statement, batch: int, **params: object
+    ) -> AsyncIterator[Sequence[Values]]:
+        """A result of any size, a batch at a time."""
+        async for rows in self._connection.stream(statement, params, batch):
+            yield rows
+
+    async def rows(self, table: Table[R], statement: Statement, **params: object) -> list[R]:
+        """The rows that a statement built on `table.select()` finds. Chained rows are checked."""
+        return [self._load(table, values) for values in await self.fetch(statement, **params)]
+
+    async def row(self, table: Table[R], *key: object) -> R | None:
+        params: Params = table.key_params(*key)
+        return next(iter(await self.rows(table, table.one_row, **params)), None)
+
+    def _load(self, table: Table[Any], values: Values) -> Any:
+        if isinstance(table, Chained):
+            return table.load_intact(self.company_id, values)
+        return table.load(values)

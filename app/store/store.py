@@ -1,0 +1,165 @@
+"""The store of all companies: opening it, and creating, finding and deleting them."""
+
+import secrets
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from functools import lru_cache
+from typing import Self, TypeVar
+
+import sqlalchemy as sa
+
+from app.core.clock import now_millis
+from app.core.errors import InvalidState, RecordNotFound, SetupError, StorageInconsistency
+from app.core.secret import ServiceSecret, load_secret
+from app.core.settings import Settings
+from app.store.company import GATE, Company
+from app.store.database import migrations
+from app.store.database.base import Lock
+from app.store.database.statement import Statement, Step, Values
+from app.store.database.url import choose_database
+from app.store.learning_store import LearningStore
+from app.store.preflight import read_preflight
+from app.store.schema import Schema
+from app.store.tables import COMPANIES, SERVICE, CompanyRow
+from app.store.write import Write
+
+T = TypeVar("T")
+
+SECRET_FINGERPRINT = "secret_fingerprint"
+
+_ALL_COMPANIES = Statement(
+    sa.select(COMPANIES.c.company_id, COMPANIES.c.created_at).order_by(COMPANIES.c.company_id)
+)
+_WRAPPED_KEY = Statement(
+    sa.select(COMPANIES.c.wrapped_key).where(COMPANIES.c.company_id == sa.bindparam("company_id"))
+)
+
+
+class Store:
+    """Use it as `async with Store(settings, schema) as store`, which migrates if needed."""
+
+    def __init__(self, settings: Settings, schema: Schema) -> None:
+        self.schema = schema
+        self._database = choose_database(settings)
+        self.durable = self._database.durable
+        self.dialect = self._database.dialect
+        self.secret = load_secret(settings, durable=self.durable)
+        self.company_with_key = lru_cache(maxsize=4096)(self._unwrap_company)
+
+    async def __aenter__(self) -> Self:
+        await self.connect()
+        try:
+            await self.administer(self._prepare)
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def connect(self) -> None:
+        """Connects without touching the schema."""
+        await self._database.open()
+
+    async def close(self) -> None:
+        await self._database.close()
+
+    async def administer(self, task: Callable[[sa.Connection], T]) -> T:
+        """Runs a task on the schema in one transaction, alone among all replicas."""
+        try:
+            return await self._database.administer(task)
+        except sa.exc.DBAPIError as failure:
+            reason = str(failure.orig).rpartition(">: ")[2].splitlines()[0]
+            raise SetupError(f"the database refused a schema task: {reason}") from None
+
+    async def check_schema(self) -> list[str]:
+        """How the live schema differs from the expected one."""
+        isolated = [table.name for table in self.schema.tables if table.isolated]
+
+        def check(connection: sa.Connection) -> list[str]:
+            if outdated := migrations.outdated(connection):
+                return [outdated]
+            return [
+                *self._feature_findings(connection),
+                *migrations.differences(connection, self.schema.metadata(), isolated),
+            ]
+
+        return await self.administer(check)
+
+    async def schema_is_current(self) -> bool:
+        revisions = await self.look_up(migrations.CURRENT_REVISION)
+        return [revision for (revision,) in revisions] == [migrations.head_revision()]
+
+    async def look_up(self, statement: Statement, **params: object) -> Sequence[Values]:
+        """One statement on the tables that are read before the company is known."""
+        return await self._database.look_up(statement, params)
+
+    async def companies(self) -> list[tuple[str, int]]:
+        """Each company's id and time of creation."""
+        return [(name, created_at) for name, created_at in await self.look_up(_ALL_COMPANIES)]
+
+    async def company(self, company_id: str) -> Company:
+        for (wrapped_key,) in await self.look_up(_WRAPPED_KEY, company_id=company_id):
+            return self.company_with_key(company_id, wrapped_key)
+        raise _no_such_company(company_id)
+
+    @asynccontextmanager
+    async def create_company(self, company_id: str, credential_id: str) -> AsyncIterator[Write]:
+        """The company's first write, which must append to its own chain."""
+        row = CompanyRow(self.secret.wrap(company_id, secrets.token_bytes(32)), now_millis())
+        async with self._part(company_id).transaction([Lock(GATE)]) as transaction:
+            if await transaction.apply(COMPANIES.inserts([row], if_absent=True)) != [1]:
+                raise InvalidState(
+                    f"the company {company_id!r} exists; `company key` issues it another key"
+                )
+            preflight = await read_preflight(transaction, [], [], None)
+            write = Write(transaction, credential_id, preflight, chains=None)
+            yield write
+            await write.finish()
+
+    async def delete_company(self, company_id: str) -> dict[str, int]:
+        """Deletes all its rows, and counts them by table."""
+        counts = {}
+        async with self._part(company_id).transaction([Lock(GATE)], patient=True) as transaction:
+            if not await transaction.row(COMPANIES):
+                raise _no_such_company(company_id)
+            for table in reversed(self.schema.tables):
+                everything = Statement(sa.delete(table.sql).where(table.of_company))
+                (counts[table.name],) = await transaction.apply(Step(everything, [{}]))
+        await self._database.scrub()
+        return dict(sorted(counts.items()))
+
+    def _part(self, company_id: str) -> LearningStore:
+        return LearningStore(self._database, company_id, self.schema)
+
+    def _unwrap_company(self, company_id: str, wrapped_key: bytes) -> Company:
+        key = self.secret.unwrap(company_id, wrapped_key)
+        if key is None:
+            raise StorageInconsistency("the company's key does not open with the service secret")
+        return Company(self._part(company_id), key)
+
+    def _prepare(self, connection: sa.Connection) -> None:
+        migrations.upgrade(connection)
+        _require_same_secret(connection, self.secret)
+        if findings := self._feature_findings(connection):
+            raise SetupError("; ".join(findings))
+
+    def _feature_findings(self, connection: sa.Connection) -> list[str]:
+        return [finding for check in self.schema.schema_checks for finding in check(connection)]
+
+
+def _require_same_secret(connection: sa.Connection, secret: ServiceSecret) -> None:
+    known = connection.scalar(sa.select(SERVICE.c.value).filter_by(name=SECRET_FINGERPRINT))
+    if known is None:
+        first = sa.insert(SERVICE).values(name=SECRET_FINGERPRINT, value=secret.fingerprint)
+        connection.execute(first)
+    elif known != secret.fingerprint:
+        raise SetupError(
+            f"wrong secret: this database was set up with another one than {secret.source}; "
+            "set LEDGER_SECRET_KEY to the original"
+        )
+
+
+def _no_such_company(company_id: str) -> RecordNotFound:
+    return RecordNotFound(f"there is no company {company_id!r}; `company list` shows them")

@@ -1,0 +1,199 @@
+"""The one write path. Nothing else changes a chained row."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from app.core.clock import now_millis
+from app.core.errors import LearningFrozen
+from app.core.ids import time_ordered_id
+from app.store.chains import Chain, Learner
+from app.store.database.base import row_in_the_way
+from app.store.database.statement import Params, Statement, Step, Values
+from app.store.declarations import Chained, Edit
+from app.store.derivation import Derivation
+from app.store.freezes import Mode, mode_of
+from app.store.learning_store import Transaction, advance_head, insert_head, insert_ledger_row
+from app.store.ledger import Entry, Facts, Head, RowType, head_after, next_row
+from app.store.preflight import Preflight, read_preflight
+from app.store.reader import Reader
+from app.store.tables import SEAL_QUEUE, QueuedRow
+
+_MOST_WAITING = 2000
+
+
+class Appended(NamedTuple):
+    id: str
+    """The id of the new ledger row."""
+    rows: list[Any]
+    """For each edit, the row as it is now stored, or None."""
+
+
+class Write(Reader):
+    """A transaction that holds its locks and has passed the check for forgotten users.
+
+    An append is sent with the next statement, so a plain write reaches the database as one.
+    """
+
+    def __init__(
+        self,
+        transaction: Transaction,
+        credential_id: str | None,
+        preflight: Preflight,
+        *,
+        chains: Iterable[Chain] | None,
+        learner: Learner | None = None,
+    ) -> None:
+        """`chains` are those locked, or None under the exclusive gate, which covers all."""
+        self._transaction = transaction
+        self.company_id = transaction.company_id
+        self.schema = transaction.schema
+        self.credential_id = credential_id
+        self.now = now_millis()
+        self._locked = None if chains is None else set(chains)
+        self._learner = learner
+        self._mode = preflight.mode
+        self._stored_heads = preflight.heads
+        self._heads = dict(preflight.heads)
+        self._derivation = Derivation(self.schema)
+        self._required: list[Step] = []
+        self._derived: list[Step] = []
+        self._waiting_inserts = 0
+
+    async def fetch(self, statement: Statement, **params: object) -> Sequence[Values]:
+        await self._flush()
+        return await self._transaction.fetch(statement, **params)
+
+    async def stream(
+        self, statement: Statement, batch: int, **params: object
+    ) -> AsyncIterator[Sequence[Values]]:
+        await self._flush()
+        async for rows in self._transaction.stream(statement, batch, **params):
+            yield rows
+
+    async def apply(self, *steps: Step) -> list[int]:
+        """Changes operational tables, and counts the rows that each step changed."""
+        await self._flush()
+        return await self._transaction.apply(*steps)
+
+    async def lock(self, name: str) -> None:
+        """Takes one more lock, which is safe only under the exclusive gate."""
+        assert self._locked is None, "a write takes all its locks at the start"
+        await self._transaction.lock(name)
+
+    async def refuse_if_frozen(self, learner: Learner | None = None) -> None:
+        """Call this right after the replay step of a write that learns."""
+        learner = learner or self._learner
+        assert learner is not None, "this write is about no learner"
+        mode: Mode = self._mode if learner == self._learner else await mode_of(self, learner)
+        if mode != "on":
+            raise LearningFrozen(
+                f"learning is {mode} for this company, agent or user until an administrator "
+                "lifts the freeze"
+            )
+
+    async def next_id(self, chain: Chain) -> str:
+        """An id for the chain's next ledger row, for a stored row that has to name it."""
+        return str(time_ordered_id(after=(await self._head(chain)).last_id))
+
+    async def append(
+        self,
+        chain: Chain,
+        kind: str,
+        *edits: Edit,
+        row_type: RowType = "fact",
+        row_id: str | None = None,
+        candidate_id: str | None = None,
+        verdict: str | None = None,
+        facts: Facts | None = None,
+    ) -> Appended:
+        """Makes the edits, each to a different row, and commits to them in one ledger row.
+
+        `kind` and `facts` stay when the rows are erased, so they hold no content and name nobody.
+        """
+        head = await self._head(chain)
+        # New rows can wait together; any other change might touch a row that is waiting.
+        only_inserts = not any(edit.old for edit in edits)
+        if not (only_inserts and 0 < self._waiting_inserts < _MOST_WAITING):
+            await self._flush()
+        self._waiting_inserts = self._waiting_inserts + len(edits) + 1 if only_inserts else 0
+        edits = tuple(self._seal(edit, chain, head.seq + 1) for edit in edits)
+        entry = Entry(
+            id=row_id or await self.next_id(chain),
+            row_type=row_type,
+            kind=kind,
+            candidate_id=candidate_id,
+            verdict=verdict,
+            credential_id=self.credential_id,
+            created_at=self.now,
+            wrote=[(table.name, new.seal.digest) for table, _, new in edits if new],
+            deleted=[(table.name, old.seal.digest) for table, old, _ in edits if old],
+            facts=facts or {},
+        )
+        row = next_row(self.company_id, chain, head, entry)
+        for table in dict.fromkeys(edit.table for edit in edits):
+            self._stage(table, [edit for edit in edits if edit.table is table])
+        self._required += [
+            insert_ledger_row(row),
+            SEAL_QUEUE.inserts([QueuedRow(row.id, row.hash)]),
+        ]
+        self._heads[chain] = head_after(head, row)
+        return Appended(row.id, [edit.new for edit in edits])
+
+    async def forget_derived(self, table: Chained[Any], rows: Sequence[Any]) -> None:
+        """Takes rows that are erased with their chain out of the derived tables."""
+        self._derived += self._derivation.follow(table, rows, ())
+        await self._flush()
+
+    async def finish(self) -> None:
+        """Advances the heads and, last of all, the totals. The transaction's owner calls this."""
+        for chain, head in self._heads.items():
+            stored = self._stored_heads[chain]
+            if head != stored:
+                step = advance_head(chain.id, stored.seq, head) if stored.seq else insert_head(head)
+                self._required.append(step)
+        self._derived += self._derivation.total_steps()
+        await self._flush()
+        if self._locked is None:
+            await self._transaction.apply(*self._derivation.cleanup_steps())
+
+    async def _head(self, chain: Chain) -> Head:
+        assert self._locked is None or chain in self._locked, "this chain is not locked"
+        if chain not in self._heads:
+            heads = (await read_preflight(self, [chain], [], None)).heads
+            self._stored_heads |= heads
+            self._heads |= heads
+        return self._heads[chain]
+
+    def _seal(self, edit: Edit, chain: Chain, seq: int) -> Edit:
+        table, old, new = edit
+        assert old is None or old.seal.chain == chain.id, "a row lies on one chain for life"
+        assert table.personal or chain.user_id is None, "a forget would not find this row"
+        return Edit(table, old, new and table.sealed(self.company_id, new, chain.id, seq))
+
+    def _stage(self, table: Chained[Any], edits: Sequence[Edit]) -> None:
+        steps = [
+            table.deletes(old for _, old, new in edits if not new),
+            *(table.updates(old, new) for _, old, new in edits if old and new),
+            table.inserts((new for _, old, new in edits if not old), if_absent=True),
+        ]
+        self._required += [step for step in steps if step.rows]
+        self._derived += self._derivation.follow(
+            table, [old for _, old, _ in edits if old], [new for _, _, new in edits if new]
+        )
+
+    async def _flush(self) -> None:
+        required, derived = _merged(self._required), _merged(self._derived)
+        if not required and not derived:
+            return
+        self._required, self._derived, self._waiting_inserts = [], [], 0
+        counts = await self._transaction.apply(*required, *derived)
+        # Under the locks, only damage can make a row other than this write saw it.
+        if any(count != len(step.rows) for step, count in zip(required, counts, strict=False)):
+            raise row_in_the_way()
+
+
+def _merged(steps: Iterable[Step]) -> list[Step]:
+    rows: dict[Statement, list[Params]] = {}
+    for step in steps:
+        rows.setdefault(step.statement, []).extend(step.rows)
+    return [Step(*each) for each in rows.items()]
