@@ -1,0 +1,8 @@
+"""The Merkle tree and its checkpoints."""
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    pass

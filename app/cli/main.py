@@ -1,0 +1,49 @@
+"""The `learning-ledger` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from app.cli import company, db, verify
+from app.cli.common import tell
+from app.cli.serve import serve
+from app.core.errors import LedgerError
+from app.core.logs import log_plainly
+from app.core.version import VERSION
+
+cli = typer.Typer(
+    name="learning-ledger",
+    help="The system of record for what a company's AI agents learn.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+cli.command()(serve)
+cli.add_typer(company.commands, name="company")
+cli.add_typer(db.commands, name="db")
+cli.add_typer(verify.commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"learning-ledger {VERSION}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    log_plainly()
+
+
+def main() -> None:
+    try:
+        cli()
+    except LedgerError as failure:
+        tell(f"error: {failure.message}")
+        sys.exit(1)

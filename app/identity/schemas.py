@@ -1,0 +1,103 @@
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from app.core.bounds import invalid
+from app.core.capabilities import CAPABILITIES, Capability
+from app.core.scope import Scope
+from app.core.types import MAX_U64, U64, Between, Items, Millis, Model, Name, Uuid
+from app.identity.authority import CredentialAuthority, OptionalPolicy, require_grants_or_policy
+from app.web.paging import Paged, Paging
+from app.web.schemas import ApiQuery, ApiRequest, ApiResponse
+
+CredentialAction = Literal[
+    "bootstrapped", "issued", "rotated", "revoked", "scope_authority_changed"
+]
+
+NO_POLICY_FOR_ADMINISTRATORS = "a credential with credential_admin cannot have a scope_policy"
+
+
+class CredentialSpec(Model):
+    subject_id: Name
+    """Whose key this is. Private data belongs to the subject."""
+    capabilities: Annotated[list[Capability], Items(1)]
+    grants: list[Scope]
+    expires_at_millis: Millis | None = None
+    scope_policy: OptionalPolicy = None
+
+    @field_validator("capabilities")
+    @classmethod
+    def _in_fixed_order(cls, given: list[Capability]) -> list[Capability]:
+        return [capability for capability in CAPABILITIES if capability in given]
+
+    @model_validator(mode="after")
+    def _policy_fits(self) -> Self:
+        require_grants_or_policy(self.grants, self.scope_policy)
+        if self.scope_policy is not None and "credential_admin" in self.capabilities:
+            raise invalid(NO_POLICY_FOR_ADMINISTRATORS)
+        return self
+
+    def covers(self, scope: Scope) -> bool:
+        return self.scope_policy.allows(scope) if self.scope_policy else scope in self.grants
+
+
+class CredentialAuthorityChange(Model):
+    previous: CredentialAuthority
+    current: CredentialAuthority
+
+
+class CredentialEvent(Model):
+    revision: U64
+    action: CredentialAction
+    actor_id: Uuid
+    at_millis: Millis
+    scope_authority_change: Annotated[
+        CredentialAuthorityChange | None, Field(exclude_if=lambda change: change is None)
+    ] = None
+
+
+class Credential(Model):
+    id: Uuid
+    tenant_id: Name
+    spec: CredentialSpec
+    revision: U64
+    revoked_at_millis: Millis | None
+    history: list[CredentialEvent]
+
+    def is_live(self, now: int) -> bool:
+        expiry = self.spec.expires_at_millis
+        return self.revoked_at_millis is None and (expiry is None or now < expiry)
+
+
+class CredentialIssueRequest(ApiRequest):
+    spec: CredentialSpec
+
+
+class CredentialRevisionRequest(ApiRequest):
+    expected_revision: U64
+
+
+class CredentialAuthorityRequest(ApiRequest):
+    expected_revision: Annotated[int, Between(1, MAX_U64)]
+    authority: CredentialAuthority
+
+
+class SubjectQuery(Paging, ApiQuery):
+    subject_id: Name | None = None
+
+
+class CredentialResponse(ApiResponse):
+    credential: Credential
+
+
+class CredentialSecretResponse(CredentialResponse):
+    secret: str
+    """The bearer token. It is shown this once, and is not stored."""
+
+
+class CredentialPage(Paged[Credential]):
+    pass
+
+
+class CredentialPageResponse(ApiResponse):
+    page: CredentialPage

@@ -1,0 +1,87 @@
+"""The application."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
+from types import FrameType
+
+from fastapi import FastAPI
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
+
+from app import wiring
+from app.core.errors import MethodNotAllowed, RouteNotFound
+from app.core.logs import log_as_json
+from app.core.settings import Settings, load_settings
+from app.identity.authentication import authenticate
+from app.store import Store
+from app.web.docs import documentation_routes
+from app.web.edge import Cors, Edge
+from app.web.errors import ErrorBoundary, error_response
+from app.web.service import Service
+
+
+def create_app(settings: Settings, store: Store | None = None) -> FastAPI:
+    """The application opens a store of its own, unless it is lent an open one."""
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        async with nullcontext(store) if store else Store(settings, wiring.SCHEMA) as opened:
+            app.state.service = service = Service(settings, opened, authenticate)
+            tasks = [asyncio.create_task(run(service)) for run in wiring.BACKGROUND]
+            try:
+                yield
+            finally:
+                service.stopping.set()
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+
+    cors = [Middleware(Cors, settings.cors_origins)] if settings.cors_origins else []
+    return FastAPI(
+        routes=[*wiring.ROUTES, *documentation_routes(wiring.ROUTES)],
+        middleware=[Middleware(Edge), *cors, Middleware(ErrorBoundary)],
+        exception_handlers={HTTPException: _refuse_route},
+        lifespan=lifespan,
+        openapi_url=None,
+        redirect_slashes=False,
+    )
+
+
+def create_served_app(store: Store | None = None) -> FastAPI:
+    """The application of a server process, which logs and learns when it is asked to stop."""
+    log_as_json()
+    app = create_app(load_settings(), store)
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            _announce_stop_on(number, app)
+    return app
+
+
+def _announce_stop_on(number: signal.Signals, app: FastAPI) -> None:
+    # Uvicorn ends the lifespan only after the last request, too late for those that wait.
+    uvicorn_handler = signal.getsignal(number)
+    loop = asyncio.get_running_loop()
+
+    def handle(received: int, frame: FrameType | None) -> None:
+        if service := getattr(app.state, "service", None):
+            loop.call_soon_threadsafe(service.stopping.set)
+        if callable(uvicorn_handler):
+            uvicorn_handler(received, frame)
+
+    signal.signal(number, handle)
+
+
+async def _refuse_route(request: Request, failure: HTTPException) -> Response:
+    if failure.status_code != MethodNotAllowed.status:
+        return error_response(RouteNotFound("there is no such route; /docs lists them"))
+    path = request.scope["path"]
+    methods = {route.method for route in wiring.ROUTES if route.path_regex.match(path)} or {"GET"}
+    allowed = ", ".join(sorted(methods))
+    response = error_response(MethodNotAllowed(f"this route takes only {allowed}"))
+    response.headers["Allow"] = allowed
+    return response

@@ -1,0 +1,22 @@
+from app.registry.schemas import ContextEntry, PolicyEntry
+from app.store.records.kind import Kind, Listing
+
+POLICY = Kind(
+    name="policy",
+    model=PolicyEntry,
+    scoped=False,
+    describe=lambda entry: Listing(
+        entry.id,
+        entry.id,
+        entry.recorded_at_millis,
+        people=[entry.author, entry.payload.parameters.evaluator_id],
+    ),
+)
+CONTEXT = Kind(
+    name="context",
+    model=ContextEntry,
+    scoped=False,
+    describe=lambda entry: Listing(
+        entry.id, entry.payload.task, entry.recorded_at_millis, people=[entry.author]
+    ),
+)

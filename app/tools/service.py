@@ -1,0 +1,66 @@
+"""Registering executors and artifacts. Both are immutable, and nothing here runs them."""
+
+from app.core.digest import digest, sha256_hex
+from app.core.scope import Actor, Namespace
+from app.store import Edit, Write
+from app.store.records.reading import find, require
+from app.store.records.writing import record, require_replay
+from app.tools.kinds import ARTIFACT, EXECUTOR
+from app.tools.schemas import ToolArtifact, ToolExecutor, ToolProfile, ToolProposal
+from app.web.caller import Caller
+
+
+async def register_executor(caller: Caller, profile: ToolProfile) -> ToolExecutor:
+    address = EXECUTOR.at(None, profile.id)
+    async with caller.write(None) as write:
+        (known,) = await find(write, address)
+        if known:
+            require_replay(known, known.value.profile, profile, "profile.id")
+            return known.value
+        executor = ToolExecutor(
+            tenant=write.company_id,
+            profile=profile,
+            profile_digest=digest(profile),
+            actor=caller.actor,
+            recorded_at_millis=write.now,
+        )
+        await record(write, address, address.created(executor))
+        return executor
+
+
+async def register_artifact(
+    caller: Caller, namespace: Namespace, proposal: ToolProposal
+) -> ToolArtifact:
+    async with caller.write(namespace) as write:
+        artifact, edit = await prepare_artifact(
+            write, caller.actor, namespace, proposal, "artifact"
+        )
+        if edit:
+            await record(write, ARTIFACT.at(namespace, proposal.id), edit)
+        return artifact
+
+
+async def prepare_artifact(
+    write: Write, actor: Actor, namespace: Namespace, proposal: ToolProposal, field: str
+) -> tuple[ToolArtifact, Edit | None]:
+    """The artifact and the edit that would register it, or none if an equal one exists."""
+    address = ARTIFACT.at(namespace, proposal.id)
+    (known,) = await find(write, address)
+    if known:
+        require_replay(known, known.value.proposal, proposal, f"{field}.id")
+        return known.value, None
+    await write.refuse_if_frozen()
+    if proposal.parent_artifact_id is not None:
+        parent = ARTIFACT.at(namespace, proposal.parent_artifact_id)
+        await require(write, parent, f"{field}.parent_artifact_id")
+    artifact = ToolArtifact(
+        tenant=write.company_id,
+        namespace=namespace.text,
+        proposal=proposal,
+        artifact_digest=digest(proposal),
+        source_digest=sha256_hex(proposal.source.encode()),
+        dependency_digest=sha256_hex(proposal.dependency_lock.encode()),
+        actor=actor,
+        recorded_at_millis=write.now,
+    )
+    return artifact, address.created(artifact)

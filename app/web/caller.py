@@ -1,0 +1,38 @@
+"""Who is calling. The credential is the only thing that names a company."""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+
+from app.core.capabilities import Capability
+from app.core.errors import Forbidden
+from app.core.scope import Actor, Namespace, Scope
+from app.store import Chain, Company, Write
+
+
+@dataclass(frozen=True)
+class Caller:
+    company: Company
+    actor: Actor
+    capabilities: frozenset[Capability]
+    covers: Callable[[Scope], bool]
+    """Whether the credential's grants or policy allow a scope."""
+    login_session_id: str | None = None
+
+    def may(self, capability: Capability, scope: Scope | None = None) -> bool:
+        return capability in self.capabilities and (scope is None or self.covers(scope))
+
+    def require(self, *capabilities: Capability, scope: Scope | None = None) -> None:
+        for capability in capabilities:
+            if capability not in self.capabilities:
+                raise Forbidden(f"this credential lacks the capability {capability}")
+        if scope is not None and not self.covers(scope):
+            raise Forbidden("scope: no grant or scope policy of this credential allows it")
+
+    def namespace(self, scope: Scope) -> Namespace:
+        owner = self.actor.subject_id if scope.visibility == "private" else None
+        return Namespace(self.company.id, scope, owner)
+
+    def write(self, namespace: Namespace | None) -> AbstractAsyncContextManager[Write]:
+        """A write on the chain of one namespace, or on the company's own."""
+        return self.company.write(self.actor.credential_id, Chain.of_namespace(namespace))

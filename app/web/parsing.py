@@ -1,0 +1,139 @@
+"""From the bytes of a request to plain JSON values, refusing whatever is ambiguous."""
+
+import asyncio
+import codecs
+import json
+import re
+from collections import Counter
+from collections.abc import Container
+from typing import Any
+from urllib.parse import parse_qsl, unquote_to_bytes
+
+from starlette.requests import Request
+
+from app.core.bounds import field_path
+from app.core.errors import BodyTooLarge, InvalidRequest
+from app.core.text import printable
+
+MAX_DEPTH = 64
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_CHARSET = re.compile(r';\s*charset\s*=\s*"?([^";\s]*)', re.IGNORECASE)
+_INTEGER = re.compile(r"-?[0-9]{1,30}")
+
+
+async def read_json(request: Request, max_bytes: int, timeout_seconds: float) -> Any:
+    body = await _read_body(request, max_bytes, timeout_seconds)
+    _require_json_type(request.headers.get("content-type"))
+    return parse_json(body)
+
+
+def parse_json(body: bytes) -> Any:
+    text = _decode(body)
+    try:
+        value = _DECODER.decode(text)
+    except json.JSONDecodeError as failure:
+        raise InvalidRequest(
+            f"body: is not valid JSON at line {failure.lineno}, column {failure.colno}: "
+            f"{failure.msg.removesuffix(' at')}"
+        ) from None
+    except RecursionError:
+        raise _too_deep() from None
+    except ValueError:
+        raise InvalidRequest("body: holds an integer with too many digits") from None
+    if text.count("[") + text.count("{") > MAX_DEPTH or _SURROGATE_ESCAPE.search(text):
+        _inspect(value, ())
+    return value
+
+
+def parse_query(query: bytes, integers: Container[str]) -> dict[str, object]:
+    try:
+        pairs = parse_qsl(query.decode(), keep_blank_values=True, errors="strict")
+    except UnicodeDecodeError:
+        raise InvalidRequest("query: is not valid percent-encoded UTF-8") from None
+    return {
+        name: int(value) if name in integers and _INTEGER.fullmatch(value) else value
+        for name, value in _without_repeats(pairs).items()
+    }
+
+
+def require_utf8_path(raw_path: bytes) -> None:
+    # The server decodes leniently, which would make two different ids one.
+    try:
+        unquote_to_bytes(raw_path).decode()
+    except UnicodeDecodeError:
+        raise InvalidRequest("path: is not valid percent-encoded UTF-8") from None
+
+
+async def _read_body(request: Request, max_bytes: int, timeout_seconds: float) -> bytes:
+    declared = request.headers.get("content-length", "")
+    too_large = bool(_INTEGER.fullmatch(declared)) and int(declared) > max_bytes
+    body = bytearray()
+    try:
+        async with asyncio.timeout(timeout_seconds):
+            if not too_large:
+                async for chunk in request.stream():
+                    body += chunk
+                    if too_large := len(body) > max_bytes:
+                        break
+    except TimeoutError:
+        raise InvalidRequest(f"body: did not arrive within {timeout_seconds:g} seconds") from None
+    if too_large:
+        raise BodyTooLarge(f"body: must be at most {max_bytes} bytes")
+    return bytes(body)
+
+
+def _require_json_type(content_type: str | None) -> None:
+    media_type = (content_type or "").partition(";")[0].strip().lower()
+    if media_type != "application/json":
+        given = f"not {printable(media_type[:80])}" if media_type else "and is missing"
+        raise InvalidRequest(f"Content-Type: must be application/json, {given}")
+    charset = _CHARSET.search(content_type or "")
+    if charset and charset[1].lower() not in ("utf-8", "utf8"):
+        raise InvalidRequest(
+            f"Content-Type: charset must be UTF-8, not {printable(charset[1][:40])}"
+        )
+
+
+def _decode(body: bytes) -> str:
+    encoding = json.detect_encoding(body)
+    if not encoding.startswith("utf-8"):
+        raise InvalidRequest(
+            f"body: must be encoded as UTF-8, and looks like {encoding[:6].upper()}"
+        )
+    try:
+        return body.removeprefix(codecs.BOM_UTF8).decode()
+    except UnicodeDecodeError as failure:
+        raise InvalidRequest(
+            f"body: must be encoded as UTF-8, and byte {failure.start} is not; "
+            "it may be Windows-1252, Latin-1 or compressed"
+        ) from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
+        raise InvalidRequest(f"{field_path([name])}: is given more than once")
+    return members
+
+
+def _inspect(value: object, path: tuple[str | int, ...]) -> None:
+    if isinstance(value, str):
+        if _SURROGATE.search(value):
+            raise InvalidRequest(f"{field_path(path)}: holds half of a surrogate pair")
+    elif isinstance(value, dict | list):
+        if len(path) >= MAX_DEPTH:
+            raise _too_deep()
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            _inspect(step, (*path, step))
+            _inspect(item, (*path, step))
+
+
+def _too_deep() -> InvalidRequest:
+    return InvalidRequest(f"body: must nest at most {MAX_DEPTH} levels deep")
+
+
+# The standard parser, because faster ones round integers past 64 bits without a word.
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)

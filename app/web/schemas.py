@@ -1,0 +1,42 @@
+"""What all requests and responses have in common."""
+
+from typing import Annotated, Literal
+
+from pydantic import WithJsonSchema
+
+from app.core.scope import Scope
+from app.core.types import Model
+
+CONTRACT_VERSION = 1
+
+# Any integer passes the check of shape, because a wrong version has an error of its own.
+ContractVersion = Annotated[int, WithJsonSchema({"type": "integer", "enum": [CONTRACT_VERSION]})]
+
+
+class ApiRequest(Model):
+    contract_version: ContractVersion
+
+
+class ScopedRequest(ApiRequest):
+    scope: Scope
+
+
+class ApiQuery(Model):
+    """The query parameters of a GET route."""
+
+    contract_version: ContractVersion = CONTRACT_VERSION
+
+
+class ApiResponse(Model):
+    contract_version: Literal[1] = 1
+
+
+class ErrorDetail(Model):
+    code: str
+    """Stable, for programs to act on."""
+    message: str
+    """Names the field or the rule that failed."""
+
+
+class ErrorResponse(ApiResponse):
+    error: ErrorDetail

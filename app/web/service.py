@@ -1,0 +1,41 @@
+"""What one server process holds while it runs."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from app.core.errors import RetrievalBusy
+from app.core.fairness import FairSlots
+from app.core.settings import Settings
+from app.store import Store
+from app.web.caller import Caller
+
+T = TypeVar("T")
+
+Authenticate = Callable[[Store, str], Awaitable[Caller]]
+"""Finds the caller for a bearer token, or raises `Unauthorized`."""
+
+_MAX_WAITING_RETRIEVALS = 256
+
+
+class Service:
+    def __init__(self, settings: Settings, store: Store, authenticate: Authenticate) -> None:
+        self.settings = settings
+        self.store = store
+        self.authenticate = authenticate
+        self.retrieval = FairSlots(
+            settings.retrieval_slots,
+            wait_seconds=settings.retrieval_wait_millis / 1000,
+            refusal=lambda: RetrievalBusy("no retrieval slot is free; try again shortly"),
+            max_waiting=_MAX_WAITING_RETRIEVALS,
+        )
+        self.stopping = asyncio.Event()
+        """Set when the process is asked to stop, so that whoever waits can answer at once."""
+        self._components: dict[object, Any] = {}
+
+    def component(self, make: Callable[["Service"], T]) -> T:
+        """A feature's own state in this process, made on first use."""
+        if make not in self._components:
+            self._components[make] = make(self)
+        component: T = self._components[make]
+        return component

@@ -1,0 +1,98 @@
+"""A database with its settings, and the ways of serving it."""
+
+import uuid
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import asyncpg
+import httpx
+
+from app.core.settings import Settings
+from app.identity.credentials import create_company
+from app.main import create_app
+from app.store import Store
+from app.web.service import Service
+from tests.support.api import Client, Tenant, http_client
+from tests.support.processes import run_command
+
+SECRET = "a secret for tests, and for nothing else"
+
+
+@dataclass(frozen=True)
+class Deployment:
+    dialect: str
+    variables: dict
+
+    @classmethod
+    def of(cls, data_dir, url=None):
+        variables = {
+            "LEDGER_DATA_DIR": str(data_dir),
+            "LEDGER_SECRET_KEY": SECRET,
+            # A slow machine must not turn waiting into a refusal.
+            "LEDGER_POOL_WAIT_MILLIS": "120000",
+            "LEDGER_LOCK_TIMEOUT_MILLIS": "120000",
+            "LEDGER_RETRIEVAL_WAIT_MILLIS": "120000",
+        }
+        if url is None:
+            return cls("sqlite", variables)
+        return cls("postgresql", variables | {"LEDGER_DATABASE_URL": url})
+
+    @property
+    def url(self):
+        return self.variables.get("LEDGER_DATABASE_URL")
+
+    def configured(self, **settings):
+        """With other settings, as in `configured(pool_size=2)`. None unsets one."""
+        changed = self.variables | {f"LEDGER_{k.upper()}": v for k, v in settings.items()}
+        return Deployment(self.dialect, {k: str(v) for k, v in changed.items() if v is not None})
+
+    def settings(self):
+        values = {k.removeprefix("LEDGER_").lower(): v for k, v in self.variables.items()}
+        return Settings(**values)
+
+    def command(self, *arguments, **options):
+        return run_command(self.variables, *arguments, **options)
+
+    @asynccontextmanager
+    async def running(self):
+        """The service inside this process."""
+        app = create_app(self.settings())
+        transport = httpx.ASGITransport(app)
+        async with app.router.lifespan_context(app), http_client(transport=transport) as http:
+            yield Running(self, app.state.service, http)
+
+
+@dataclass(frozen=True)
+class Running:
+    deployment: Deployment
+    service: Service
+    http: httpx.AsyncClient
+
+    @property
+    def store(self) -> Store:
+        return self.service.store
+
+    @asynccontextmanager
+    async def company(self, company_id=None):
+        """A new company, which is verified at the end."""
+        company_id = company_id or f"acme-{uuid.uuid4().hex[:12]}"
+        first = await create_company(self.store, company_id, "admin")
+        admin = Client(self.http, first.secret, first.credential.model_dump())
+        tenant = Tenant(company_id, admin, await self.store.company(company_id))
+        yield tenant
+        if not tenant.damaged:
+            assert (await tenant.verify()).problems == []
+
+
+@asynccontextmanager
+async def empty_database(server_url):
+    """A new database beside the one that the URL names."""
+    name = f"ledger_test_{uuid.uuid4().hex}"
+    connection = await asyncpg.connect(server_url)
+    try:
+        await connection.execute(f"CREATE DATABASE {name}")
+        yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
+    finally:
+        await connection.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+        await connection.close()
