@@ -1,0 +1,115 @@
+"""Learned memory as it now stands. One table holds every sort, so each rule exists once."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal, NamedTuple, get_args
+
+import orjson
+import sqlalchemy as sa
+
+from app.core.types import MAX_I64, MIN_I64
+from app.store.chains import Chain, Learner
+from app.store.database.statement import INTEGER, LIMIT, TEXT, Statement
+from app.store.declarations import UNSEALED, Chained, Seal, index
+from app.store.reader import Reader
+
+DocumentTable = Literal["traits", "outcomes", "lessons", "skills", "notes"]
+
+
+class DocumentKey(NamedTuple):
+    owner: Learner
+    """A user's own notes have an empty project and agent; a project's, an empty agent."""
+    table: DocumentTable
+    id: str
+
+    @property
+    def columns(self) -> tuple[DocumentTable, str, str, str, str]:
+        project_id, agent_id, user_id = self.owner
+        return self.table, project_id, agent_id, user_id or "", self.id
+
+
+class Document(NamedTuple):
+    table_name: DocumentTable
+    namespace: str
+    agent_key: str
+    user_id: str
+    """Empty if the document is nobody's, since a key holds no null."""
+    id: str
+    version: int
+    created_at: int
+    updated_at: int
+    change_id: str
+    """The change that was last applied to it, by being kept or reverted."""
+    body: bytes
+    seal: Seal = UNSEALED
+
+
+KeepRule = Callable[[Reader, DocumentKey, Document | None, Any, Any], Awaitable[Any]]
+"""A table's own rule for keeping a change: `rule(reader, key, current, after, patch)`.
+
+It gives the body that the document is to have, or raises to refuse.
+"""
+
+
+def _exported(row: Document) -> object:
+    return {
+        "project_id": row.namespace or None,
+        "agent_id": row.agent_key or None,
+        "user_id": row.user_id or None,
+        "id": row.id,
+        "body": orjson.Fragment(row.body),
+        "version": row.version,
+        "created_at_millis": row.created_at,
+        "updated_at_millis": row.updated_at,
+    }
+
+
+DOCUMENTS = Chained(
+    "documents",
+    Document,
+    index("documents_by_age", "chain", "table_name", "created_at", "id"),
+    index("documents_by_user", "user_id", "table_name", "namespace", "agent_key", "id"),
+    index("documents_by_agent", "agent_key", "table_name", "namespace", "user_id", "id"),
+    key=("table_name", "namespace", "agent_key", "user_id", "id"),
+    labels=get_args(DocumentTable),
+    label_of=lambda row: row.table_name,
+    exported=_exported,
+)
+
+_AGE = (DOCUMENTS.c.created_at, DOCUMENTS.c.id)
+_OF_LEARNER = Statement(
+    DOCUMENTS.select()
+    .where(
+        DOCUMENTS.c.chain == sa.bindparam("chain"),
+        DOCUMENTS.c.table_name == sa.bindparam("table_name"),
+        sa.tuple_(*_AGE)
+        > sa.tuple_(sa.bindparam("created_at", type_=INTEGER), sa.bindparam("id", type_=TEXT)),
+    )
+    .order_by(*_AGE)
+    .limit(LIMIT)
+)
+
+
+async def document(reader: Reader, key: DocumentKey) -> Document | None:
+    return await reader.row(DOCUMENTS, *key.columns)
+
+
+async def learner_docs(
+    reader: Reader,
+    table: DocumentTable,
+    owner: Learner,
+    *,
+    after: tuple[int, str] | None = None,
+    limit: int = MAX_I64,
+) -> list[Document]:
+    """Oldest first, `after` a time of creation and an id."""
+    created_at, id = after or (MIN_I64, "")
+    chain = Chain.of_learner(owner).id
+    return await reader.rows(
+        DOCUMENTS,
+        _OF_LEARNER,
+        chain=chain,
+        table_name=table,
+        created_at=created_at,
+        id=id,
+        limit=limit,
+    )
