@@ -3,35 +3,30 @@
 import hashlib
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from app.store.chains import COMPANY_CHAIN, Chain
 from app.store.company import Company, Person
-from app.store.database.statement import Statement, Step
-from app.store.declarations import Chained, Operational, Table
-from app.store.ledger import HEADS, LEDGER, Facts
+from app.store.database.statement import OneOf, Statement
+from app.store.ledger import LEDGER, Facts
 from app.store.reader import Reader
 from app.store.tables import ERASED_ROWS, TOMBSTONES, ErasedRow, Tombstone
+from app.store.user_rows import (
+    delete_user_rows,
+    id_batches,
+    mark_heads_forgotten,
+    user_chains,
+)
 from app.store.write import Write
 
 FORGET = "user_forgotten"
 
-_PROJECT = sa.bindparam("project_id", type_=sa.Text())
-_OF_PERSON = sa.and_(
-    HEADS.of_company,
-    HEADS.c.user_id == sa.bindparam("person"),
-    sa.or_(_PROJECT.is_(None), HEADS.c.namespace == _PROJECT),
-)
-_CHAINS = Statement(sa.select(HEADS.c.chain_key).where(_OF_PERSON).order_by(HEADS.c.chain_key))
-_MARK_HEADS = Statement(sa.update(HEADS.sql).where(_OF_PERSON).values(forgotten=sa.true()))
 _ROW_HASHES = Statement(
-    sa.select(LEDGER.c.id, LEDGER.c.hash).where(
-        LEDGER.of_company, LEDGER.c.chain == sa.bindparam("chain_id")
-    )
+    sa.select(LEDGER.c.id, LEDGER.c.hash).where(LEDGER.of_company, OneOf(LEDGER.c.chain, "chains"))
 )
 _ERASED_HASHES = Statement(
     sa.select(ERASED_ROWS.c.hash)
@@ -42,7 +37,7 @@ _ERASED_HASHES = Statement(
 
 @dataclass(frozen=True)
 class Retained:
-    """Something about the person that a forget leaves, and why."""
+    """Something that an erasure leaves, and why."""
 
     what: str
     reason: str
@@ -63,12 +58,22 @@ class Forgetting:
     forgotten_at: int | None = None
 
 
+@dataclass
+class Redacted:
+    """What a feature's rule for redaction erased."""
+
+    deleted: Counter[str] = field(default_factory=Counter)
+    ids: list[str] = field(default_factory=list)
+    """Opaque ids, by which the same things can be found in an older copy of the company."""
+    retained: list[Retained] = field(default_factory=list)
+
+
 ForgetHook = Callable[[Write, Forgetting], Awaitable[None]]
-"""Runs before the person's chains go, to change what other chains hold about them."""
+"""Runs before the person's chains go, to change or report what other chains hold about them."""
 
 
 class Exported(NamedTuple):
-    """A row of a person's export that lies on a chain that is not theirs."""
+    """A row of a person's export."""
 
     label: str
     row: object | None
@@ -78,37 +83,52 @@ class Exported(NamedTuple):
 
 
 ExportHook = Callable[[Reader, Person], AsyncIterator[Exported]]
+"""Gives what other chains hold about the person. Each statement runs in a snapshot of its own."""
 
 
 class _DryRun(Exception):
     pass
 
 
+@asynccontextmanager
+async def erasing(
+    company: Company, credential_id: str | None, *, dry_run: bool
+) -> AsyncIterator[Write]:
+    """The transaction of a forget or a redaction, and all that must follow it before the reply.
+
+    A dry run does all the work and rolls it back, so that its counts and refusals cannot differ.
+    """
+    with suppress(_DryRun):
+        async with company.write_alone(credential_id) as write:
+            yield write
+            if dry_run:
+                raise _DryRun
+        # The erasure is committed. Whatever else must learn of it comes before the scrub, which
+        # can fail.
+        await company.scrub()
+
+
 async def forget(
     company: Company, credential_id: str | None, person: Person, *, dry_run: bool = False
 ) -> Forgetting:
-    """A dry run does all the work and rolls it back, so that its counts cannot differ."""
-    try:
-        async with company.write_alone(credential_id) as write:
-            forgetting = await forget_within(write, person, company.tombstone(person))
-            if dry_run:
-                raise _DryRun
-    except _DryRun:
+    async with erasing(company, credential_id, dry_run=dry_run) as write:
+        forgetting = await forget_within(write, person, company.tombstone(person))
+    if dry_run:
         forgetting.ledger_row_id = forgetting.forgotten_at = None
-    else:
-        await company.scrub()
     return forgetting
 
 
 async def forget_within(write: Write, person: Person, tombstone: str) -> Forgetting:
     """The forget itself, in a write that holds the exclusive gate."""
     forgetting = Forgetting(person, tombstone, await chains_of(write, person))
-    await write.apply(Step(_MARK_HEADS, [_person_params(person)]))
+    await mark_heads_forgotten(write, person.project_id, person.user_id)
     for hook in write.schema.forget_hooks:
         await hook(write, forgetting)
 
     row_id = await write.next_id(COMPANY_CHAIN)
-    await _delete_user_rows(write, forgetting, row_id)
+    await _keep_hashes(write, forgetting.chains, row_id)
+    deleted = await delete_user_rows(write, person.project_id, person.user_id)
+    deleted.update(forgetting.deleted)
     erased_rows, erased_digest = await erased_by(write, row_id)
 
     earlier = await write.row(TOMBSTONES, tombstone)
@@ -119,14 +139,14 @@ async def forget_within(write: Write, person: Person, tombstone: str) -> Forgett
         "erased_digest": erased_digest,
     }
     await write.append(COMPANY_CHAIN, FORGET, *edits, row_id=row_id, facts=facts)
+    forgetting.deleted = deleted
     forgetting.ledger_row_id = row_id
     forgetting.forgotten_at = earlier.forgotten_at if earlier else write.now
     return forgetting
 
 
 async def chains_of(reader: Reader, person: Person) -> list[Chain]:
-    """The chains that the person owns, as a learner or as a visitor."""
-    return [Chain.from_key(key) for (key,) in await reader.fetch(_CHAINS, **_person_params(person))]
+    return await user_chains(reader, person.project_id, person.user_id)
 
 
 async def erased_by(reader: Reader, forget_id: str) -> tuple[int, str]:
@@ -138,38 +158,8 @@ async def erased_by(reader: Reader, forget_id: str) -> tuple[int, str]:
     return count, digest.hexdigest()
 
 
-@cache
-def rows_on_chain(table: Table[Any]) -> Statement:
-    return Statement(table.select().where(table.c.chain == sa.bindparam("chain_id")))
-
-
-@cache
-def _delete_on_chain(table: Table[Any]) -> Statement:
-    on_chain = table.c.chain == sa.bindparam("chain_id")
-    return Statement(sa.delete(table.sql).where(table.of_company, on_chain))
-
-
-def _person_params(person: Person) -> dict[str, object]:
-    return {"person": person.user_id, "project_id": person.project_id}
-
-
-async def _delete_user_rows(write: Write, forgetting: Forgetting, forget_id: str) -> None:
-    chains = [{"chain_id": chain.id} for chain in forgetting.chains]
-    for chain in chains:
-        async for rows in write.stream(_ROW_HASHES, LEDGER.batch, **chain):
+async def _keep_hashes(write: Write, chains: Sequence[Chain], forget_id: str) -> None:
+    """The erased rows stay in the sealing queue and the tree, where `verify` must explain them."""
+    for chain_ids in id_batches(chains):
+        async for rows in write.stream(_ROW_HASHES, LEDGER.batch, chains=chain_ids):
             await write.apply(ERASED_ROWS.inserts(ErasedRow(forget_id, *row) for row in rows))
-
-    for table in reversed(write.schema.tables):
-        if isinstance(table, Chained) and table.personal:
-            forgetting.deleted.update(dict.fromkeys(table.labels, 0))
-            for chain in chains:
-                # Unchecked rows: damage must not stand in the way of an erasure.
-                async for values in write.stream(rows_on_chain(table), table.batch, **chain):
-                    rows = [table.load(row) for row in values]
-                    forgetting.deleted.update(map(table.label_of, rows))
-                    await write.forget_derived(table, rows)
-        elif not (isinstance(table, Operational) and "chain" in table.columns):
-            continue
-        (count,) = await write.apply(Step(_delete_on_chain(table), chains))
-        if table in (LEDGER, HEADS):
-            forgetting.deleted[table.name] = count
