@@ -19,9 +19,11 @@ from app.core.logs import log_as_json
 from app.core.settings import Settings, load_settings
 from app.identity.authentication import authenticate
 from app.store import Store
+from app.web.background import running_in_background
 from app.web.docs import documentation_routes
 from app.web.edge import Cors, Edge
-from app.web.errors import ErrorBoundary, error_response
+from app.web.errors import ErrorBoundary, ErrorReply
+from app.web.metrics import Metrics
 from app.web.service import Service
 
 
@@ -32,19 +34,18 @@ def create_app(settings: Settings, store: Store | None = None) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         async with nullcontext(store) if store else Store(settings, wiring.SCHEMA) as opened:
             app.state.service = service = Service(settings, opened, authenticate)
-            tasks = [asyncio.create_task(run(service)) for run in wiring.BACKGROUND]
-            try:
+            async with running_in_background(wiring.BACKGROUND, service):
                 yield
-            finally:
-                service.stopping.set()
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
 
+    routes = [*wiring.ROUTES, *documentation_routes(wiring.ROUTES)]
+    metrics = None
+    if settings.metrics_token is not None:
+        metrics = Metrics(settings.metrics_token.get_secret_value())
+        routes.append(metrics.route)
     cors = [Middleware(Cors, settings.cors_origins)] if settings.cors_origins else []
     return FastAPI(
-        routes=[*wiring.ROUTES, *documentation_routes(wiring.ROUTES)],
-        middleware=[Middleware(Edge), *cors, Middleware(ErrorBoundary)],
+        routes=routes,
+        middleware=[Middleware(Edge, metrics), *cors, Middleware(ErrorBoundary)],
         exception_handlers={HTTPException: _refuse_route},
         lifespan=lifespan,
         openapi_url=None,
@@ -54,8 +55,9 @@ def create_app(settings: Settings, store: Store | None = None) -> FastAPI:
 
 def create_served_app(store: Store | None = None) -> FastAPI:
     """The application of a server process, which logs and learns when it is asked to stop."""
-    log_as_json()
-    app = create_app(load_settings(), store)
+    settings = load_settings()
+    log_as_json(settings.log_level)
+    app = create_app(settings, store)
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGINT, signal.SIGTERM):
             _announce_stop_on(number, app)
@@ -78,10 +80,10 @@ def _announce_stop_on(number: signal.Signals, app: FastAPI) -> None:
 
 async def _refuse_route(request: Request, failure: HTTPException) -> Response:
     if failure.status_code != MethodNotAllowed.status:
-        return error_response(RouteNotFound("there is no such route; /docs lists them"))
+        return ErrorReply(RouteNotFound("there is no such route; /docs lists them"))
     path = request.scope["path"]
     methods = {route.method for route in wiring.ROUTES if route.path_regex.match(path)} or {"GET"}
     allowed = ", ".join(sorted(methods))
-    response = error_response(MethodNotAllowed(f"this route takes only {allowed}"))
+    response = ErrorReply(MethodNotAllowed(f"this route takes only {allowed}"))
     response.headers["Allow"] = allowed
     return response

@@ -2,17 +2,26 @@
 
 import asyncio
 import os
+import signal
 import socket
-from typing import Annotated, Any
+import tempfile
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from app.cli.common import tell
 from app.core.errors import SetupError
-from app.core.settings import load_settings
+from app.core.logs import log_as_json
+from app.core.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    import uvicorn
 
 # Requests under way get this long to finish after SIGTERM.
 _DRAIN_SECONDS = 8
+# A worker that stays silent for so long is replaced. A busy machine must not look like that.
+_WORKER_SILENCE_SECONDS = 30
 
 
 def serve(
@@ -25,7 +34,6 @@ def serve(
 ) -> None:
     """Migrate the database if needed, then serve the API."""
     import uvicorn
-    from uvicorn.supervisors import Multiprocess
 
     from app.main import create_served_app
     from app.store import Store
@@ -34,20 +42,10 @@ def serve(
     settings = load_settings()
     listener = _listen(host, port)
     url = _url_of(listener)
-    options: dict[str, Any] = {
-        "factory": True,
-        "log_config": None,
-        "access_log": False,
-        "server_header": False,
-        "ws": "none",
-        "proxy_headers": bool(settings.trusted_proxies),
-        "forwarded_allow_ips": settings.trusted_proxies,
-        "timeout_graceful_shutdown": _DRAIN_SECONDS,
-    }
     store = Store(settings, SCHEMA)
     if workers > 1 and not store.durable:
         raise SetupError("memory:// lives in one process, so it cannot serve several --workers")
-    alone = uvicorn.Config(lambda: create_served_app(store), **options)
+    alone = uvicorn.Config(lambda: create_served_app(store), **_server_options(settings))
 
     async def start() -> None:
         async with store:
@@ -57,13 +55,52 @@ def serve(
                 print(await open_demo(settings, store, url), flush=True)
             tell(f"Learning Ledger is serving on {url}")
             if workers == 1:
-                await uvicorn.Server(alone).serve([listener])
+                await _serve_alone(uvicorn.Server(alone), listener)
 
     with asyncio.Runner(loop_factory=alone.get_loop_factory()) as runner:
         runner.run(start())
     if workers > 1:
-        several = uvicorn.Config("app.main:create_served_app", workers=workers, **options)
-        Multiprocess(several, [listener]).run()
+        _supervise(workers, settings, listener)
+
+
+def _server_options(settings: Settings) -> dict[str, Any]:
+    return {
+        "factory": True,
+        "log_config": None,
+        "access_log": False,
+        "server_header": False,
+        "ws": "none",
+        "proxy_headers": bool(settings.trusted_proxies),
+        "forwarded_allow_ips": settings.trusted_proxies,
+        "timeout_graceful_shutdown": _DRAIN_SECONDS,
+        "timeout_worker_healthcheck": _WORKER_SILENCE_SECONDS,
+    }
+
+
+async def _serve_alone(server: "uvicorn.Server", listener: socket.socket) -> None:
+    # Uvicorn raises the signal again once it has drained. Under the default handlers, that would
+    # end the process as a failure, and before the store is closed.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, server.handle_exit)
+    await server.serve([listener])
+
+
+def _supervise(workers: int, settings: Settings, listener: socket.socket) -> None:
+    from uvicorn.config import STARTUP_FAILURE, Config
+    from uvicorn.supervisors import Multiprocess
+
+    from app.web.metrics import SHARED_DIRECTORY
+
+    log_as_json(settings.log_level)
+    config = Config("app.main:create_served_app", workers=workers, **_server_options(settings))
+    supervisor = Multiprocess(config, [listener])
+    with ExitStack() as stack:
+        if settings.metrics_token is not None:
+            counts = tempfile.TemporaryDirectory(prefix="learning-ledger-metrics-")
+            os.environ[SHARED_DIRECTORY] = stack.enter_context(counts)
+        supervisor.run()
+    if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
+        raise SetupError("a worker failed to start; the log above says why")
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -29,9 +29,9 @@ class JsonFormatter(logging.Formatter):
         return orjson.dumps(line).decode()
 
 
-def log_as_json() -> None:
+def log_as_json(level: str) -> None:
     _log_with(JsonFormatter())
-    logging.getLogger("app").setLevel(logging.INFO)
+    logging.getLogger("app").setLevel(level.upper())
 
 
 def log_plainly() -> None:

@@ -1,14 +1,24 @@
 """Settings, read from `LEDGER_*` environment variables."""
 
 import ipaddress
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import platformdirs
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.core.errors import SetupError
+
+_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/?#@*]+|\*")
 
 
 def _split(value: object) -> object:
@@ -25,33 +35,57 @@ def _refuse_empty(value: object) -> object:
 _NotEmpty = BeforeValidator(_refuse_empty)
 _List = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 _Positive = Annotated[int, Field(ge=1)]
+# PostgreSQL takes no longer time-out.
+_Millis = Annotated[int, Field(ge=1, le=2**31 - 1)]
+# No shell expands the `~` of a variable that comes from a file.
+_Directory = Annotated[Path, _NotEmpty, AfterValidator(Path.expanduser)]
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="LEDGER_", frozen=True)
+    model_config = SettingsConfigDict(env_prefix="LEDGER_", frozen=True, allow_inf_nan=False)
 
     database_url: Annotated[SecretStr | None, _NotEmpty] = None
-    data_dir: Annotated[Path, _NotEmpty] = Field(
+    data_dir: _Directory = Field(
         default_factory=lambda: platformdirs.user_data_path("learning-ledger", appauthor=False)
     )
     secret_key: Annotated[SecretStr | None, _NotEmpty] = None
 
     cors_origins: _List = []
     trusted_proxies: _List = []
-    body_timeout_millis: _Positive = 30_000
+    body_timeout_millis: _Millis = 30_000
+
+    log_level: Annotated[Literal["info", "warning", "error"], BeforeValidator(str.lower)] = "info"
+    metrics_token: Annotated[SecretStr | None, _NotEmpty] = None
 
     pool_size: Annotated[int, Field(ge=2)] = 16
-    pool_wait_millis: _Positive = 10_000
-    statement_timeout_millis: _Positive = 60_000
-    lock_timeout_millis: _Positive = 30_000
+    pool_wait_millis: _Millis = 10_000
+    statement_timeout_millis: _Millis = 60_000
+    lock_timeout_millis: _Millis = 30_000
 
     retrieval_slots: _Positive = 8
     retrieval_wait_millis: Annotated[int, Field(ge=0)] = 2_000
 
     heartbeat_seconds: Annotated[float, Field(gt=0)] = 300
     snapshot_days: Annotated[float, Field(gt=0)] = 30
-    image_dir: Annotated[Path | None, _NotEmpty] = None
+    image_dir: _Directory | None = None
     images_kept: _Positive = 3
+
+    @field_validator("cors_origins")
+    @classmethod
+    def _require_origins(cls, given: list[str]) -> list[str]:
+        # Browsers send exactly this form, so any other would silently match nothing.
+        origins = [origin.lower().rstrip("/") for origin in given]
+        for origin in origins:
+            if not _ORIGIN.fullmatch(origin):
+                raise ValueError(f"{origin!r} is not an origin such as https://console.example")
+        return origins
+
+    @field_validator("metrics_token")
+    @classmethod
+    def _require_bearer_token(cls, token: SecretStr | None) -> SecretStr | None:
+        if token and not re.fullmatch(r"[!-~]{16,2048}", token.get_secret_value()):
+            raise ValueError("must be 16 to 2048 ASCII characters, with no space")
+        return token
 
     @field_validator("trusted_proxies")
     @classmethod

@@ -72,6 +72,8 @@ class Store:
         except sa.exc.DBAPIError as failure:
             reason = str(failure.orig).rpartition(">: ")[2].splitlines()[0]
             raise SetupError(f"the database refused a schema task: {reason}") from None
+        except ConnectionError:
+            raise SetupError("the database went away during a schema task; try again") from None
 
     async def check_schema(self) -> list[str]:
         """How the live schema differs from the expected one."""

@@ -1,4 +1,4 @@
-"""The outermost layer: the headers of every response, and one log line for each request."""
+"""The outermost layer: the headers of every response, and the record of each request."""
 
 import logging
 import secrets
@@ -12,7 +12,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.core.errors import InvalidRequest
 from app.core.logs import request_id
-from app.web.errors import error_response
+from app.web.errors import ErrorReply
+from app.web.metrics import Metrics
 
 log = logging.getLogger("app.requests")
 
@@ -20,8 +21,9 @@ _HEADERS = ((b"cache-control", b"no-store"), (b"x-content-type-options", b"nosni
 
 
 class Edge:
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, metrics: Metrics | None) -> None:
         self._app = app
+        self._metrics = metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -42,21 +44,32 @@ class Edge:
         try:
             await self._app(scope, receive, add_headers)
         finally:
-            # The route's template, since a path can hold a person's name.
-            fields = {
-                "method": scope["method"],
-                "route": getattr(scope.get("route"), "path_format", None),
-                "status": status,
-                "millis": round((time.perf_counter() - began) * 1000, 1),
-            }
-            log.info("Request", extra={"fields": fields})
+            self._record(scope, status, time.perf_counter() - began)
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        # The route's template, since a path can hold a person's name.
+        route = getattr(scope.get("route"), "path_format", None)
+        method, code, caller = scope["method"], scope.get("error_code"), scope.get("caller")
+        fields = {
+            "method": method,
+            "route": route,
+            "status": status,
+            "code": code,
+            "credential_id": caller and caller.actor.credential_id,
+            "millis": round(seconds * 1000, 1),
+        }
+        log.info("Request", extra={"fields": fields})
+        if self._metrics is not None:
+            self._metrics.count(
+                method=method, route=route, status=status, code=code, seconds=seconds
+            )
 
 
 class Cors(CORSMiddleware):
     def __init__(self, app: ASGIApp, origins: Sequence[str]) -> None:
         super().__init__(
             app,
-            allow_origins=[origin.rstrip("/") for origin in origins],
+            allow_origins=origins,
             allow_methods=["GET", "POST"],
             allow_headers=["Authorization", "Content-Type"],
             expose_headers=["X-Request-Id", "Retry-After"],
@@ -67,4 +80,4 @@ class Cors(CORSMiddleware):
         if response.status_code == 200:
             return response
         reason = bytes(response.body).decode()
-        return error_response(InvalidRequest(f"{reason}; LEDGER_CORS_ORIGINS names those allowed"))
+        return ErrorReply(InvalidRequest(f"{reason}; LEDGER_CORS_ORIGINS names those allowed"))

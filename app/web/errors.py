@@ -1,5 +1,6 @@
 """Every failure leaves the service in one envelope."""
 
+import asyncio
 import logging
 
 from starlette.requests import ClientDisconnect
@@ -7,7 +8,8 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.core.digest import encode
-from app.core.errors import ApiError, InternalError, InvalidRequest
+from app.core.errors import ApiError, InternalError, InvalidRequest, StorageUnavailable
+from app.web.parsing import BodyTooSlow
 from app.web.schemas import ErrorDetail, ErrorResponse
 
 log = logging.getLogger(__name__)
@@ -28,6 +30,9 @@ def as_api_error(failure: Exception) -> ApiError:
         return InternalError("the service met a fault; its log has the X-Request-Id")
     if failure.status == 500:
         log.error("%s", failure.message)
+    elif isinstance(failure, StorageUnavailable):
+        cause = failure.__cause__ and type(failure.__cause__).__qualname__
+        log.warning("%s", failure.message, extra={"fields": {"exception": cause}})
     return failure
 
 
@@ -35,10 +40,19 @@ def envelope(error: ApiError) -> ErrorResponse:
     return ErrorResponse(error=ErrorDetail(code=error.code, message=error.message))
 
 
-def error_response(error: ApiError) -> Response:
-    return Response(
-        encode(envelope(error)), error.status, _HEADERS.get(error.status), "application/json"
-    )
+class ErrorReply(Response):
+    media_type = "application/json"
+
+    def __init__(self, error: ApiError) -> None:
+        super().__init__(encode(envelope(error)), error.status, _HEADERS.get(error.status))
+        self._code = error.code
+        if isinstance(error, BodyTooSlow):
+            # Kept open, the connection would go on waiting for the rest of the body.
+            self.headers["Connection"] = "close"
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["error_code"] = self._code
+        await super().__call__(scope, receive, send)
 
 
 class ErrorBoundary:
@@ -58,7 +72,13 @@ class ErrorBoundary:
 
         try:
             await self._app(scope, receive, watch)
+            return
+        except asyncio.CancelledError:
+            if started or not scope["app"].state.service.stopping.is_set():
+                raise
+            # The drain ran out of time, and the server's own answer would be a bare 500.
+            error: ApiError = StorageUnavailable("the service is shutting down; try again")
         except Exception as failure:
             error = as_api_error(failure)
-            if not started:
-                await error_response(error)(scope, receive, send)
+        if not started:
+            await ErrorReply(error)(scope, receive, send)

@@ -1,5 +1,6 @@
 """Whether the process is alive, and whether it can serve."""
 
+import asyncio
 from typing import Literal
 
 from app.core.errors import StorageUnavailable
@@ -9,6 +10,9 @@ from app.web.routing import Call, Router
 from app.web.schemas import ApiResponse
 
 router = Router("", tag="Service")
+
+# Less than probes usually wait, so that a silent database gives a 503 and not a time-out.
+_READY_SECONDS = 3
 
 
 class HealthResponse(ApiResponse):
@@ -34,6 +38,11 @@ async def service_ready(call: Call) -> ReadyResponse:
     """Check that the database answers and has this release's schema."""
     if call.service.stopping.is_set():
         raise StorageUnavailable("the service is shutting down")
-    if not await call.service.store.schema_is_current():
+    try:
+        async with asyncio.timeout(_READY_SECONDS):
+            is_current = await call.service.store.schema_is_current()
+    except TimeoutError:
+        raise StorageUnavailable("the database did not answer in time") from None
+    if not is_current:
         raise StorageUnavailable("the database's schema is not that of this release")
     return ReadyResponse()

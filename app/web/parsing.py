@@ -23,6 +23,10 @@ _CHARSET = re.compile(r';\s*charset\s*=\s*"?([^";\s]*)', re.IGNORECASE)
 _INTEGER = re.compile(r"-?[0-9]{1,30}")
 
 
+class BodyTooSlow(InvalidRequest):
+    """The client stopped sending."""
+
+
 async def read_json(request: Request, max_bytes: int, timeout_seconds: float) -> Any:
     body = await _read_body(request, max_bytes, timeout_seconds)
     _require_json_type(request.headers.get("content-type"))
@@ -78,7 +82,7 @@ async def _read_body(request: Request, max_bytes: int, timeout_seconds: float) -
                     if too_large := len(body) > max_bytes:
                         break
     except TimeoutError:
-        raise InvalidRequest(f"body: did not arrive within {timeout_seconds:g} seconds") from None
+        raise BodyTooSlow(f"body: did not arrive within {timeout_seconds:g} seconds") from None
     if too_large:
         raise BodyTooLarge(f"body: must be at most {max_bytes} bytes")
     return bytes(body)

@@ -22,6 +22,13 @@ class Lock(NamedTuple):
     shared: bool = False
 
 
+class SchemaMismatch(StorageUnavailable):
+    """A statement named a table or column that the database lacks."""
+
+    def __init__(self) -> None:
+        super().__init__("the database's schema is not that of this release; run `db check`")
+
+
 class Connection(ABC):
     """An open transaction, bound to one company or to none."""
 

@@ -18,6 +18,7 @@ from app.store.database.postgres_connection import (
     set_company,
     take_lock,
     translating,
+    unavailable,
 )
 from app.store.database.statement import Params, Statement, Values
 
@@ -45,6 +46,8 @@ class PostgresDatabase(Database):
         self._dsn = dsn
         self._pool: asyncpg.Pool[asyncpg.Record] | None = None
         self._client_timeout = settings.statement_timeout_millis / 1000 + _SILENCE_SECONDS
+        # Every request starts with a look-up, so this is how soon a silent server gives a 503.
+        self._look_up_timeout = min(self._client_timeout, settings.pool_wait_millis / 1000)
         self.citus = False
 
     async def open(self) -> None:
@@ -103,6 +106,7 @@ class PostgresDatabase(Database):
             poolclass=sqlalchemy.NullPool,
             connect_args={
                 "dsn": self._dsn,
+                "timeout": _CONNECT_SECONDS,
                 "statement_cache_size": 0,
                 "prepared_statement_cache_size": 0,
                 "prepared_statement_name_func": lambda: f"ledger_{uuid.uuid4().hex}",
@@ -110,6 +114,9 @@ class PostgresDatabase(Database):
         )
         async with engine.begin() as connection:
             for sql in (
+                # Whatever the server's default, so that we see what the lock's last holder did.
+                "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
+                "SET LOCAL statement_timeout = 0",
                 take_lock(None, Lock("schema")),
                 f"SET LOCAL lock_timeout = {self._settings.lock_timeout_millis}",
                 # With it on, an UPDATE that names no company changes nothing and reports success.
@@ -123,7 +130,8 @@ class PostgresDatabase(Database):
         self, company_id: str | None, *, writing: bool, locks: Sequence[Lock], patient: bool
     ) -> AsyncIterator[Connection]:
         opening = self._opening(company_id, writing=writing, locks=locks, patient=patient)
-        async with self._connection(company_id, patient=patient) as connection:
+        timeout = None if patient else self._client_timeout
+        async with self._connection(company_id, timeout) as connection:
             # Citus replays to its workers the whole message that holds a SET LOCAL.
             for message in opening if self.citus else ["; ".join(opening)]:
                 await connection.run(message)
@@ -141,28 +149,33 @@ class PostgresDatabase(Database):
         opening.append(f"SET LOCAL statement_timeout = {statement_timeout}")
         if writing:
             opening.append(f"SET LOCAL lock_timeout = {self._settings.lock_timeout_millis}")
+            # A process that hangs, or whose machine is gone, must not keep its locks.
+            opening.append(f"SET LOCAL idle_in_transaction_session_timeout = {statement_timeout}")
         if company_id is not None:
             opening.append(set_company(company_id))
         return opening + [take_lock(company_id, lock) for lock in locks]
 
     async def _look_up(self, statement: Statement, params: Params) -> Sequence[Values]:
-        async with self._connection(None, patient=False) as connection:
+        async with self._connection(None, self._look_up_timeout) as connection:
             return await connection.fetch(statement, params)
 
     @asynccontextmanager
     async def _connection(
-        self, company_id: str | None, *, patient: bool
+        self, company_id: str | None, timeout_seconds: float | None
     ) -> AsyncIterator[PostgresConnection]:
         pool = self._pool
         if pool is None:
             raise StorageUnavailable("the service is shutting down")
         with translating():
-            driver = await pool.acquire()
+            try:
+                driver = await pool.acquire()
+            except asyncpg.PostgresError as refusal:
+                raise unavailable(refusal) from refusal
         connection = PostgresConnection(
             driver,
             company_id,
             fuses=not self.citus,  # Citus refuses an insert from arrays under row-level security.
-            timeout=None if patient else self._client_timeout,
+            timeout=timeout_seconds,
         )
         try:
             yield connection

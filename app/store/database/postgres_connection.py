@@ -11,7 +11,13 @@ from typing import TYPE_CHECKING, Any, cast
 import asyncpg
 
 from app.core.errors import StorageUnavailable
-from app.store.database.base import Connection, Lock, row_in_the_way, transaction_ended
+from app.store.database.base import (
+    Connection,
+    Lock,
+    SchemaMismatch,
+    row_in_the_way,
+    transaction_ended,
+)
 from app.store.database.statement import Compiled, Params, Statement, Step, Values
 
 if TYPE_CHECKING:
@@ -31,9 +37,11 @@ _UNAVAILABLE = (
     asyncpg.InsufficientResourcesError,
     asyncpg.LockNotAvailableError,
     asyncpg.ReadOnlySQLTransactionError,
-    asyncpg.InvalidAuthorizationSpecificationError,
-    asyncpg.InvalidCatalogNameError,
+    asyncpg.IdleInTransactionSessionTimeoutError,
+    asyncpg.TransactionRollbackError,
     asyncpg.PostgresSystemError,
+    # A migration changed a table under a cached statement. A new connection has no such cache.
+    asyncpg.InvalidCachedStatementError,
 )
 
 
@@ -44,14 +52,23 @@ def translating() -> Iterator[None]:
         yield
     except asyncpg.UniqueViolationError:
         raise row_in_the_way() from None
+    except (asyncpg.UndefinedTableError, asyncpg.UndefinedColumnError) as failure:
+        raise SchemaMismatch from failure
+    except RuntimeError as failure:
+        # So uvloop refuses a write to a socket whose loss the driver has yet to hear of.
+        if "the handler is closed" not in str(failure):
+            raise
+        raise unavailable(failure) from failure
     except _UNAVAILABLE as failure:
         if isinstance(failure, ValueError):  # A value that the driver cannot encode is our bug.
             raise
-        raise _unavailable(failure) from failure
+        raise unavailable(failure) from failure
 
 
-def _unavailable(failure: BaseException) -> StorageUnavailable:
-    if isinstance(failure, asyncpg.QueryCanceledError | asyncpg.LockNotAvailableError):
+def unavailable(failure: BaseException) -> StorageUnavailable:
+    if isinstance(
+        failure, TimeoutError | asyncpg.QueryCanceledError | asyncpg.LockNotAvailableError
+    ):
         return StorageUnavailable("the database did not answer in time; try again")
     return StorageUnavailable("the database is unavailable; try again with the same ids")
 

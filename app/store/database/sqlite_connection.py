@@ -8,7 +8,13 @@ from typing import Any, cast
 import aiosqlite
 
 from app.core.errors import StorageInconsistency, StorageUnavailable
-from app.store.database.base import Connection, Lock, row_in_the_way, transaction_ended
+from app.store.database.base import (
+    Connection,
+    Lock,
+    SchemaMismatch,
+    row_in_the_way,
+    transaction_ended,
+)
 from app.store.database.statement import Params, Statement, Step, Values
 
 _TAKEN = (sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY, sqlite3.SQLITE_CONSTRAINT_UNIQUE)
@@ -35,6 +41,8 @@ def translating() -> Iterator[None]:
     except sqlite3.Error as failure:
         if getattr(failure, "sqlite_errorcode", 0) in _TAKEN:
             raise row_in_the_way() from None
+        if str(failure).startswith(("no such table", "no such column")):
+            raise SchemaMismatch from failure
         if primary_code(failure) in _DAMAGED:
             raise StorageInconsistency("the database file is damaged") from failure
         if primary_code(failure) in _UNAVAILABLE:
