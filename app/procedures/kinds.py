@@ -1,0 +1,65 @@
+"""Procedures and their evidence as records, with the second key by which each is looked up."""
+
+import hashlib
+
+from app.procedures.schemas import EvaluationAdmission, EvaluationPair, Procedure, State
+from app.store.records.kind import Kind, Listing
+
+_PARENTS = ("procedure", "strategy")
+
+
+def by_state(state: State) -> bytes:
+    return f"{state}/".encode()
+
+
+def by_evidence(evidence_ref: str) -> bytes:
+    return hashlib.sha256(evidence_ref.encode()).digest()
+
+
+def by_admission(ordinal: int) -> bytes:
+    return ordinal.to_bytes(8)
+
+
+def _describe_procedure(procedure: Procedure) -> Listing:
+    record = procedure.record
+    return Listing(
+        record.proposal.id,
+        record.proposal.task,
+        record.created_at_millis,
+        status=record.state.lower(),
+        lookup=by_state(record.state) + record.proposal.id.encode(),
+        people=procedure.receipt.people,
+    )
+
+
+def _describe_submission(admission: EvaluationAdmission) -> Listing:
+    submission = admission.submission
+    spent = by_evidence(submission.evidence_ref) + submission.case_id.encode()
+    return Listing(
+        submission.case_id,
+        submission.detail or submission.evidence_ref,
+        admission.recorded_at_millis,
+        status=admission.outcome,
+        lookup=spent if admission.evaluation else None,
+    )
+
+
+PROCEDURE = Kind(name="procedure", model=Procedure, describe=_describe_procedure)
+EVALUATION_SUBMISSION = Kind(
+    name="evaluation_submission",
+    model=EvaluationAdmission,
+    parents=_PARENTS,
+    describe=_describe_submission,
+    related=lambda found: [PROCEDURE.at(found.namespace, found.value.procedure_id)],
+)
+PAIRED_EVALUATION = Kind(
+    name="paired_evaluation",
+    model=EvaluationPair,
+    parents=_PARENTS,
+    describe=lambda pair: Listing(
+        pair.evaluation.case_id,
+        pair.evaluation.evidence_ref,
+        pair.recorded_at_millis,
+        status=pair.evaluation.phase,
+    ),
+)

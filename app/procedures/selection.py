@@ -1,0 +1,37 @@
+"""Choosing what an agent should run: its best proven procedure, or else the baseline."""
+
+from app.core.scope import Namespace
+from app.procedures.kinds import PROCEDURE
+from app.procedures.queries import active_under
+from app.procedures.schemas import ProcedureBaseline, ProcedureSelected, ProcedureSelectRequest
+from app.procedures.service import Contract, require_contract
+from app.store import Chain, Company, Reader
+from app.store.freezes import mode_of
+from app.store.records.reading import require
+
+
+async def select(
+    company: Company, namespace: Namespace, asked: ProcedureSelectRequest
+) -> ProcedureSelected | ProcedureBaseline:
+    async with company.read() as reader:
+        contract = await require_contract(reader, asked.policy_id, asked.context_id)
+        if await mode_of(reader, Chain.of_namespace(namespace).learner) != "off":
+            best = await _best_id(reader, namespace, contract, asked.max_instruction_bytes)
+            if best is not None:
+                # Read again, so that what is served is also checked against the ledger.
+                winner = await require(reader, PROCEDURE.at(namespace, best), "selection")
+                return ProcedureSelected(procedure=winner.value)
+    return ProcedureBaseline(baseline_revision=contract.context.value.payload.baseline_revision)
+
+
+async def _best_id(
+    reader: Reader, namespace: Namespace, contract: Contract, max_bytes: int
+) -> str | None:
+    best_id, best_bound = None, float("-inf")
+    async for procedure in active_under(reader, namespace, contract):
+        terms, bound = procedure.record.proposal, procedure.record.lower_improvement_bound
+        assert bound is not None, "only a verdict makes a procedure active"
+        # They come by id, so the smallest keeps a tie.
+        if bound > best_bound and len(terms.instructions.encode()) <= max_bytes:
+            best_id, best_bound = terms.id, bound
+    return best_id

@@ -1,0 +1,115 @@
+"""Proposing procedures, and changing their records."""
+
+from typing import NamedTuple
+
+from app.core.bounds import require_bounds
+from app.core.digest import digest
+from app.core.errors import InvalidRequest
+from app.core.scope import Actor, Namespace
+from app.procedures import qualification
+from app.procedures.kinds import PROCEDURE
+from app.procedures.schemas import (
+    Procedure,
+    ProcedureProposal,
+    ProcedureReceipt,
+    ProcedureRecord,
+    ProcedureScope,
+    ProcedureTerms,
+)
+from app.registry.kinds import CONTEXT, POLICY
+from app.registry.schemas import ContextEntry, PolicyEntry
+from app.store import Edit, Reader, Write
+from app.store.records.kind import Found
+from app.store.records.reading import find, present, require
+from app.store.records.writing import record, require_replay
+from app.web.caller import Caller
+
+
+class Contract(NamedTuple):
+    """A policy and a context that grade by the same evaluation contract."""
+
+    policy: Found[PolicyEntry]
+    context: Found[ContextEntry]
+
+
+async def require_contract(
+    reader: Reader, policy_id: str, context_id: str, *, at: str = ""
+) -> Contract:
+    """`at` is what stands before the two ids' names in the request."""
+    policy, context = await find(reader, POLICY.at(None, policy_id), CONTEXT.at(None, context_id))
+    policy = present(policy, POLICY, f"{at}policy_id")
+    context = present(context, CONTEXT, f"{at}context_id")
+    graded_by = policy.value.payload.parameters.evaluation_contract
+    if context.value.payload.evaluation_contract != graded_by:
+        raise InvalidRequest(
+            f"{at}context_id: the context and the policy must have the same evaluation_contract"
+        )
+    return Contract(policy, context)
+
+
+async def propose(
+    caller: Caller, namespace: Namespace, proposal: ProcedureProposal
+) -> ProcedureReceipt:
+    address = PROCEDURE.at(namespace, proposal.id)
+    async with caller.write(namespace) as write:
+        (known,) = await find(write, address)
+        if known:
+            require_replay(known, known.value.receipt.request, proposal, "proposal.id")
+            return known.value.receipt
+        await write.refuse_if_frozen()
+        contract = await require_contract(
+            write, proposal.policy_id, proposal.context_id, at="proposal."
+        )
+        require_bounds(proposal, "instructions", "source_refs", at="proposal")
+        procedure = new_procedure(caller.actor, namespace, proposal, contract, write.now)
+        await record(write, address, address.created(procedure, bound_to=contract))
+        return procedure.receipt
+
+
+def new_procedure(
+    actor: Actor, namespace: Namespace, proposal: ProcedureProposal, contract: Contract, now: int
+) -> Procedure:
+    policy, context = contract.policy.value, contract.context.value
+    environment = [policy.id, policy.payload_digest, context.id, context.payload_digest]
+    candidate = ProcedureRecord(
+        scope=ProcedureScope(
+            tenant=namespace.company_id,
+            agent=f"scope-sha256:{digest(namespace.text)}",
+            environment=f"contract-sha256:{digest(environment)}",
+        ),
+        proposal=ProcedureTerms(
+            id=proposal.id,
+            task=context.payload.task,
+            baseline_revision=context.payload.baseline_revision,
+            instructions=proposal.instructions,
+            source_refs=proposal.source_refs,
+            policy=policy.payload.parameters,
+        ),
+        decisions=[],
+        created_at_millis=now,
+    )
+    receipt = ProcedureReceipt(
+        tenant=namespace.company_id,
+        namespace=namespace.text,
+        request=proposal,
+        policy_digest=policy.payload_digest,
+        context_digest=context.payload_digest,
+        actor=actor.author,
+        record=candidate,
+    )
+    return Procedure(receipt=receipt, record=candidate)
+
+
+async def suspend(write: Write, namespace: Namespace | None, id: str, reason: str) -> None:
+    """An administrator's stop, which no freeze refuses. A final state stays as it is."""
+    address = PROCEDURE.at(namespace, id)
+    procedure = await require(write, address, "resource")
+    if stopped := qualification.stopped(procedure.value.record, reason, write.now):
+        await record(write, address, *await revise(write, procedure, stopped))
+
+
+async def revise(
+    reader: Reader, procedure: Found[Procedure], live: ProcedureRecord, memo: bytes | None = None
+) -> list[Edit]:
+    """The edits that give a procedure a new live record."""
+    return [procedure.revised(procedure.value.replace(record=live), memo=memo)]
