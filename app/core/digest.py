@@ -6,6 +6,8 @@ from decimal import Decimal
 import orjson
 from pydantic import BaseModel
 
+_SIMPLE = frozenset({str, int, bool, type(None)})
+
 
 def encode(value: object) -> bytes:
     """Compact UTF-8 JSON, with fields and keys in the order they have.
@@ -29,12 +31,11 @@ def same(first: object, second: object) -> bool:
 
 
 def _plain(value: object) -> object:
-    if value is None or isinstance(value, str | int):
-        return value
+    # Most values are simple, and testing for that in place saves a call for each.
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return {key: item if type(item) in _SIMPLE else _plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [item if type(item) in _SIMPLE else _plain(item) for item in value]
     if isinstance(value, float):
         return orjson.Fragment(_spell(value))
     if isinstance(value, BaseModel):
