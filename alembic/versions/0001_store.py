@@ -107,7 +107,7 @@ def create_guards() -> None:
         *seal_columns(),
         key=("scope_key", "mode"),
     )
-    create_company_index("freezes_by_chain", "freezes", "chain")
+    create_company_index("freezes_by_chain", "freezes", "chain", "scope_key", "mode")
 
 
 def create_records() -> None:
@@ -131,7 +131,7 @@ def create_records() -> None:
         binary("body"),
         key=("key",),
     )
-    create_company_index("records_by_chain", "records", "chain")
+    create_company_index("records_by_chain", "records", "chain", "key")
     create_company_index("records_by_stamp", "records", "stamp", where="stamp IS NOT NULL")
     create_company_index("records_by_lookup", "records", "lookup", where="lookup IS NOT NULL")
     create_company_table(

@@ -187,7 +187,9 @@ class Chained(Table[S]):
         export shows a row as the model or JSON value that `exported` gives; by default, its `body`.
         """
         if personal:
-            extras = (*extras, index(f"{name}_by_chain", "chain"))
+            # With the key, so that an export can page through a chain's rows.
+            within_chain = (part for part in key if part != "chain")
+            extras = (*extras, index(f"{name}_by_chain", "chain", *within_chain))
         super().__init__(name, row_type, *extras, key=key, isolated=isolated, batch=batch)
         self.personal = personal
         self.labels = tuple(labels or [name])

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from itertools import repeat
 from typing import NamedTuple
 
+from orjson import Fragment
+
 from app.store.declarations import UNSEALED, Chained, Derived, Seal, Totals, index
 
 TERM_SEPARATOR = "\n"
@@ -58,6 +60,16 @@ def _counts(record: Record) -> Iterator[Count]:
         yield Count(record.kind, record.status, record.seal.chain[0] % _COUNT_SHARDS, 1)
 
 
+def _exported(record: Record) -> object:
+    return {
+        "kind": record.kind,
+        "namespace": record.namespace,
+        "id": record.id,
+        "status": record.status,
+        "record": Fragment(record.body),
+    }
+
+
 RECORDS = Chained(
     "records",
     Record,
@@ -66,6 +78,7 @@ RECORDS = Chained(
     key=("key",),
     labels=("resources", "evidence"),
     label_of=lambda record: "evidence" if record.stamp is None else "resources",
+    exported=_exported,
 )
 RECORD_TERMS = Derived(
     "record_terms", Posting, key=("term", "stamp"), source=RECORDS, derive=_postings
