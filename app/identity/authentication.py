@@ -1,4 +1,4 @@
-"""From a bearer token to a caller. Nothing is cached, so a revocation holds at once."""
+"""From a bearer token to a caller, in one statement. No answer is cached, so a revocation holds."""
 
 import hmac
 from functools import lru_cache
@@ -8,42 +8,80 @@ import sqlalchemy as sa
 from app.core.clock import now_millis
 from app.core.errors import Unauthorized
 from app.core.scope import Actor
+from app.identity import sessions
 from app.identity.keys import credential_id_of, verifier_of
 from app.identity.schemas import Credential
-from app.identity.tables import CREDENTIALS
-from app.store import Statement, Store
+from app.identity.tables import CREDENTIALS, LOGIN_SESSIONS
+from app.identity.tokens import session_id_of
+from app.store import Statement, Store, Values
 from app.store.tables import COMPANIES
 from app.web.caller import Caller
 
-_CREDENTIAL_WITH_COMPANY = Statement(
-    sa.select(
-        COMPANIES.c.company_id,
-        COMPANIES.c.wrapped_key,
-        *(CREDENTIALS.c[name] for name in CREDENTIALS.columns),
+_CREDENTIALS_WITH_COMPANY = sa.select(
+    COMPANIES.c.company_id,
+    COMPANIES.c.wrapped_key,
+    *(CREDENTIALS.c[name] for name in CREDENTIALS.columns),
+).join_from(CREDENTIALS.sql, COMPANIES.sql, COMPANIES.c.company_id == CREDENTIALS.c.company_id)
+_OF_KEY = Statement(_CREDENTIALS_WITH_COMPANY.where(CREDENTIALS.c.id == sa.bindparam("id")))
+_OF_SESSION = Statement(
+    _CREDENTIALS_WITH_COMPANY.add_columns(
+        *(LOGIN_SESSIONS.c[name] for name in LOGIN_SESSIONS.columns)
     )
-    .join_from(CREDENTIALS.sql, COMPANIES.sql, COMPANIES.c.company_id == CREDENTIALS.c.company_id)
-    .where(CREDENTIALS.c.id == sa.bindparam("id"))
+    .join(
+        LOGIN_SESSIONS.sql,
+        sa.and_(
+            LOGIN_SESSIONS.c.company_id == CREDENTIALS.c.company_id,
+            LOGIN_SESSIONS.c.credential_id == CREDENTIALS.c.id,
+        ),
+    )
+    .where(LOGIN_SESSIONS.c.id == sa.bindparam("id"))
 )
 
 _parse_credential = lru_cache(maxsize=256)(Credential.from_stored)
 
 
 async def authenticate(store: Store, token: str) -> Caller:
-    credential_id = credential_id_of(token)
-    found = await store.look_up(_CREDENTIAL_WITH_COMPANY, id=credential_id) if credential_id else ()
-    for row in found:
-        company_id, wrapped_key, values = row[0], row[1], row[2:]
+    caller = None
+    if credential_id := credential_id_of(token):
+        caller = await _by_key(store, credential_id, token)
+    elif session_id := session_id_of(store.secret.login_key, token):
+        caller = await _by_session(store, session_id)
+    if caller is None:
+        raise Unauthorized("the token is wrong, expired, rotated or revoked")
+    return caller
+
+
+async def _by_key(store: Store, credential_id: str, secret: str) -> Caller | None:
+    for company_id, wrapped_key, *values in await store.look_up(_OF_KEY, id=credential_id):
         # The secret comes first, so that a stranger learns nothing about a damaged row.
-        if not hmac.compare_digest(
-            str(CREDENTIALS.load(values).verifier).encode(), verifier_of(token).encode()
-        ):
-            break
-        credential = _parse_credential(CREDENTIALS.load_intact(company_id, values).body)
-        if credential.is_live(now_millis()):
-            return Caller(
-                company=store.company_with_key(company_id, wrapped_key),
-                actor=Actor(subject_id=credential.spec.subject_id, credential_id=credential.id),
-                capabilities=frozenset(credential.spec.capabilities),
-                covers=credential.spec.covers,
-            )
-    raise Unauthorized("the token is wrong, expired, rotated or revoked")
+        verifier = str(CREDENTIALS.load(values).verifier)
+        if hmac.compare_digest(verifier.encode(), verifier_of(secret).encode()):
+            return _caller(store, wrapped_key, _intact_credential(company_id, values))
+    return None
+
+
+async def _by_session(store: Store, session_id: str) -> Caller | None:
+    width = len(CREDENTIALS.columns)
+    for company_id, wrapped_key, *values in await store.look_up(_OF_SESSION, id=session_id):
+        credential = _intact_credential(company_id, values[:width])
+        if sessions.is_live(LOGIN_SESSIONS.load(values[width:]), credential, now_millis()):
+            return _caller(store, wrapped_key, credential, session_id)
+    return None
+
+
+def _intact_credential(company_id: str, values: Values) -> Credential:
+    return _parse_credential(CREDENTIALS.load_intact(company_id, values).body)
+
+
+def _caller(
+    store: Store, wrapped_key: bytes, credential: Credential, session_id: str | None = None
+) -> Caller | None:
+    if not credential.is_live(now_millis()):
+        return None
+    return Caller(
+        company=store.company_with_key(credential.tenant_id, wrapped_key),
+        actor=Actor(subject_id=credential.spec.subject_id, credential_id=credential.id),
+        capabilities=frozenset(credential.spec.capabilities),
+        covers=credential.spec.covers,
+        login_session_id=session_id,
+    )

@@ -62,16 +62,32 @@ async def rotate(caller: Caller, credential_id: str, revision: int) -> Credentia
         row, credential = await load(write, credential_id)
         _require_revision(credential, revision)
         _require_unrevoked(credential)
-        rotated = await revise(write, row, credential, "rotated", verifier=verifier_of(secret))
+        rotated = await _revise(write, row, credential, "rotated", verifier=verifier_of(secret))
     return CredentialSecretResponse(credential=rotated, secret=secret)
 
 
 async def revoke(caller: Caller, credential_id: str, revision: int) -> Credential:
     async with caller.write(None) as write:
-        row, credential = await load(write, credential_id)
+        _, credential = await load(write, credential_id)
         _require_revision(credential, revision)
         _require_unrevoked(credential)
-        return await revise(write, row, credential.replace(revoked_at_millis=write.now), "revoked")
+        return await revoke_within(write, credential_id)
+
+
+async def revoke_within(write: Write, credential_id: str) -> Credential:
+    """Revokes the credential unless it is revoked."""
+    row, credential = await load(write, credential_id)
+    if credential.revoked_at_millis is not None:
+        return credential
+    return await _revise(write, row, credential.replace(revoked_at_millis=write.now), "revoked")
+
+
+async def anonymise(write: Write, credential_id: str, tombstone: str) -> None:
+    """Puts a forgotten user's tombstone in place of the subject. This is no new revision."""
+    row, credential = await load(write, credential_id)
+    credential = credential.replace(spec=credential.spec.replace(subject_id=tombstone))
+    edit = CREDENTIALS.replace(row, _row_of(credential, row.verifier))
+    await write.append(COMPANY_CHAIN, "credential_anonymised", edit, facts=_facts(credential))
 
 
 async def change_authority(
@@ -86,7 +102,7 @@ async def change_authority(
             raise InvalidRequest(f"authority: {NO_POLICY_FOR_ADMINISTRATORS}")
         previous = CredentialAuthority(grants=spec.grants, scope_policy=spec.scope_policy)
         spec = spec.replace(grants=authority.grants, scope_policy=authority.scope_policy)
-        return await revise(
+        return await _revise(
             write,
             row,
             credential.replace(spec=spec),
@@ -113,7 +129,7 @@ async def page(
     return [Credential.from_stored(row.body) for row in rows]
 
 
-async def revise(
+async def _revise(
     write: Write,
     row: CredentialRow,
     changed: Credential,

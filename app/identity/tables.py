@@ -2,7 +2,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from app.store import UNSEALED, Chained, Seal, index
+from app.store import UNSEALED, Chained, Operational, Seal, index
 
 
 class CredentialRow(NamedTuple):
@@ -22,3 +22,55 @@ CREDENTIALS = Chained(
     isolated=False,
     personal=False,
 )
+
+
+class AccountRow(NamedTuple):
+    id: str
+    username: str
+    subject_id: str
+    """That of the bound credential."""
+    password_hash: str
+    body: bytes
+    seal: Seal = UNSEALED
+
+
+ACCOUNTS = Chained(
+    "login_accounts",
+    AccountRow,
+    index("login_accounts_by_username", "username", unique=True),
+    index("login_accounts_by_subject", "subject_id", "username"),
+    key=("id",),
+    isolated=False,
+    personal=False,
+)
+
+
+class SessionRow(NamedTuple):
+    id: str
+    account_id: str
+    position: int
+    """Orders an account's sessions, whatever the replicas' clocks say."""
+    credential_id: str
+    credential_revision: int
+    """The session ends when its credential moves past this."""
+    expires_at: int
+
+
+LOGIN_SESSIONS = Operational(
+    "login_sessions",
+    SessionRow,
+    sa.Index("login_sessions_by_id", "id", unique=True),
+    index("login_sessions_by_account", "account_id", "position"),
+    key=("id",),
+    isolated=False,
+)
+
+
+class LockoutRow(NamedTuple):
+    account_id: str
+    failures: int
+    """Wrong passwords in a row since the last success or lock."""
+    locked_until: int
+
+
+LOCKOUTS = Operational("login_lockouts", LockoutRow, key=("account_id",))

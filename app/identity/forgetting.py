@@ -1,0 +1,81 @@
+"""What a forget does to a person's keys and accounts, and what their export shows of them."""
+
+from collections.abc import AsyncIterator
+
+from app.core.errors import InvalidState
+from app.identity import accounts, credentials
+from app.identity.login_schemas import LoginAccount
+from app.identity.schemas import Credential
+from app.store import Person, Reader, Write
+from app.store.forget import Exported, Forgetting, Retained
+
+_BATCH = 100
+
+
+async def forget_identities(write: Write, forgetting: Forgetting) -> None:
+    person, tombstone = forgetting.person, forgetting.tombstone
+    key_ids = [key.id async for key in _keys(write, person.user_id)]
+    account_ids = [account.id async for account in _accounts(write, person.user_id)]
+
+    def retain(what: str, ids: list[str], reason: str) -> None:
+        if ids:
+            forgetting.retained.append(Retained(what, reason, len(ids), ids))
+
+    if person.project_id is not None:
+        reason = "They belong to no project, so only a forget of every project reaches them."
+        retain("credentials", key_ids, reason)
+        retain("accounts", account_ids, reason)
+        return
+
+    # A restore applies a forget that already happened, with no credential, and cannot refuse it.
+    if write.credential_id is not None:
+        await _require_another_administrator(write, person.user_id)
+    for key_id in key_ids:
+        await credentials.revoke_within(write, key_id)
+        await credentials.anonymise(write, key_id, tombstone)
+    for account_id in account_ids:
+        await accounts.disable_within(write, account_id)
+        await accounts.anonymise(write, account_id, tombstone)
+    retain("credentials", key_ids, "They are revoked, and their subject is now the tombstone.")
+    retain("accounts", account_ids, "They are disabled, and now named after the tombstone.")
+    if namesake := await accounts.named(write, person.user_id):
+        reason = "Its username is the user's id, but it is bound to another subject's key."
+        retain("namesake_accounts", [namesake.id], reason)
+
+
+async def export_identities(reader: Reader, person: Person) -> AsyncIterator[Exported]:
+    async for key in _keys(reader, person.user_id):
+        yield Exported("credentials", key, erased=False)
+    async for account in _accounts(reader, person.user_id):
+        yield Exported("accounts", account, erased=False)
+
+
+async def _require_another_administrator(write: Write, subject_id: str) -> None:
+    def administers(key: Credential) -> bool:
+        return key.is_live(write.now) and "credential_admin" in key.spec.capabilities
+
+    if not any([administers(key) async for key in _keys(write, subject_id)]):
+        return
+    async for key in _keys(write, None):
+        if administers(key) and key.spec.subject_id != subject_id:
+            return
+    raise InvalidState(
+        "user_id: forgetting this user would leave no live key with credential_admin; "
+        "first issue one to someone else"
+    )
+
+
+async def _keys(reader: Reader, subject_id: str | None) -> AsyncIterator[Credential]:
+    after = None
+    while batch := await credentials.page(reader, subject_id, after=after, limit=_BATCH):
+        for key in batch:
+            yield key
+        after = batch[-1].id
+
+
+async def _accounts(reader: Reader, subject_id: str) -> AsyncIterator[LoginAccount]:
+    after = None
+    while batch := await accounts.page(reader, subject_id, after=after, limit=_BATCH):
+        for account in batch:
+            yield account
+        after = batch[-1].username

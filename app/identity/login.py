@@ -1,0 +1,79 @@
+"""From a password to a session."""
+
+import asyncio
+import time
+
+import sqlalchemy as sa
+
+from app.core.errors import InvalidLogin, Unauthorized
+from app.identity import accounts, credentials, lockouts, sessions
+from app.identity.login_schemas import LoginAccount, LoginRequest, LoginSession
+from app.identity.passwords import Passwords
+from app.identity.tables import ACCOUNTS, AccountRow
+from app.identity.tokens import new_token
+from app.store import Company, Statement, Store
+from app.store.tables import COMPANIES
+from app.web.service import Service
+
+# Only a real account has a failure to record. Every refusal takes this long after the hash, so
+# that the time of that write does not give the account away.
+_REFUSAL_SECONDS = 0.05
+
+_ACCOUNT_WITH_COMPANY = Statement(
+    sa.select(COMPANIES.c.wrapped_key, *(ACCOUNTS.c[name] for name in ACCOUNTS.columns))
+    .join_from(ACCOUNTS.sql, COMPANIES.sql, COMPANIES.c.company_id == ACCOUNTS.c.company_id)
+    .where(
+        ACCOUNTS.c.company_id == sa.bindparam("company_id"),
+        ACCOUNTS.c.username == sa.bindparam("username"),
+    )
+)
+
+
+async def log_in(service: Service, request: LoginRequest) -> LoginSession:
+    company, row = await _find(service.store, request.tenant_id, request.username)
+    password_hash = row.password_hash if row else None
+    matched = await service.component(Passwords).matches(password_hash, request.password)
+    refuse_at = time.monotonic() + _REFUSAL_SECONDS
+    if company and row:
+        try:
+            if session := await _settle(company, row, service.store.secret.login_key, matched):
+                return session
+        except Unauthorized:
+            pass  # The company was deleted meanwhile.
+    await asyncio.sleep(refuse_at - time.monotonic())
+    raise InvalidLogin(
+        "the company, username or password is wrong, or the account is locked or out of use"
+    )
+
+
+async def _find(
+    store: Store, company_id: str, username: str
+) -> tuple[Company, AccountRow] | tuple[None, None]:
+    found = await store.look_up(_ACCOUNT_WITH_COMPANY, company_id=company_id, username=username)
+    for wrapped_key, *values in found:
+        company = store.company_with_key(company_id, wrapped_key)
+        return company, ACCOUNTS.load_intact(company_id, values)
+    return None, None
+
+
+async def _settle(
+    company: Company, checked: AccountRow, token_key: bytes, matched: bool
+) -> LoginSession | None:
+    """Decides an attempt whose password is checked.
+
+    Hashes run side by side, but attempts are decided one at a time on all replicas. So once five
+    have failed, the rest learn nothing, however many were under way and even if one was right.
+    """
+    async with company.write(None, locks=[accounts.lock_of(checked.id)]) as write:
+        row = await write.row(ACCOUNTS, checked.id)
+        if row != checked:  # It changed while the password was being hashed.
+            return None
+        account = LoginAccount.from_stored(checked.body)
+        _, credential = await credentials.load(write, account.credential_id)
+        if account.disabled_at_millis is not None or not credential.is_live(write.now):
+            return None
+        if not await lockouts.settle(write, account.id, matched=matched):
+            return None
+        session = await sessions.start(write, account.id, credential)
+    token = new_token(token_key, session.id, session.expires_at)
+    return LoginSession(token=token, expires_at_millis=session.expires_at, account=account)

@@ -1,0 +1,145 @@
+from typing import Annotated
+
+from fastapi import Query
+
+from app.core.errors import (
+    InvalidLogin,
+    LoginBusy,
+    LoginRateLimited,
+    RevisionConflict,
+    StorageInconsistency,
+    StorageUnavailable,
+    Unauthorized,
+)
+from app.core.types import Uuid
+from app.identity import accounts, sessions
+from app.identity.login import log_in
+from app.identity.login_schemas import (
+    LoginAccountCreateRequest,
+    LoginAccountPage,
+    LoginAccountPageResponse,
+    LoginAccountResponse,
+    LoginAccountRevisionRequest,
+    LoginPasswordRequest,
+    LoginRequest,
+    LoginSessionResponse,
+    LogoutResponse,
+)
+from app.identity.passwords import Passwords
+from app.identity.schemas import SubjectQuery
+from app.identity.throttle import Throttle
+from app.web.paging import Pager
+from app.web.permissions import ADMINISTRATOR, ANY_CREDENTIAL, PUBLIC
+from app.web.routing import Call, Router
+
+router = Router("/api/v1", tag="Login")
+
+_MAX_BODY_BYTES = 8192
+_DANA = {"username": "dana", "password": "pale-otter-lamp"}
+
+
+@router.post(
+    "/login",
+    PUBLIC,
+    refusals=[InvalidLogin, LoginRateLimited, LoginBusy, StorageInconsistency, StorageUnavailable],
+    example={"tenant_id": "acme", **_DANA},
+    max_body_bytes=_MAX_BODY_BYTES,
+)
+async def login_start_session(call: Call, body: LoginRequest) -> LoginSessionResponse:
+    """Log in.
+
+    The session acts as the account's credential for 15 minutes, and cannot be renewed. Five wrong
+    passwords in a row lock the account for 5 minutes.
+    """
+    address = call.client.host if call.client else None
+    call.service.component(Throttle).admit(address, body.tenant_id, body.username)
+    return LoginSessionResponse(session=await log_in(call.service, body))
+
+
+@router.post("/logout", ANY_CREDENTIAL)
+async def login_end_session(call: Call) -> LogoutResponse:
+    """Log out.
+
+    This ends the session whose token is sent. A key is refused.
+    """
+    session_id = call.caller.login_session_id
+    if session_id is None or not await sessions.end(call.caller.company, session_id):
+        raise Unauthorized("the token is not that of an open login session")
+    return LogoutResponse()
+
+
+@router.post(
+    "/login-accounts",
+    ADMINISTRATOR,
+    status=201,
+    refusals=[RevisionConflict, LoginBusy],
+    example={**_DANA, "credential_id": "3f2b8c1e-7a54-4d09-9c6b-5e1d2a7f4b80"},
+    max_body_bytes=_MAX_BODY_BYTES,
+)
+async def login_create_account(call: Call, body: LoginAccountCreateRequest) -> LoginAccountResponse:
+    """Create a login account for a credential."""
+    password_hash = await call.service.component(Passwords).hash(body.password)
+    account = await accounts.create(call.caller, body.username, password_hash, body.credential_id)
+    return LoginAccountResponse(account=account)
+
+
+@router.get("/login-accounts", ADMINISTRATOR)
+async def login_list_accounts(
+    call: Call, query: Annotated[SubjectQuery, Query()]
+) -> LoginAccountPageResponse:
+    """List login accounts by username, disabled ones included.
+
+    `subject_id` keeps those whose credential has that subject.
+    """
+    pager = Pager(call, query, "login-accounts", query.subject_id)
+    async with call.caller.company.read() as reader:
+        found = await accounts.page(
+            reader, query.subject_id, after=pager.after, limit=pager.fetch_limit
+        )
+    items, cursor = pager.cut(found, lambda account: account.username)
+    return LoginAccountPageResponse(page=LoginAccountPage(items=items, next_cursor=cursor))
+
+
+@router.get("/login-accounts/{id}", ADMINISTRATOR)
+async def login_read_account(call: Call, id: Uuid) -> LoginAccountResponse:
+    """Read a login account."""
+    async with call.caller.company.read() as reader:
+        _, account = await accounts.load(reader, id)
+    return LoginAccountResponse(account=account)
+
+
+@router.post(
+    "/login-accounts/{id}/password",
+    ADMINISTRATOR,
+    refusals=[RevisionConflict, LoginBusy],
+    example={"expected_revision": 1, "password": "slow-heron-kettle"},
+    max_body_bytes=_MAX_BODY_BYTES,
+)
+async def login_change_password(
+    call: Call, id: Uuid, body: LoginPasswordRequest
+) -> LoginAccountResponse:
+    """Set an account's password.
+
+    This ends its sessions and lifts its lockout.
+    """
+    password_hash = await call.service.component(Passwords).hash(body.password)
+    account = await accounts.change_password(call.caller, id, body.expected_revision, password_hash)
+    return LoginAccountResponse(account=account)
+
+
+@router.post(
+    "/login-accounts/{id}/disable",
+    ADMINISTRATOR,
+    refusals=[RevisionConflict],
+    example={"expected_revision": 1},
+    max_body_bytes=_MAX_BODY_BYTES,
+)
+async def login_disable_account(
+    call: Call, id: Uuid, body: LoginAccountRevisionRequest
+) -> LoginAccountResponse:
+    """Disable an account for good.
+
+    This ends its sessions. The key that it is bound to goes on working.
+    """
+    account = await accounts.disable(call.caller, id, body.expected_revision)
+    return LoginAccountResponse(account=account)
