@@ -32,6 +32,7 @@ SCHEMA = Schema(
     kinds=[kind for feature in FEATURES for kind in feature.kinds],
     forget_hooks=[hook for feature in FEATURES for hook in feature.forget_hooks],
     export_hooks=[hook for feature in FEATURES for hook in feature.export_hooks],
+    keep_rules=[rule for feature in FEATURES for rule in feature.keep_rules.items()],
     schema_checks=[check for feature in FEATURES for check in feature.schema_checks],
 )
 ROUTES = [

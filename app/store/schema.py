@@ -19,6 +19,7 @@ from app.store.tables import (
 )
 
 if TYPE_CHECKING:
+    from app.store.documents import DocumentTable, KeepRule
     from app.store.forget import ExportHook, ForgetHook
     from app.store.records.kind import Kind
 
@@ -48,6 +49,7 @@ class Schema:
         kinds: Iterable["Kind[Any]"] = (),
         forget_hooks: Iterable["ForgetHook"] = (),
         export_hooks: Iterable["ExportHook"] = (),
+        keep_rules: Iterable[tuple["DocumentTable", "KeepRule"]] = (),
         schema_checks: Iterable[SchemaCheck] = (),
     ) -> None:
         """A table comes after those that its foreign keys name."""
@@ -55,6 +57,7 @@ class Schema:
         self.kinds = {kind.name: kind for kind in kinds}
         self.forget_hooks = tuple(forget_hooks)
         self.export_hooks = tuple(export_hooks)
+        self.keep_rules = dict(keep_rules)
         self.schema_checks = tuple(schema_checks)
         self.chained = [table for table in self.tables if isinstance(table, Chained)]
         self.derived = [table for table in self.tables if isinstance(table, Derived)]

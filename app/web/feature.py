@@ -1,8 +1,9 @@
-from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from app.store import Table
+from app.store.documents import DocumentTable, KeepRule
 from app.store.forget import ExportHook, ForgetHook
 from app.store.records.kind import Kind
 from app.store.schema import SchemaCheck
@@ -19,6 +20,7 @@ class Feature:
     kinds: Sequence[Kind[Any]] = ()
     forget_hooks: Sequence[ForgetHook] = ()
     export_hooks: Sequence[ExportHook] = ()
+    keep_rules: Mapping[DocumentTable, KeepRule] = field(default_factory=dict)
     schema_checks: Sequence[SchemaCheck] = ()
     background: Sequence[Callable[[Service], Coroutine[Any, Any, None]]] = ()
     """Tasks that run in every server process until it stops."""

@@ -84,12 +84,21 @@ class Address(Generic[M]):
         return self.prefix + self.id.encode()
 
     def created(
-        self, value: M, *, bound_to: Sequence[Found[Any]] = (), memo: bytes | None = None
+        self,
+        value: M,
+        *,
+        bound_to: Sequence[Found[Any]] = (),
+        memo: bytes | None = None,
+        lookup: bytes | None = None,
     ) -> Edit:
-        """A new record here, which verifies only as long as the records it is `bound_to` do."""
+        """A new record here, which verifies only as long as the records it is `bound_to` do.
+
+        `lookup` is for an immutable record whose second key does not follow from its value.
+        """
         kind, listing = self.kind, self.kind.describe(value)
         assert listing.id == self.id
         title = bound_to[0].record.title if listing.title is None else title_of(listing.title)
+        lookup = lookup or listing.lookup
         is_resource = not kind.parents
         terms = terms_of(
             kind.name, listing.status, self.namespace, f"{title} {self.id}", listing.people
@@ -105,8 +114,8 @@ class Address(Generic[M]):
             recorded_at=listing.recorded_at,
             stamp=_stamp(listing.recorded_at) if is_resource else None,
             terms=terms if is_resource else None,
-            lookup=listing.lookup and self.prefix + listing.lookup,
-            bound=" ".join(_bond(found.record) for found in bound_to),
+            lookup=lookup and self.prefix + lookup,
+            bound=bound_column(bound_to),
             memo=memo,
             body=encode(value),
         )
@@ -149,8 +158,8 @@ def bonds(bound: str) -> list[tuple[bytes, str]]:
     return [(bytes.fromhex(key), body_hash) for key, body_hash in pairs]
 
 
-def _bond(record: Record) -> str:
-    return f"{record.key.hex()}:{sha256_hex(record.body)}"
+def bound_column(bound_to: Sequence[Found[Any]]) -> str:
+    return " ".join(f"{each.record.key.hex()}:{sha256_hex(each.record.body)}" for each in bound_to)
 
 
 def _stamp(recorded_at: int) -> bytes:
