@@ -1,0 +1,77 @@
+from app.audit import browsing, proofs
+from app.audit.schemas import (
+    LedgerChainsRequest,
+    LedgerChainsResponse,
+    LedgerCheckpointRequest,
+    LedgerCheckpointResponse,
+    LedgerConsistencyRequest,
+    LedgerConsistencyResponse,
+    LedgerInclusionRequest,
+    LedgerInclusionResponse,
+    LedgerRowsRequest,
+    LedgerRowsResponse,
+)
+from app.core.errors import RecordNotFound
+from app.web.paging import Pager
+from app.web.permissions import ADMINISTRATOR
+from app.web.routing import Call, Router
+
+router = Router("/api/v1/company/ledger", tag="Ledger")
+
+
+@router.post("/chains", ADMINISTRATOR, example={"limit": 25})
+async def ledger_chains(call: Call, body: LedgerChainsRequest) -> LedgerChainsResponse:
+    """List the head of every chain.
+
+    The order is that of the SHA-256 of `chain_key`.
+    """
+    pager = Pager(call, body, "ledger chains")
+    return LedgerChainsResponse(page=await browsing.page_of_heads(call.caller.company, pager))
+
+
+@router.post("/rows", ADMINISTRATOR, example={"chain_key": "c"})
+async def ledger_rows(call: Call, body: LedgerRowsRequest) -> LedgerRowsResponse:
+    """List one chain's rows, from the first.
+
+    A chain that does not exist, or was erased, has none.
+    """
+    pager = Pager(call, body, "ledger rows", body.chain_key)
+    page = await browsing.page_of_rows(call.caller.company, body.chain_key, pager)
+    return LedgerRowsResponse(page=page)
+
+
+@router.post("/checkpoint", ADMINISTRATOR, example={})
+async def ledger_checkpoint(call: Call, body: LedgerCheckpointRequest) -> LedgerCheckpointResponse:
+    """Seal the ledger, and get its signed checkpoint.
+
+    It covers every write that was acknowledged before this request.
+    """
+    return LedgerCheckpointResponse(checkpoint=await proofs.take_checkpoint(call.caller.company))
+
+
+@router.post(
+    "/inclusion",
+    ADMINISTRATOR,
+    refusals=[RecordNotFound],
+    example={"row_id": "019b5421-7c40-7d3e-9a61-2f8c0b7e5d14", "size": 1},
+)
+async def ledger_inclusion(call: Call, body: LedgerInclusionRequest) -> LedgerInclusionResponse:
+    """Prove that a checkpoint covers a ledger row.
+
+    This is the audit path of RFC 6962. A leaf's data is the 32 bytes of the row's `hash`. A row
+    that a forget erased keeps its leaf, and so its proof.
+    """
+    proof = await proofs.prove_inclusion(call.caller.company, body.row_id, body.size)
+    return LedgerInclusionResponse(proof=proof)
+
+
+@router.post("/consistency", ADMINISTRATOR, example={"from_size": 1, "to_size": 1})
+async def ledger_consistency(
+    call: Call, body: LedgerConsistencyRequest
+) -> LedgerConsistencyResponse:
+    """Prove that a later checkpoint extends an earlier one.
+
+    This is the consistency proof of RFC 6962. It is empty from size 0, and between equal sizes.
+    """
+    proof = await proofs.prove_consistency(call.caller.company, body.from_size, body.to_size)
+    return LedgerConsistencyResponse(proof=proof)

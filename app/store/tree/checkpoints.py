@@ -1,0 +1,145 @@
+"""Checkpoints as C2SP signed notes. Reading and checking one needs no database and no secret."""
+
+import base64
+import codecs
+import hashlib
+import re
+import secrets
+from contextlib import suppress
+from typing import NamedTuple, Self
+from urllib.parse import quote
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from app.core.errors import LedgerError
+
+MAX_NOTE_BYTES = 65_536
+
+_ED25519 = b"\x01"
+_KEY_ID_BYTES = 4
+_NAME = r"[^\s+\x00-\x1f\ud800-\udfff]+"
+_ORIGIN = re.compile(r"[^\x00-\x1f\ud800-\udfff]+")
+_SIZE = re.compile("0|[1-9][0-9]{0,17}")
+_SIGNATURE_LINE = re.compile(f"\N{EM DASH} ({_NAME}) (\\S+)")
+_VERIFIER_KEY = re.compile(f"({_NAME})\\+([0-9a-f]{{8}})\\+(\\S+)")
+
+
+class BadCheckpoint(LedgerError):
+    """A note or a verifier key is malformed, or the key did not sign the note."""
+
+
+class Checkpoint(NamedTuple):
+    origin: str
+    size: int
+    root: bytes
+
+    @property
+    def text(self) -> str:
+        """What a signature covers."""
+        return f"{self.origin}\n{self.size}\n{to_base64(self.root)}\n"
+
+
+class VerifierKey(NamedTuple):
+    name: str
+    public_key: bytes
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        parts = _VERIFIER_KEY.fullmatch(text.strip())
+        material = _from_base64(parts[3]) if parts else b""
+        if not parts or len(material) != 33 or not material.startswith(_ED25519):
+            raise BadCheckpoint("a verifier key reads `<name>+<key id>+<Ed25519 key in base64>`")
+        key = cls(parts[1], material[1:])
+        if key.id.hex() != parts[2]:
+            raise BadCheckpoint("the verifier key's id does not match its name and public key")
+        return key
+
+    @property
+    def id(self) -> bytes:
+        named = self.name.encode() + b"\n" + _ED25519 + self.public_key
+        return hashlib.sha256(named).digest()[:_KEY_ID_BYTES]
+
+    @property
+    def text(self) -> str:
+        return f"{self.name}+{self.id.hex()}+{to_base64(_ED25519 + self.public_key)}"
+
+    def open(self, note: str) -> Checkpoint:
+        """The note's checkpoint, if this key signed it. Others' signatures are passed over."""
+        checkpoint, signatures = _parse(note)
+        own = [each for name, each in signatures if name == self.name and each.startswith(self.id)]
+        if not own:
+            raise BadCheckpoint(f"it bears no signature of the key {self.name}+{self.id.hex()}")
+        public_key = Ed25519PublicKey.from_public_bytes(self.public_key)
+        try:
+            for signature in own:
+                public_key.verify(signature[_KEY_ID_BYTES:], checkpoint.text.encode())
+        except InvalidSignature:
+            raise BadCheckpoint("its signature does not match its text") from None
+        return checkpoint
+
+
+class Signer:
+    """A company's signing key. Its name holds for life, whereas origins come and go."""
+
+    def __init__(self, company_id: str, seed: bytes) -> None:
+        self._private_key = Ed25519PrivateKey.from_private_bytes(seed)
+        name = f"learning-ledger/{quote(company_id, safe='')}"
+        self.verifier_key = VerifierKey(name, self._private_key.public_key().public_bytes_raw())
+
+    def new_origin(self) -> str:
+        # Random, since a restored database cannot know which origins came after it.
+        return f"{self.verifier_key.name}/{secrets.token_hex(8)}"
+
+    def sign(self, checkpoint: Checkpoint) -> str:
+        key = self.verifier_key
+        signature = key.id + self._private_key.sign(checkpoint.text.encode())
+        return f"{checkpoint.text}\n\N{EM DASH} {key.name} {to_base64(signature)}\n"
+
+
+def decode_note(saved: bytes) -> str:
+    """A file's text, in whichever encoding a Windows editor or shell chose for it."""
+    if saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return saved.decode("utf-16", errors="replace")
+    with suppress(UnicodeDecodeError):
+        return saved.decode()
+    return saved.decode("cp1252", errors="replace")
+
+
+def to_base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _parse(note: str) -> tuple[Checkpoint, list[tuple[str, bytes]]]:
+    # Saving a note may change its line ends, but nothing that it says.
+    tidy = note.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n")
+    lines = tidy.split("\n")
+    if len(note) > MAX_NOTE_BYTES or len(lines) < 5 or lines[3]:
+        raise BadCheckpoint(
+            "it is not a signed note, which has an origin, a size and a root on three lines, "
+            "then a blank line and a signature"
+        )
+    origin, size, root, _, *signatures = lines
+    if not _ORIGIN.fullmatch(origin):
+        raise BadCheckpoint("its first line is not an origin")
+    if not _SIZE.fullmatch(size):
+        raise BadCheckpoint("its second line is not a size in decimal")
+    if len(_from_base64(root)) != 32:
+        raise BadCheckpoint("its third line is not a SHA-256 hash in base64")
+    return Checkpoint(origin, int(size), _from_base64(root)), list(map(_signature, signatures))
+
+
+def _signature(line: str) -> tuple[str, bytes]:
+    parts = _SIGNATURE_LINE.fullmatch(line)
+    if not parts or len(signature := _from_base64(parts[2])) <= _KEY_ID_BYTES:
+        raise BadCheckpoint("a signature line is not an em dash, a key's name and base64")
+    return parts[1], signature
+
+
+def _from_base64(text: str) -> bytes:
+    """Empty, unless the text is the one way to write its bytes."""
+    try:
+        data = base64.b64decode(text)
+    except ValueError:
+        return b""
+    return data if to_base64(data) == text else b""
