@@ -1,0 +1,93 @@
+"""Everything that is stored about one person, read a page at a time."""
+
+from collections.abc import AsyncIterator, Sequence
+from functools import cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.store.chains import Chain
+from app.store.company import Company, Person
+from app.store.database.statement import LIMIT, Statement, Values
+from app.store.declarations import R, Table
+from app.store.forget import Exported
+from app.store.ledger import HEADS, LEDGER, Head, LedgerRow
+from app.store.reader import Reader
+from app.store.schema import Schema
+
+# Few, because a page stays in memory until the client has read it, and one row can be a megabyte.
+_PAGE_ROWS = 50
+
+
+class BriefReader(Reader):
+    """Runs each statement in a snapshot of its own, so that it holds nothing in between."""
+
+    def __init__(self, company: Company, schema: Schema) -> None:
+        self._company = company
+        self.company_id = company.id
+        self.schema = schema
+
+    async def fetch(self, statement: Statement, **params: object) -> Sequence[Values]:
+        async with self._company.read() as reader:
+            return await reader.fetch(statement, **params)
+
+    def stream(
+        self, statement: Statement, batch: int, **params: object
+    ) -> AsyncIterator[Sequence[Values]]:
+        raise TypeError("a stream would keep its snapshot open; fetch by keyset instead")
+
+
+async def exported_rows(
+    reader: BriefReader, person: Person, chains: Sequence[Chain]
+) -> AsyncIterator[Exported]:
+    """All that lies on the person's chains, then what the features hold about them elsewhere."""
+    for chain in chains:
+        for table in reader.schema.chained:
+            if table.personal:
+                async for row in _on_chain(reader, table, chain):
+                    yield Exported(table.label_of(row), table.exported(row), erased=True)
+        async for entry in _on_chain(reader, LEDGER, chain):
+            yield Exported(LEDGER.name, _shown_entry(entry), erased=True)
+        if head := await reader.row(HEADS, chain.id):
+            yield Exported(HEADS.name, _shown_head(head), erased=True)
+    for hook in reader.schema.export_hooks:
+        async for exported in hook(reader, person):
+            yield exported
+
+
+async def _on_chain(reader: Reader, table: Table[R], chain: Chain) -> AsyncIterator[R]:
+    statement, following = _pages(table)
+    after: dict[str, object] = {}
+    while True:
+        rows = await reader.rows(table, statement, chain_id=chain.id, limit=_PAGE_ROWS, **after)
+        for row in rows:
+            yield row
+        if len(rows) < _PAGE_ROWS:
+            return
+        statement, after = following, table.key_params(*table.key_of(rows[-1]))
+
+
+@cache
+def _pages(table: Table[Any]) -> tuple[Statement, Statement]:
+    """The first page of a chain's rows, and the page after a key."""
+    order = [table.c[part] for part in table.key if part != "chain"]
+    last = [sa.bindparam(f"key_{column.name}", type_=column.type) for column in order]
+    on_chain = table.c.chain == sa.bindparam("chain_id")
+    first = table.select().where(on_chain).order_by(*order).limit(LIMIT)
+    return Statement(first), Statement(first.where(sa.tuple_(*order) > sa.tuple_(*last)))
+
+
+def _shown_entry(row: LedgerRow) -> object:
+    """The body states every other column, and is the exact text that was hashed."""
+    return {
+        "id": row.id,
+        "chain_key": row.chain_key,
+        "seq": row.seq,
+        "hash": row.hash,
+        "prev_hash": row.prev_hash,
+        "body": row.body.decode(errors="replace"),
+    }
+
+
+def _shown_head(head: Head) -> object:
+    return {name: value for name, value in head._asdict().items() if name != "chain"}

@@ -1,0 +1,96 @@
+"""The erasure routes as calls, and the ways of searching for what should be gone."""
+
+import json
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from app.core.scope import Actor, Namespace, Scope
+from app.store import Chain
+from app.store.database.postgres_connection import set_company
+from app.tools.kinds import ARTIFACT
+from app.tools.schemas import ToolArtifact, ToolProposal
+from tests.support import samples
+from tests.support.api import PRIVATE
+
+EXPORT = "/company/learners/export"
+FORGET = "/company/learners/forget"
+REDACT = "/company/redact"
+
+
+async def forget(company, user_id, project_id=None, **members):
+    answer = await company.admin.ok(FORGET, user_id=user_id, project_id=project_id, **members)
+    return answer["receipt"]
+
+
+async def export(company, user_id, project_id=None):
+    """The export's lines without the last, and the counts that the last one holds."""
+    response = await company.admin.post(EXPORT, user_id=user_id, project_id=project_id)
+    assert response.status_code == 200, response.text
+    *lines, last = map(json.loads, response.iter_lines())
+    return lines, last["counts"]
+
+
+def retained(receipt, what):
+    (entry,) = [entry for entry in receipt["retained"] if entry["what"] == what]
+    return entry
+
+
+def nonzero(counts):
+    return {label: count for label, count in counts.items() if count}
+
+
+async def stable_dump(company):
+    """Every stored row but those of sealing, which goes on by itself."""
+    sealing = ("seal_queue", "leaves", "tree_nodes", "checkpoints")
+    return {name: rows for name, rows in (await company.dump()).items() if name not in sealing}
+
+
+def holds(values, marker):
+    """Whether a row holds the marker, as text or as the hex digits of a key."""
+    text = repr(tuple(values))
+    return marker in text or marker.encode().hex() in text
+
+
+async def tables_holding(running, company, marker):
+    """Asks the database for its tables, so that one which nobody declared is searched too."""
+
+    def search(connection):
+        if connection.dialect.name == "postgresql":
+            connection.exec_driver_sql("SET LOCAL row_security = on")
+            connection.exec_driver_sql(set_company(company.id))
+        return {
+            table
+            for table in sa.inspect(connection).get_table_names()
+            for row in connection.exec_driver_sql(f'SELECT * FROM "{table}"')
+            if holds(row, marker)
+        }
+
+    return await running.store.administer(search)
+
+
+def files_holding(deployment, marker):
+    files = filter(Path.is_file, Path(deployment.variables["LEDGER_DATA_DIR"]).rglob("*"))
+    return {file.name for file in files if marker.encode() in file.read_bytes()}
+
+
+async def write_artifacts(store, owners_and_words, count, scope=PRIVATE):
+    """So many private artifacts for each owner, taking turns, in one transaction."""
+    async with store.write_alone(None) as write:
+        for number in range(count):
+            for owner, word in owners_and_words:
+                namespace = Namespace(store.id, Scope(**scope), owner)
+                source = f"# {word}\n" * (1 + number % 40)
+                members = samples.artifact(id=f"{word}-{number}", entrypoint=word, source=source)
+                artifact = ToolArtifact(
+                    tenant=store.id,
+                    namespace=namespace.text,
+                    proposal=ToolProposal(**members),
+                    artifact_digest="0" * 64,
+                    source_digest="0" * 64,
+                    dependency_digest="0" * 64,
+                    actor=Actor(subject_id=owner, credential_id="bulk"),
+                    recorded_at_millis=write.now,
+                )
+                edit = ARTIFACT.at(namespace, members["id"]).created(artifact)
+                await write.append(Chain.of_namespace(namespace), ARTIFACT.name, edit)
