@@ -72,9 +72,7 @@ async def _count(
     live, sums = after_trial(procedure.value.record, sums, trial, write.now)
     pair = EvaluationPair(evaluation=trial, state_after=live.state, recorded_at_millis=write.now)
     address = PAIRED_EVALUATION.at(procedure.namespace, trial.case_id, of=procedure.record.id)
-    lookup = address.prefix + by_admission(live.accepted_trials)
-    created = address.created(pair)
-    created = created._replace(new=created.new._replace(lookup=lookup))
+    created = address.created(pair, lookup=by_admission(live.accepted_trials))
     edits = [created, *await revise(write, procedure, live, sums.encode())]
     return Found(PAIRED_EVALUATION, created.new, write.company_id), edits
 

@@ -1,9 +1,12 @@
-"""Procedures and their evidence as records, with the second key by which each is looked up."""
+"""Procedures, strategies and their evidence, with the second keys that they are looked up by."""
 
 import hashlib
+from collections.abc import Sequence
+from typing import Any
 
 from app.procedures.schemas import EvaluationAdmission, EvaluationPair, Procedure, State
-from app.store.records.kind import Kind, Listing
+from app.procedures.strategy_schemas import StrategyDetails, StrategyReceipt
+from app.store.records.kind import Found, Kind, Listing
 
 _PARENTS = ("procedure", "strategy")
 
@@ -32,6 +35,22 @@ def _describe_procedure(procedure: Procedure) -> Listing:
     )
 
 
+def _describe_strategy(receipt: StrategyReceipt) -> Listing:
+    return Listing(
+        receipt.request.id,
+        receipt.request.instructions,
+        receipt.proposal.record.created_at_millis,
+        status="candidate",
+        people=receipt.proposal.people,
+    )
+
+
+def _matches_procedure(strategy: Found[StrategyReceipt], related: Sequence[Found[Any]]) -> bool:
+    (procedure,) = related
+    same_status = strategy.record.status == procedure.record.status
+    return same_status and strategy.value.proposal == procedure.value.receipt
+
+
 def _describe_submission(admission: EvaluationAdmission) -> Listing:
     submission = admission.submission
     spent = by_evidence(submission.evidence_ref) + submission.case_id.encode()
@@ -45,6 +64,19 @@ def _describe_submission(admission: EvaluationAdmission) -> Listing:
 
 
 PROCEDURE = Kind(name="procedure", model=Procedure, describe=_describe_procedure)
+# It is bound to its cohort's events, which stands for exporting them afresh at every read.
+STRATEGY = Kind(
+    name="strategy",
+    model=StrategyReceipt,
+    describe=_describe_strategy,
+    related=lambda found: [PROCEDURE.at(found.namespace, found.record.id)],
+    agrees=_matches_procedure,
+    details=lambda found, related: {
+        "candidate": found.record.body,
+        "procedure": related[0].record.body,
+    },
+    details_model=StrategyDetails,
+)
 EVALUATION_SUBMISSION = Kind(
     name="evaluation_submission",
     model=EvaluationAdmission,

@@ -4,13 +4,12 @@ from collections.abc import AsyncIterator
 
 import sqlalchemy as sa
 
-from app.core.digest import sha256_hex
 from app.core.scope import Namespace
 from app.procedures.kinds import PROCEDURE, by_state
 from app.procedures.schemas import Procedure, ProcedureItem, State
 from app.procedures.service import Contract
 from app.store import LIMIT, Reader, Statement
-from app.store.records.kind import Found
+from app.store.records.kind import Found, bound_column
 from app.store.records.reading import end_of, in_order, looked_up, read_listed
 from app.store.records.tables import RECORDS
 
@@ -55,8 +54,7 @@ async def active_under(
 ) -> AsyncIterator[Procedure]:
     """The active procedures of one policy and context, by id. No others are fetched."""
     after = PROCEDURE.prefix(namespace) + by_state("Active")
-    before = end_of(after)
-    bound = " ".join(f"{each.record.key.hex()}:{sha256_hex(each.record.body)}" for each in contract)
+    before, bound = end_of(after), bound_column(contract)
     while True:
         rows = await reader.fetch(
             _BOUND_ALIKE, after=after, before=before, bound=bound, limit=_BATCH

@@ -1,6 +1,7 @@
 from app.core.errors import IdempotencyConflict, LearningFrozen, RecordNotFound, UserForgotten
-from app.procedures import evaluations, queries, selection, service
-from app.procedures.kinds import PROCEDURE
+from app.experiences.routes import SELECTION_EXAMPLE
+from app.procedures import evaluations, queries, selection, service, strategies
+from app.procedures.kinds import PROCEDURE, STRATEGY
 from app.procedures.schemas import (
     EvaluationReadRequest,
     EvaluationResponse,
@@ -14,6 +15,11 @@ from app.procedures.schemas import (
     ProcedureResponse,
     ProcedureSelectRequest,
     ProcedureSelectResponse,
+)
+from app.procedures.strategy_schemas import (
+    StrategyProposeRequest,
+    StrategyReadRequest,
+    StrategyResponse,
 )
 from app.store.records.reading import read
 from app.web.examples import SCOPE
@@ -44,6 +50,21 @@ SUBMISSION_EXAMPLE = {
     "candidate_cost_units": 120,
     "candidate_latency_ms": 800,
     "detail": None,
+}
+STRATEGY_EXAMPLE = {
+    "id": "split-deliveries",
+    **CONTRACT_EXAMPLE,
+    "instructions": "Add up the lines of one order before comparing amounts.",
+    "preconditions": ["The invoice names an order number."],
+    "counterexamples": ["A credit note."],
+    "extractor": {
+        "provider": "local",
+        "model": "reflector",
+        "model_revision": "model-3",
+        "prompt_revision": "reflect-2",
+        "evidence_ref": "reflections/17",
+    },
+    "selection": SELECTION_EXAMPLE,
 }
 
 
@@ -141,3 +162,32 @@ async def procedure_select(call: Call, body: ProcedureSelectRequest) -> Procedur
     return ProcedureSelectResponse(
         policy_id=body.policy_id, context_id=body.context_id, selection=chosen
     )
+
+
+@router.post(
+    "/strategies",
+    needs("procedure_propose", "experience_read"),
+    refusals=_WRITE_REFUSALS,
+    example={"scope": SCOPE, "strategy": STRATEGY_EXAMPLE},
+)
+async def strategy_propose(call: Call, body: StrategyProposeRequest) -> StrategyResponse:
+    """Propose a strategy drawn from recorded experiences.
+
+    This also proposes a procedure of the same id, which is evaluated and selected like any other.
+    The cited experiences count for nothing towards qualifying it. The same id with an equal
+    strategy returns the first receipt.
+    """
+    namespace = call.caller.namespace(body.scope)
+    return StrategyResponse(receipt=await strategies.propose(call.caller, namespace, body.strategy))
+
+
+@router.post(
+    "/strategies/read",
+    needs("memory_read", "experience_read"),
+    refusals=[RecordNotFound],
+    example={"scope": SCOPE, "strategy_id": "split-deliveries"},
+)
+async def strategy_read(call: Call, body: StrategyReadRequest) -> StrategyResponse:
+    """Read a strategy's receipt. Its live state is that of its procedure."""
+    address = STRATEGY.at(call.caller.namespace(body.scope), body.strategy_id)
+    return StrategyResponse(receipt=await read(call.caller.company, address, "strategy_id"))

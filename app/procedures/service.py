@@ -1,13 +1,13 @@
 """Proposing procedures, and changing their records."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from app.core.bounds import require_bounds
 from app.core.digest import digest
 from app.core.errors import InvalidRequest
 from app.core.scope import Actor, Namespace
 from app.procedures import qualification
-from app.procedures.kinds import PROCEDURE
+from app.procedures.kinds import PROCEDURE, STRATEGY
 from app.procedures.schemas import (
     Procedure,
     ProcedureProposal,
@@ -19,8 +19,9 @@ from app.procedures.schemas import (
 from app.registry.kinds import CONTEXT, POLICY
 from app.registry.schemas import ContextEntry, PolicyEntry
 from app.store import Edit, Reader, Write
-from app.store.records.kind import Found
-from app.store.records.reading import find, present, require
+from app.store.records.kind import Address, Found
+from app.store.records.reading import find, present
+from app.store.records.tables import RECORDS
 from app.store.records.writing import record, require_replay
 from app.web.caller import Caller
 
@@ -100,16 +101,29 @@ def new_procedure(
     return Procedure(receipt=receipt, record=candidate)
 
 
-async def suspend(write: Write, namespace: Namespace | None, id: str, reason: str) -> None:
+async def procedure_of(reader: Reader, resource: Address[Any]) -> Found[Procedure]:
+    """The procedure at an address, or that of the strategy there."""
+    named, procedure = await find(reader, resource, PROCEDURE.at(resource.namespace, resource.id))
+    present(named, resource.kind, "resource")
+    return present(procedure, PROCEDURE, "resource")
+
+
+async def suspend(write: Write, resource: Address[Any], reason: str) -> None:
     """An administrator's stop, which no freeze refuses. A final state stays as it is."""
-    address = PROCEDURE.at(namespace, id)
-    procedure = await require(write, address, "resource")
+    procedure = await procedure_of(write, resource)
     if stopped := qualification.stopped(procedure.value.record, reason, write.now):
-        await record(write, address, *await revise(write, procedure, stopped))
+        await record(write, resource, *await revise(write, procedure, stopped))
 
 
 async def revise(
     reader: Reader, procedure: Found[Procedure], live: ProcedureRecord, memo: bytes | None = None
 ) -> list[Edit]:
-    """The edits that give a procedure a new live record."""
-    return [procedure.revised(procedure.value.replace(record=live), memo=memo)]
+    """The edits that give a procedure a new live record, and its strategy the same status."""
+    edits = [procedure.revised(procedure.value.replace(record=live), memo=memo)]
+    if live.state != procedure.value.record.state:
+        # The row alone: damage to a strategy's cohort must not keep its procedure in service.
+        row = await reader.row(RECORDS, STRATEGY.at(procedure.namespace, procedure.record.id).key)
+        if row:
+            strategy = Found(STRATEGY, row, reader.company_id)
+            edits.append(strategy.revised(strategy.value, status=live.state.lower()))
+    return edits

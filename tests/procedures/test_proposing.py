@@ -1,8 +1,8 @@
 import hashlib
-import json
 
 import pytest
 
+from tests.procedures.digests import compact, sha256
 from tests.support import samples
 from tests.support.api import PRIVATE, SHARED, refused, succeeded
 from tests.support.procedures import PROCEDURE_ID, Lab, proposal
@@ -10,14 +10,6 @@ from tests.support.procedures import PROCEDURE_ID, Lab, proposal
 pytestmark = pytest.mark.anyio
 
 VECTOR = "55fc268ccba242493fa16edccb22371dcacc7ec7697f638bc774bba4fd558905"
-
-
-def compact(value):
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
-
-
-def sha256(value):
-    return hashlib.sha256(compact(value).encode()).hexdigest()
 
 
 async def test_a_proposal_becomes_a_candidate_whose_digests_can_be_recomputed(company):

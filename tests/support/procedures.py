@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from app.procedures.routes import PROPOSAL_EXAMPLE, SUBMISSION_EXAMPLE
-from tests.support import samples
+from app.procedures.routes import PROPOSAL_EXAMPLE, STRATEGY_EXAMPLE, SUBMISSION_EXAMPLE
+from tests.support import experiences, samples
 from tests.support.api import SHARED, Client, succeeded
 
 PROCEDURE_ID = PROPOSAL_EXAMPLE["id"]
+STRATEGY_ID = STRATEGY_EXAMPLE["id"]
 
 # Two wins out of two qualify a procedure, and one failure suspends it.
 QUICK = {"qualification_trials": 2, "confidence_delta": 0.49, "max_failure_streak": 1}
@@ -16,6 +17,10 @@ LOSS = {"baseline_utility": 1.0, "candidate_utility": 0.0}
 
 def proposal(**members):
     return PROPOSAL_EXAMPLE | members
+
+
+def strategy(*events, **members):
+    return STRATEGY_EXAMPLE | {"selection": experiences.selection(*events)} | members
 
 
 def submission(case_id="case-1", **members):
@@ -80,3 +85,16 @@ class Lab:
     async def procedure(self, id=PROCEDURE_ID, state="Candidate", **members):
         await self.propose(id, **members)
         await self.drive(id, state)
+
+    async def event(self, attempt_id="run-9", **members):
+        return await experiences.reported(self.judge, attempt_id, scope=self.scope, **members)
+
+    async def try_strategy(self, *events, **members):
+        return await self.post("/strategies", strategy=strategy(*events, **members))
+
+    async def strategy(self, id=STRATEGY_ID, state="Candidate", **members):
+        """The receipt of a strategy drawn from one new experience, `cohort-<id>`."""
+        response = await self.try_strategy(await self.event(f"cohort-{id}"), id=id, **members)
+        receipt = succeeded(response)["receipt"]
+        await self.drive(id, state)
+        return receipt
