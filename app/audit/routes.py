@@ -1,4 +1,4 @@
-from app.audit import browsing, proofs
+from app.audit import browsing, proofs, verifying
 from app.audit.schemas import (
     LedgerChainsRequest,
     LedgerChainsResponse,
@@ -10,10 +10,13 @@ from app.audit.schemas import (
     LedgerInclusionResponse,
     LedgerRowsRequest,
     LedgerRowsResponse,
+    LedgerVerifyLine,
+    LedgerVerifyRequest,
 )
 from app.core.errors import RecordNotFound
 from app.web.paging import Pager
 from app.web.permissions import ADMINISTRATOR
+from app.web.responses import JsonLines
 from app.web.routing import Call, Router
 
 router = Router("/api/v1/company/ledger", tag="Ledger")
@@ -38,6 +41,16 @@ async def ledger_rows(call: Call, body: LedgerRowsRequest) -> LedgerRowsResponse
     pager = Pager(call, body, "ledger rows", body.chain_key)
     page = await browsing.page_of_rows(call.caller.company, body.chain_key, pager)
     return LedgerRowsResponse(page=page)
+
+
+@router.post("/verify", ADMINISTRATOR, response=LedgerVerifyLine, example={"checkpoint": None})
+async def ledger_verify(call: Call, body: LedgerVerifyRequest) -> JsonLines:
+    """Verify every chain, every stored row and the Merkle tree.
+
+    Lines of `progress` come first, and the `report` is the last. A fault, in the ledger or in the
+    given checkpoint, is `ok: false` and not an error. Hanging up stops the work.
+    """
+    return JsonLines(verifying.lines(call.caller.company, body.checkpoint))
 
 
 @router.post("/checkpoint", ADMINISTRATOR, example={})

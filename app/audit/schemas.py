@@ -73,6 +73,46 @@ class LedgerRowsResponse(ApiResponse):
     page: LedgerEntryPage
 
 
+class LedgerVerifyRequest(ApiRequest):
+    checkpoint: str | None = None
+    """The `note` of an earlier checkpoint, which the ledger must still agree with."""
+
+
+class LedgerProgress(Model):
+    done: U64
+    total: U64
+    """Rows to read, in all tables. It doubles if a second pass has to name what differs."""
+
+
+class LedgerProgressLine(ApiResponse):
+    progress: LedgerProgress
+
+
+class LedgerProblem(Model):
+    chain_key: str | None
+    row_id: str | None
+    """The id of a ledger row."""
+    reason: str
+
+
+class LedgerReport(Model):
+    ok: bool
+    chains: U64
+    rows: U64
+    """Ledger rows."""
+    erased_rows: U64
+    """Ledger rows that forgets have erased."""
+    problems: list[LedgerProblem]
+    """The first 100."""
+
+
+class LedgerReportLine(ApiResponse):
+    report: LedgerReport
+
+
+LedgerVerifyLine = LedgerProgressLine | LedgerReportLine
+
+
 class LedgerCheckpointRequest(ApiRequest):
     pass
 

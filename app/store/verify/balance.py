@@ -1,60 +1,87 @@
-"""Compares two collections of any size, in any order, in bounded memory."""
+"""Compares two collections of any size, in any order, without holding either."""
 
+import marshal
 import secrets
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, repeat
+from operator import neg
+from typing import NamedTuple
 
-from app.store.verify.report import MAX_PROBLEMS
+from app.store.database.statement import Values
+from app.store.verify.report import MAX_PROBLEMS, NOWHERE, Place
 
 _BUCKETS = 1 << 16
-_MOST_TRACED = 200_000
+# The last version that writes equal values alike, whichever objects hold them.
+_MARSHAL_VERSION = 2
+_ONCE = repeat(1)
+_UNPLACED = repeat(NOWHERE)
+
+
+class Difference(NamedTuple):
+    item: Values
+    missing: bool
+    """Whether less of it was found than was expected, and not more."""
+    place: Place
 
 
 class Balance:
     """Sums the hashes of expected and found items in buckets, where equal items cancel.
 
     If a bucket does not come to zero, `trace` prepares a second pass over the same items, which
-    keeps only those of such buckets and so can name them.
+    keeps those of at most a hundred such buckets and so can name them. Only that pass reads the
+    `places`, one for each item, so they cost nothing as a generator.
     """
 
     def __init__(self) -> None:
         # Unknown to whoever altered the database, who therefore cannot make two changes cancel.
-        self._key = secrets.token_hex(16)
+        self._key = secrets.token_bytes(16)
         self._sums = [0] * _BUCKETS
         self._suspects: set[int] | None = None
-        self._counts: Counter[Hashable] = Counter()
-        self._origins: dict[Hashable, object] = {}
+        self._amounts: Counter[bytes] = Counter()
+        self._places: dict[bytes, Place] = {}
 
-    def expect(self, items: Iterable[Hashable], origin: object = None) -> None:
-        self._add(items, +1, origin)
+    @property
+    def is_even(self) -> bool:
+        return not any(self._sums)
 
-    def withdraw(self, items: Iterable[Hashable], origin: object = None) -> None:
-        """Takes away items that were found, or that are no longer expected."""
-        self._add(items, -1, origin)
-
-    def trace(self) -> bool:
-        """Ends the first pass, and says whether anything differs."""
-        uneven = (bucket for bucket, total in enumerate(self._sums) if total)
-        self._suspects = set(islice(uneven, MAX_PROBLEMS))
-        return bool(self._suspects)
-
-    def differences(self) -> Iterator[tuple[Hashable, bool, object]]:
-        """After the second pass: each item, whether it is missing (or extra), and its origin."""
-        for item, count in self._counts.items():
-            yield item, count > 0, self._origins[item]
-
-    def _add(self, items: Iterable[Hashable], sign: int, origin: object) -> None:
-        keyed = zip(repeat(self._key), items)
+    def expect(
+        self,
+        items: Iterable[Values],
+        places: Iterable[Place] = _UNPLACED,
+        *,
+        amounts: Iterable[int] = _ONCE,
+    ) -> None:
+        # As bytes, because Python gives one hash to -1 and -2, and to "a" and b"a".
+        encoded = map(marshal.dumps, map(tuple, items), repeat(_MARSHAL_VERSION))
+        keyed = map(self._key.__add__, encoded)
         if self._suspects is None:
             sums = self._sums
-            for value in map(hash, keyed):
-                sums[value % _BUCKETS] += sign * value
+            for value, amount in zip(map(hash, keyed), amounts, strict=False):
+                sums[value % _BUCKETS] += amount * value
             return
-        for pair in keyed:
-            item = pair[1]
-            if hash(pair) % _BUCKETS in self._suspects and len(self._counts) < _MOST_TRACED:
-                self._counts[item] += sign
-                self._origins[item] = origin
-                if not self._counts[item]:
-                    del self._counts[item], self._origins[item]
+        for item, amount, place in zip(keyed, amounts, places, strict=False):
+            if hash(item) % _BUCKETS in self._suspects:
+                self._amounts[item] += amount
+                self._places[item] = place
+
+    def withdraw(
+        self,
+        items: Iterable[Values],
+        places: Iterable[Place] = _UNPLACED,
+        *,
+        amounts: Iterable[int] = _ONCE,
+    ) -> None:
+        """Takes away items that were found, or that are no longer expected."""
+        self.expect(items, places, amounts=map(neg, amounts))
+
+    def trace(self) -> None:
+        uneven = (bucket for bucket, total in enumerate(self._sums) if total)
+        self._suspects = set(islice(uneven, MAX_PROBLEMS))
+
+    def differences(self) -> Iterator[Difference]:
+        """What the second pass found."""
+        for keyed, amount in self._amounts.items():
+            if amount:
+                item = marshal.loads(keyed.removeprefix(self._key))
+                yield Difference(item, amount > 0, self._places[keyed])

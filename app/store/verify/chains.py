@@ -1,12 +1,9 @@
 """Walks every chain, and names the first fault of each."""
 
-import hashlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
+from hashlib import sha256
 
-import sqlalchemy as sa
-
-from app.store.chains import chain_id
-from app.store.database.statement import Statement
+from app.store.chains import COMPANY_CHAIN, chain_id
 from app.store.ledger import (
     BODY_COLUMNS,
     BODY_FORMAT,
@@ -18,70 +15,77 @@ from app.store.ledger import (
     LedgerRow,
     read_body,
 )
-from app.store.reader import Reader
-from app.store.verify.report import Report
+from app.store.verify.report import Place
+from app.store.verify.scan import Scan, in_key_order
 
-_ROWS = Statement(LEDGER.select().order_by(LEDGER.c.chain, LEDGER.c.seq))
-_HEADS = Statement(HEADS.select().order_by(HEADS.c.chain))
 _BODY_WIDTH = len(BODY_COLUMNS)
-
-LEDGER_SIZE = Statement(sa.select(sa.func.sum(HEADS.c.seq)).where(HEADS.of_company))
 
 
 class ChainWalk:
     """Merges the ledger and the heads, which both come in the order of their chains."""
 
-    def __init__(self, reader: Reader, report: Report) -> None:
-        self._reader = reader
-        self._report = report
+    def __init__(self, scan: Scan) -> None:
+        self._scan = scan
         self._heads = self._each_head()
         self._next_head: Head | None = None
+        self._saw_company_chain = False
 
-    async def run(
-        self, visit: Callable[[LedgerRow, Body | None], None], progress: Callable[[], None]
-    ) -> None:
-        opening = (BODY_FORMAT, self._reader.company_id)
+    async def batches(self) -> AsyncIterator[list[tuple[LedgerRow, Body | None]]]:
+        """Every ledger row, with its body if that can be read."""
+        scan = self._scan
+        opening = (BODY_FORMAT, scan.reader.company_id)
         self._next_head = await anext(self._heads, None)
         last: LedgerRow | None = None
         sound = True
-        async for batch in self._reader.stream(_ROWS, LEDGER.batch):
-            for row in map(LedgerRow._make, batch):
+        async for batch in scan.batches(LEDGER, in_key_order(LEDGER)):
+            entries = [(row, _body_of(row)) for row in map(LedgerRow._make, batch)]
+            for row, body in entries:
                 if last is not None and row.chain != last.chain:
                     await self._end_chain(last, sound)
                     last, sound = None, True
-                body = read_body(row.body) if type(row.body) is bytes else None
                 if sound and (fault := _fault(row, body, last, opening)):
-                    self._report.add(fault, row.chain_key, row.id)
+                    await scan.fault(fault, Place(row.chain_key, row.id))
                     sound = False
-                visit(row, body)
                 last = row
-            self._report.rows += len(batch)
-            progress()
+            scan.report.rows += len(batch)
+            yield entries
         if last is not None:
             await self._end_chain(last, sound)
         await self._head_of(None)
+        if not self._saw_company_chain:
+            await scan.fault("the company's own chain is missing", Place(COMPANY_CHAIN.key))
 
     async def _end_chain(self, last: LedgerRow, sound: bool) -> None:
-        self._report.chains += 1
-        head = await self._head_of(last.chain) if type(last.chain) is bytes else None
+        self._scan.report.chains += 1
+        self._saw_company_chain |= last.chain == COMPANY_CHAIN.id
+        head = await self._head_of(last.chain)
         if sound and (fault := _head_fault(head, last)):
-            self._report.add(fault, last.chain_key, last.id)
+            await self._scan.fault(fault, Place(last.chain_key, last.id))
 
     async def _head_of(self, chain: bytes | None) -> Head | None:
         """Moves on to this chain's head, or to the end, and reports the heads that it passes."""
         while (head := self._next_head) is not None:
-            if chain is not None and type(head.chain) is bytes and head.chain > chain:
+            if chain is not None and head.chain > chain:
                 break
             self._next_head = await anext(self._heads, None)
             if head.chain == chain:
                 return head
-            self._report.add("the head has no ledger rows", head.chain_key, head.last_id)
+            place = Place(head.chain_key, head.last_id)
+            await self._scan.fault("the head has no ledger rows", place)
         return None
 
     async def _each_head(self) -> AsyncIterator[Head]:
-        async for batch in self._reader.stream(_HEADS, HEADS.batch):
+        async for batch in self._scan.batches(HEADS, in_key_order(HEADS)):
             for values in batch:
                 yield HEADS.load(values)
+
+
+def _body_of(row: LedgerRow) -> Body | None:
+    body = read_body(row.body)
+    for commitment in body.wrote + body.deleted if body else ():
+        if type(commitment) is not list or len(commitment) != 2:
+            return None
+    return body
 
 
 def _fault(
@@ -89,7 +93,7 @@ def _fault(
 ) -> str | None:
     if body is None:
         return "the ledger row's body is unreadable"
-    if hashlib.sha256(row.body).hexdigest() != row.hash:
+    if sha256(row.body).hexdigest() != row.hash:
         return "the ledger row's hash is not that of its body"
     stored = opening + row[:_BODY_WIDTH]
     if stored != body.columns:
@@ -103,6 +107,8 @@ def _fault(
         return f"the sequence is broken: seq {row.seq} stands where {expected_seq} should"
     if row.prev_hash != (previous.hash if previous else GENESIS):
         return "the link is broken: `prev_hash` is not the hash of the row before"
+    if previous and row.id <= previous.id:
+        return "the sequence is broken: the id does not sort after that of the row before"
     return None
 
 

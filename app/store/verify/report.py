@@ -4,32 +4,37 @@ from typing import NamedTuple
 MAX_PROBLEMS = 100
 
 
+class Place(NamedTuple):
+    """Where a fault lies, as far as that is known."""
+
+    chain: str | bytes | None = None
+    """The chain's key, or its id, which is all that a stored row holds."""
+    row_id: str | None = None
+
+
+NOWHERE = Place()
+
+
 class Problem(NamedTuple):
     reason: str
     chain_key: str | None = None
     row_id: str | None = None
 
 
+class Progress(NamedTuple):
+    """Rows of all tables. The total doubles if a second pass has to name what differs."""
+
+    done: int
+    total: int
+
+
 @dataclass
 class Report:
-    """What a verification has found so far."""
-
     chains: int = 0
     rows: int = 0
     erased_rows: int = 0
-    stored_rows: int = 0
     problems: list[Problem] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
         return not self.problems
-
-    @property
-    def is_full(self) -> bool:
-        return len(self.problems) >= MAX_PROBLEMS
-
-    def add(self, reason: str, chain_key: object = None, row_id: object = None) -> None:
-        """The place comes from rows that may be damaged, so it is kept only if it is text."""
-        if not self.is_full:
-            place = (part if isinstance(part, str) else None for part in (chain_key, row_id))
-            self.problems.append(Problem(reason, *place))

@@ -1,0 +1,95 @@
+"""What all checks share: the snapshot that they stream from, and the report that they add to."""
+
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from functools import cache
+from types import NoneType
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.core.errors import StorageInconsistency
+from app.store.database.statement import Statement, Values
+from app.store.declarations import Table
+from app.store.ledger import HEADS
+from app.store.reader import Reader
+from app.store.verify.report import MAX_PROBLEMS, NOWHERE, Place, Problem, Progress, Report
+
+OnProgress = Callable[[Progress], None]
+
+_CHAIN_KEY = Statement(sa.select(HEADS.c.chain_key).where(HEADS.has_key))
+
+
+class Scan:
+    def __init__(self, reader: Reader, on_progress: OnProgress | None) -> None:
+        self.reader = reader
+        self.report = Report()
+        self._on_progress = on_progress
+        self._progress = Progress(0, 0)
+
+    async def begin_pass(self, tables: Iterable[Table[Any]]) -> None:
+        self.report = Report()
+        if self._on_progress is not None:
+            counts = [(await self.reader.fetch(_count_of(table)))[0][0] for table in tables]
+            self._advance(total=sum(counts))
+
+    async def batches(
+        self, table: Table[Any], statement: Statement | None = None
+    ) -> AsyncIterator[Sequence[Values]]:
+        """Every row whose values have their columns' types. SQLite lets any column hold any."""
+        try:
+            async for batch in self.reader.stream(statement or table.all_rows, table.batch):
+                columns = zip(zip(*batch, strict=True), _types_of(table), strict=True)
+                if all(types.issuperset(map(type, values)) for values, types in columns):
+                    yield batch
+                elif typed := [row for row in batch if await self._is_typed(table, row)]:
+                    yield typed
+                self._advance(done=len(batch))
+        except StorageInconsistency as damage:
+            raise StorageInconsistency(f"`{table.name}` is unreadable: {damage.message}") from None
+
+    async def fault(self, reason: str, place: Place = NOWHERE) -> None:
+        if len(self.report.problems) >= MAX_PROBLEMS:
+            return
+        chain = place.chain
+        if isinstance(chain, bytes):
+            keys = await self.reader.fetch(_CHAIN_KEY, **HEADS.key_params(chain))
+            chain = next((key for (key,) in keys if isinstance(key, str)), None)
+        self.report.problems.append(Problem(reason, chain, place.row_id))
+
+    async def _is_typed(self, table: Table[Any], row: Values) -> bool:
+        for name, value, types in zip(table.columns, row, _types_of(table), strict=True):
+            if type(value) not in types:
+                chain = dict(zip(table.columns, row, strict=True)).get("chain")
+                reason = f"a row of `{table.name}` holds a value of the wrong type in `{name}`"
+                await self.fault(reason, Place(chain if isinstance(chain, bytes) else None))
+                return False
+        return True
+
+    def _advance(self, *, done: int = 0, total: int = 0) -> None:
+        if self._on_progress is not None:
+            self._progress = Progress(self._progress.done + done, self._progress.total + total)
+            self._on_progress(self._progress)
+
+
+@cache
+def in_key_order(table: Table[Any]) -> Statement:
+    return Statement(table.select().order_by(*(table.c[part] for part in table.key)))
+
+
+@cache
+def _count_of(table: Table[Any]) -> Statement:
+    return Statement(sa.select(sa.func.count()).where(table.of_company))
+
+
+@cache
+def _types_of(table: Table[Any]) -> list[set[type]]:
+    allowed = []
+    for name in table.columns:
+        column = table.c[name]
+        types = {column.type.python_type}
+        if bool in types:  # SQLite has only integers for these.
+            types.add(int)
+        if column.nullable:
+            types.add(NoneType)
+        allowed.append(types)
+    return allowed

@@ -1,0 +1,93 @@
+"""Chained rows against their digests and the ledger, and derived rows against their sources."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+from app.store.database.statement import Values
+from app.store.declarations import Chained, Derived, Totals
+from app.store.ledger import Body, LedgerRow
+from app.store.verify.balance import Balance
+from app.store.verify.report import Place
+from app.store.verify.scan import Scan
+
+_CHAIN, _DIGEST = -4, -1
+_DAMAGE = (TypeError, ValueError, AttributeError, LookupError)
+
+
+class StoredRows:
+    def __init__(self, scan: Scan) -> None:
+        self._scan = scan
+        self._schema = scan.reader.schema
+        self._chained = Balance()
+        self._derived = {table: Balance() for table in self._schema.derived}
+        self.balances = [self._chained, *self._derived.values()]
+
+    def follow(self, entries: Sequence[tuple[LedgerRow, Body]]) -> None:
+        """What the ledger wrote, and did not delete again, must be there."""
+        self._chained.expect(
+            chain.from_iterable([body.wrote for _, body in entries]),
+            (Place(row.chain_key, row.id) for row, body in entries for _ in body.wrote),
+        )
+        self._chained.withdraw(
+            chain.from_iterable([body.deleted for _, body in entries]),
+            (Place(row.chain_key, row.id) for row, body in entries for _ in body.deleted),
+        )
+
+    async def check(self) -> None:
+        for chained in self._schema.chained:
+            async for batch in self._scan.batches(chained):
+                await self._check_chained(chained, batch)
+        for table, balance in self._derived.items():
+            async for batch in self._scan.batches(table):
+                if isinstance(table, Totals):
+                    keys = [row[:-1] for row in batch]
+                    balance.withdraw(keys, amounts=[row[-1] for row in batch])
+                else:
+                    balance.withdraw(batch)
+
+    async def name_differences(self) -> None:
+        for (name, _), missing, place in self._chained.differences():
+            fault = "that this ledger row wrote is missing" if missing else "is unaccounted for"
+            await self._scan.fault(f"a row of `{name}` {fault}", place)
+        for table, balance in self._derived.items():
+            for _, missing, place in balance.differences():
+                if isinstance(table, Totals):
+                    reason = f"a total in `{table.name}` is too {'low' if missing else 'high'}"
+                else:
+                    fault = "is missing" if missing else "is unaccounted for"
+                    reason = f"a row of `{table.name}` {fault}"
+                await self._scan.fault(reason, place)
+
+    async def _check_chained(self, table: Chained[Any], batch: Sequence[Values]) -> None:
+        company_id = self._scan.reader.company_id
+        for values in batch:
+            if not table.is_intact(company_id, values):
+                reason = f"a row of `{table.name}` was changed: it does not match its digest"
+                await self._scan.fault(reason, Place(values[_CHAIN]))
+        self._chained.withdraw(
+            [(table.name, values[_DIGEST]) for values in batch],
+            (Place(values[_CHAIN]) for values in batch),
+        )
+        if derived_tables := self._schema.derived_from(table):
+            sources = list(map(table.load, batch))
+            for derived in derived_tables:
+                self._expect_derived(derived, sources)
+
+    def _expect_derived(self, table: Derived[Any], sources: Sequence[Any]) -> None:
+        groups = [_derive(table, source) for source in sources]
+        rows = list(chain.from_iterable(groups))
+        if isinstance(table, Totals):
+            keys = [row[:-1] for row in rows]
+            self._derived[table].expect(keys, amounts=[row[-1] for row in rows])
+        else:
+            pairs = zip(sources, groups, strict=True)
+            places = (Place(source.seal.chain) for source, group in pairs for _ in group)
+            self._derived[table].expect(rows, places)
+
+
+def _derive(table: Derived[Any], source: Any) -> list[Values]:
+    try:
+        return list(table.derive(source))
+    except _DAMAGE:  # The source is reported as changed, and its derived rows as unaccounted for.
+        return []
