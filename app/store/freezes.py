@@ -1,21 +1,29 @@
 """Which freezes cover a learner, and what mode they leave."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 import sqlalchemy as sa
 
+from app.core.types import MAX_I64
 from app.store.chains import Learner, join_key
-from app.store.database.statement import OneOf, Statement
+from app.store.database.statement import LIMIT, TEXT, OneOf, Statement
 from app.store.reader import Reader
-from app.store.tables import FREEZES
+from app.store.tables import FREEZES, FreezeRow
 
 Mode = Literal["on", "frozen", "off"]
 
 COMPANY_SCOPE_KEY = "company"
 
 COVERING = sa.and_(FREEZES.of_company, OneOf(FREEZES.c.scope_key, "scope_keys"))
-_MODES = Statement(sa.select(FREEZES.c.mode).where(COVERING))
+_KEY = (FREEZES.c.scope_key, FREEZES.c.mode)
+_MODES = Statement(sa.select(*_KEY).where(COVERING))
+_IN_ORDER = Statement(
+    FREEZES.select()
+    .where(sa.tuple_(*_KEY) > sa.tuple_(*(sa.bindparam(each.name, type_=TEXT) for each in _KEY)))
+    .order_by(*_KEY)
+    .limit(LIMIT)
+)
 
 
 def agent_scope_key(agent_id: str) -> str:
@@ -40,4 +48,21 @@ def strongest(modes: Iterable[str]) -> Mode:
 
 async def mode_of(reader: Reader, learner: Learner) -> Mode:
     rows = await reader.fetch(_MODES, scope_keys=covering_scope_keys(learner))
-    return strongest(mode for (mode,) in rows)
+    return strongest(mode for _, mode in rows)
+
+
+async def agent_modes(reader: Reader, agent_ids: Collection[str]) -> dict[str, Mode]:
+    keys = {agent_id: agent_scope_key(agent_id) for agent_id in agent_ids}
+    rows = await reader.fetch(_MODES, scope_keys=[COMPANY_SCOPE_KEY, *keys.values()])
+    return {
+        agent_id: strongest(mode for key, mode in rows if key in (COMPANY_SCOPE_KEY, own_key))
+        for agent_id, own_key in keys.items()
+    }
+
+
+async def freeze_rows(
+    reader: Reader, *, after: tuple[str, str] | None = None, limit: int = MAX_I64
+) -> list[FreezeRow]:
+    """By scope key and mode, `after` such a pair."""
+    scope_key, mode = after or ("", "")
+    return await reader.rows(FREEZES, _IN_ORDER, scope_key=scope_key, mode=mode, limit=limit)

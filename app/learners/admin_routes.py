@@ -1,0 +1,85 @@
+from app.learners import listings, pages, service
+from app.learners.admin_schemas import (
+    LearnerAgentPage,
+    LearnerAgentRequest,
+    LearnerAgentResponse,
+    LearnerListingPage,
+    LearnerListingRequest,
+    LearnerListingResponse,
+    LearnerMemoryPage,
+    LearnerMemoryRequest,
+    LearnerMemoryResponse,
+    LearnerQueueRequest,
+    LearnerVerdictRequest,
+)
+from app.learners.queries import ChangeFilter
+from app.learners.routes import CHANGE_ID_EXAMPLE, DECIDING_REFUSALS
+from app.learners.schemas import LearnerChangePageResponse, LearnerChangeResponse
+from app.learners.tables import present
+from app.web.paging import Pager
+from app.web.permissions import ADMINISTRATOR
+from app.web.routing import Call, Router
+
+router = Router("/api/v1/company", tag="Review")
+
+
+@router.post("/changes/query", ADMINISTRATOR, example={"verdict": "pending"})
+async def review_query_changes(call: Call, body: LearnerQueueRequest) -> LearnerChangePageResponse:
+    """List the company's changes, newest first.
+
+    Notes are included, under the project and agent that proposed them.
+    """
+    wanted = ChangeFilter(**body.model_dump(include=set(ChangeFilter._fields)))
+    return LearnerChangePageResponse(page=await pages.changes(call, body, "review", wanted))
+
+
+@router.post(
+    "/changes/decide",
+    ADMINISTRATOR,
+    refusals=DECIDING_REFUSALS,
+    example={"change_id": CHANGE_ID_EXAMPLE, "verdict": "rejected", "reason": "Said in jest."},
+)
+async def review_decide_change(call: Call, body: LearnerVerdictRequest) -> LearnerChangeResponse:
+    """Keep, reject or revert any change.
+
+    A freeze refuses keeping to administrators too.
+    """
+    change = await service.decide_any(call.caller, body.change_id, body.verdict, body.reason)
+    return LearnerChangeResponse(change=present(change))
+
+
+@router.post("/learners/query", ADMINISTRATOR, example={"project_id": "billing"})
+async def review_query_learners(call: Call, body: LearnerListingRequest) -> LearnerListingResponse:
+    """List the people about whom something is held, by user, project and agent."""
+    pager = Pager(call, body, "learners", body.user_id, body.project_id)
+    async with call.caller.company.read() as reader:
+        found = await listings.learners(reader, body, after=pager.after, limit=pager.fetch_limit)
+    items, cursor = pager.cut(
+        found, lambda each: (each.user_id, each.project_id or "", each.agent_id or "")
+    )
+    return LearnerListingResponse(page=LearnerListingPage(items=items, next_cursor=cursor))
+
+
+@router.post("/agents/query", ADMINISTRATOR, example={"project_id": "billing"})
+async def review_query_agents(call: Call, body: LearnerAgentRequest) -> LearnerAgentResponse:
+    """List every agent that has written, by project and agent."""
+    pager = Pager(call, body, "agents", body.project_id)
+    async with call.caller.company.read() as reader:
+        found = await listings.agents(
+            reader, body.project_id, after=pager.after, limit=pager.fetch_limit
+        )
+    items, cursor = pager.cut(found, lambda each: (each.project_id, each.agent_id))
+    return LearnerAgentResponse(page=LearnerAgentPage(items=items, next_cursor=cursor))
+
+
+@router.post("/memory/query", ADMINISTRATOR, example={"table": "lessons", "user_id": "dana"})
+async def review_query_memory(call: Call, body: LearnerMemoryRequest) -> LearnerMemoryResponse:
+    """List current documents with their owners, whatever the freezes."""
+    pager = Pager(call, body, "memory", body.table, body.project_id, body.agent_id, body.user_id)
+    async with call.caller.company.read() as reader:
+        found = await listings.memory(reader, body, after=pager.after, limit=pager.fetch_limit)
+    items, cursor = pager.cut(
+        found,
+        lambda each: (each.project_id or "", each.agent_id or "", each.user_id or "", each.id),
+    )
+    return LearnerMemoryResponse(page=LearnerMemoryPage(items=items, next_cursor=cursor))

@@ -1,0 +1,158 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from app.core.types import Id, Millis, Model, Name, Text2048
+from app.learners.schemas import ChangeKind, LearnerDoc, Verdict
+from app.store.documents import DocumentTable
+from app.store.freezes import Mode
+from app.store.tables import FreezeMode
+from app.web.paging import Paged, Paging
+from app.web.schemas import ApiQuery, ApiRequest, ApiResponse
+
+
+class LearnerListing(Model):
+    project_id: str | None
+    agent_id: str | None
+    """This and the project are null for the user's own notes."""
+    user_id: str
+    rows: int
+    """How many ledger rows they have there, as a learner and as a visitor."""
+
+
+class LearnerAgent(Model):
+    project_id: str
+    agent_id: str
+    mode: Mode
+    """What the freezes of the company and of this agent leave."""
+
+
+class LearnerMemory(LearnerDoc):
+    """A document with its owner. A note has no agent, and either a project or a user."""
+
+    table: DocumentTable
+    project_id: str | None
+    agent_id: str | None
+    user_id: str | None
+
+
+class FreezeCompanyTarget(Model):
+    type: Literal["company"]
+
+
+class FreezeAgentTarget(Model):
+    """An agent, in every project."""
+
+    type: Literal["agent"]
+    agent_id: Name
+
+
+class FreezeLearnerTarget(Model):
+    type: Literal["learner"]
+    project_id: Name
+    agent_id: Name
+    user_id: Name
+
+
+Target = Annotated[
+    FreezeCompanyTarget | FreezeAgentTarget | FreezeLearnerTarget, Field(discriminator="type")
+]
+
+
+class Freeze(Model):
+    target: Target
+    mode: FreezeMode
+    reason: str | None
+    set_by: str
+    """A credential's id."""
+    created_at_millis: Millis
+
+
+class LearnerListingPage(Paged[LearnerListing]):
+    pass
+
+
+class LearnerAgentPage(Paged[LearnerAgent]):
+    pass
+
+
+class LearnerMemoryPage(Paged[LearnerMemory]):
+    pass
+
+
+class FreezePage(Paged[Freeze]):
+    pass
+
+
+class LearnerQueueRequest(Paging, ApiRequest):
+    verdict: Verdict | None = None
+    kind: ChangeKind | None = None
+    project_id: Name | None = None
+    agent_id: Name | None = None
+    user_id: Name | None = None
+    """Matches a visitor's changes too."""
+    proposed_by: Id | None = None
+    """A credential's id."""
+    since_millis: Millis | None = None
+    """Only changes proposed at this time or later."""
+
+
+class LearnerVerdictRequest(ApiRequest):
+    change_id: Id
+    verdict: Verdict
+    reason: Text2048 | None = None
+
+
+class LearnerListingRequest(Paging, ApiRequest):
+    user_id: Name | None = None
+    project_id: Name | None = None
+
+
+class LearnerAgentRequest(Paging, ApiRequest):
+    project_id: Name | None = None
+
+
+class LearnerMemoryRequest(Paging, ApiRequest):
+    table: DocumentTable
+    project_id: Name | None = None
+    agent_id: Name | None = None
+    user_id: Name | None = None
+
+
+class FreezeQuery(Paging, ApiQuery):
+    pass
+
+
+class FreezeLiftRequest(ApiRequest):
+    target: Target
+    mode: FreezeMode
+    """`frozen` refuses learning. `off` also stops what was learned from being served."""
+
+
+class FreezeSetRequest(FreezeLiftRequest):
+    reason: Text2048 | None = None
+
+
+class LearnerListingResponse(ApiResponse):
+    page: LearnerListingPage
+
+
+class LearnerAgentResponse(ApiResponse):
+    page: LearnerAgentPage
+
+
+class LearnerMemoryResponse(ApiResponse):
+    page: LearnerMemoryPage
+
+
+class FreezePageResponse(ApiResponse):
+    page: FreezePage
+
+
+class FreezeResponse(ApiResponse):
+    freeze: Freeze
+
+
+class FreezeLiftResponse(ApiResponse):
+    lifted: bool
+    """False if the freeze was not set."""

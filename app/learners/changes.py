@@ -1,0 +1,222 @@
+"""The life of a change to any document, within a write that holds the change's chain."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+
+from app.core.digest import digest, encode, same
+from app.core.errors import IdempotencyConflict, InvalidState, RecordNotFound, RevisionConflict
+from app.core.ids import time_ordered_id
+from app.learners.schemas import ChangeKind, LearnerDecision, Verdict
+from app.learners.tables import CHANGES, TABLE_OF_KIND, ChangeRow, Content, document_key
+from app.store import Chain, Edit, Reader, Statement, Write
+from app.store.documents import DOCUMENTS, Document, DocumentKey, document
+
+_STEPS = {("pending", "kept"), ("pending", "rejected"), ("kept", "reverted")}
+_KIND_OF_TABLE = {table: kind for kind, table in TABLE_OF_KIND.items()}
+
+_BY_REQUEST = Statement(
+    CHANGES.select().where(
+        CHANGES.c.chain == sa.bindparam("chain"),
+        CHANGES.c.request_id == sa.bindparam("request_id"),
+    )
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    chain: Chain
+    """Where the change and its document lie."""
+    project_id: str
+    agent_id: str
+    request_id: str
+    request_digest: str
+    kind: ChangeKind
+    subject: str
+    after: Any
+    patch: Any = None
+    expected_version: int | None = None
+    session_id: str | None = None
+    evidence: Any = None
+    reason: str | None = None
+
+
+def no_such_change() -> RecordNotFound:
+    return RecordNotFound("change_id: there is no such change")
+
+
+async def require_change(reader: Reader, change_id: str) -> ChangeRow:
+    if change := await reader.row(CHANGES, change_id):
+        return change
+    raise no_such_change()
+
+
+async def replayed(
+    reader: Reader, chain: Chain, request_id: str, request_digest: str
+) -> ChangeRow | None:
+    """The change that an equal request made under this id, as it now stands."""
+    for known in await reader.rows(CHANGES, _BY_REQUEST, chain=chain.id, request_id=request_id):
+        if known.request_digest == request_digest:
+            return known
+        spent_on = "a change that was redacted" if known.redacted else "a different change"
+        raise IdempotencyConflict(f"request_id: this id already names {spent_on}; choose another")
+    return None
+
+
+async def propose(write: Write, proposal: Proposal) -> ChangeRow:
+    """Records a pending change. The caller has answered a replay and checked the freezes."""
+    assert write.credential_id is not None, "a change has a proposer"
+    chain = proposal.chain
+    key = document_key(chain, proposal.kind, proposal.subject)
+    current = await document(write, key) if key else None
+    version = current.version if current else 0
+    if proposal.expected_version not in (None, version):
+        raise RevisionConflict(f"change.expected_version: the document is at version {version}")
+    content = Content(
+        before=_body_of(current),
+        after=proposal.after,
+        patch=proposal.patch,
+        evidence=proposal.evidence,
+        reason=proposal.reason,
+        history=[],
+    )
+    row = ChangeRow(
+        id=await write.next_id(chain),
+        chain_key=chain.key,
+        request_id=proposal.request_id,
+        request_digest=proposal.request_digest,
+        project_id=proposal.project_id,
+        agent_id=proposal.agent_id,
+        user_id=chain.user_id,
+        session_id=proposal.session_id,
+        kind=proposal.kind,
+        subject=proposal.subject,
+        base_version=version,
+        verdict="pending",
+        proposed_by=write.credential_id,
+        created_at=write.now,
+        body=encode(content),
+    )
+    edit = CHANGES.insert(row)
+    appended = await write.append(
+        chain, row.kind, edit, row_type="candidate", row_id=row.id, candidate_id=row.id
+    )
+    stored: ChangeRow = appended.rows[0]
+    return stored
+
+
+async def decide(
+    write: Write, change: ChangeRow, verdict: Verdict, reason: str | None = None
+) -> ChangeRow:
+    """Gives a change, read within this write, its next verdict, and moves its document."""
+    if change.redacted:
+        raise InvalidState("change_id: this change was redacted, and takes no further verdict")
+    if verdict == change.verdict:
+        return change
+    key = change.document_key
+    if key and verdict == "kept":
+        await write.refuse_if_frozen(change.learner)
+    if (change.verdict, verdict) not in _STEPS:
+        raise InvalidState(f"verdict: a change that is {change.verdict} cannot become {verdict}")
+    if key is None or verdict == "rejected":
+        return await record_verdict(write, change, verdict, reason)
+    if verdict == "kept":
+        return await _keep(write, change, key, reason)
+    return await _revert(write, change, key, reason)
+
+
+async def move(
+    write: Write, key: DocumentKey, body: Any, *, project_id: str, agent_id: str, reason: str
+) -> ChangeRow:
+    """Gives a document this body, or with None deletes it, as a change that is kept at once.
+
+    It restores what was once kept, so neither a freeze nor the table's keep rule is asked.
+    """
+    request_id = str(time_ordered_id())
+    proposal = Proposal(
+        chain=Chain.of_learner(key.owner),
+        project_id=project_id,
+        agent_id=agent_id,
+        request_id=request_id,
+        request_digest=digest(request_id),
+        kind=_KIND_OF_TABLE[key.table],
+        subject=key.id,
+        after=body,
+        reason=reason,
+    )
+    change = await propose(write, proposal)
+    edits = _applying(write, change, key, await document(write, key), body)
+    return await record_verdict(write, change, "kept", None, *edits)
+
+
+async def record_verdict(
+    write: Write, change: ChangeRow, verdict: Verdict, reason: str | None, *edits: Edit
+) -> ChangeRow:
+    """Appends the verdict with these edits. `change` may differ from its row in other columns."""
+    decision = LearnerDecision(
+        verdict=verdict, reason=reason, credential_id=write.credential_id, at_millis=write.now
+    )
+    content = change.content
+    body = encode(content.replace(history=[*content.history, decision]))
+    appended = await write.append(
+        change.home,
+        change.kind,
+        CHANGES.replace(change, change._replace(verdict=verdict, body=body)),
+        *edits,
+        row_type="verdict",
+        candidate_id=change.id,
+        verdict=verdict,
+    )
+    stored: ChangeRow = appended.rows[0]
+    return stored
+
+
+async def _keep(write: Write, change: ChangeRow, key: DocumentKey, reason: str | None) -> ChangeRow:
+    content = change.content
+    current = await document(write, key)
+    if content.patch is None and not same(_body_of(current), content.before):
+        raise RevisionConflict(
+            "the document has changed since this was proposed; reject it and propose again"
+        )
+    after = content.after
+    if rule := write.schema.keep_rules.get(key.table):
+        after = await rule(write, key, current, after, content.patch)
+    if content.patch is not None:
+        # A revert goes by these, so they must say what the patch did in the end.
+        change = change._replace(
+            base_version=current.version if current else 0,
+            body=encode(content.replace(before=_body_of(current), after=after)),
+        )
+    edits = _applying(write, change, key, current, after)
+    return await record_verdict(write, change, "kept", reason, *edits)
+
+
+async def _revert(
+    write: Write, change: ChangeRow, key: DocumentKey, reason: str | None
+) -> ChangeRow:
+    content = change.content
+    current = await document(write, key)
+    if not same(_body_of(current), content.after):
+        raise RevisionConflict(
+            "the document has changed since this was kept; revert the later changes first"
+        )
+    edits = _applying(write, change, key, current, content.before)
+    return await record_verdict(write, change, "reverted", reason, *edits)
+
+
+def _applying(
+    write: Write, change: ChangeRow, key: DocumentKey, current: Document | None, body: Any
+) -> list[Edit]:
+    if body is None:
+        return [DOCUMENTS.delete(current)] if current else []
+    new = Document(*key.columns, 1, write.now, write.now, change.id, encode(body))
+    if current is None:
+        return [DOCUMENTS.insert(new)]
+    new = new._replace(version=current.version + 1, created_at=current.created_at)
+    return [DOCUMENTS.replace(current, new)]
+
+
+def _body_of(current: Document | None) -> Any:
+    return orjson.loads(current.body) if current else None

@@ -1,0 +1,149 @@
+"""The company's learners, agents and current memory, each in the order of an index."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.learners.admin_schemas import (
+    LearnerAgent,
+    LearnerListing,
+    LearnerListingRequest,
+    LearnerMemory,
+    LearnerMemoryRequest,
+)
+from app.learners.pages import present_doc
+from app.learners.tables import CHANGES
+from app.store import LIMIT, Reader, Statement
+from app.store.documents import DOCUMENTS
+from app.store.freezes import agent_modes
+from app.store.ledger import HEADS
+
+Columns = Sequence[sa.Column[Any]]
+Position = Sequence[str]
+
+_LEARNER = (HEADS.c.user_id, HEADS.c.namespace, HEADS.c.agent_key)
+_DOCUMENT = (DOCUMENTS.c.namespace, DOCUMENTS.c.agent_key, DOCUMENTS.c.user_id, DOCUMENTS.c.id)
+
+
+async def learners(
+    reader: Reader, wanted: LearnerListingRequest, *, after: Position | None, limit: int
+) -> list[LearnerListing]:
+    """By user, project and agent."""
+    fixed = _given(user_id=wanted.user_id, namespace=wanted.project_id)
+    rows = await reader.fetch(
+        _learners(tuple(fixed)), **fixed, **_position(_LEARNER, after), limit=limit
+    )
+    return [
+        LearnerListing(project_id=project or None, agent_id=agent or None, user_id=user, rows=count)
+        for user, project, agent, count in rows
+    ]
+
+
+async def memory(
+    reader: Reader, wanted: LearnerMemoryRequest, *, after: Position | None, limit: int
+) -> list[LearnerMemory]:
+    """By project, agent, user and id."""
+    fixed = _given(
+        table_name=wanted.table,
+        namespace=wanted.project_id,
+        agent_key=wanted.agent_id,
+        user_id=wanted.user_id,
+    )
+    rows = await reader.rows(
+        DOCUMENTS, _memory(tuple(fixed)), **fixed, **_position(_DOCUMENT, after), limit=limit
+    )
+    return [
+        LearnerMemory(
+            **dict(present_doc(row)),
+            table=row.table_name,
+            project_id=row.namespace or None,
+            agent_id=row.agent_key or None,
+            user_id=row.user_id or None,
+        )
+        for row in rows
+    ]
+
+
+async def agents(
+    reader: Reader, project_id: str | None, *, after: Position | None, limit: int
+) -> list[LearnerAgent]:
+    """By project and agent. It leaps from each to the next, past however many learners."""
+    found: list[tuple[str, str]] = []
+    project, agent = after or (project_id or "", "")
+    while len(found) < limit:
+        following = await reader.fetch(_NEXT_AGENT, project=project, agent=agent)
+        if not following:
+            break
+        project, agent = min(map(tuple, following))
+        if project_id not in (None, project):
+            break
+        if agent:  # A shelf of notes has a chain, but no agent.
+            found.append((project, agent))
+    modes = await agent_modes(reader, {agent for _, agent in found})
+    return [
+        LearnerAgent(project_id=project, agent_id=agent, mode=modes[agent])
+        for project, agent in found
+    ]
+
+
+def _first_after(project: sa.Column[Any], agent: sa.Column[Any]) -> sa.Select[Any]:
+    last = (sa.bindparam(name, type_=project.type) for name in ("project", "agent"))
+    first = sa.select(project, agent).where(sa.tuple_(project, agent) > sa.tuple_(*last))
+    return first.order_by(project, agent).limit(sa.literal_column("1"))
+
+
+# An agent that has written only notes has no chain of its own, so changes are asked too.
+_NEXT_AGENT = Statement(
+    sa.union_all(
+        _first_after(HEADS.c.namespace, HEADS.c.agent_key)
+        .where(HEADS.of_company)
+        .subquery()
+        .select(),
+        _first_after(CHANGES.c.project_id, CHANGES.c.agent_id)
+        .where(CHANGES.of_company)
+        .subquery()
+        .select(),
+    )
+)
+
+
+@cache
+def _learners(fixed: tuple[str, ...]) -> Statement:
+    rows = sa.cast(sa.func.sum(HEADS.c.seq), HEADS.c.seq.type)
+    people = sa.select(*_LEARNER, rows).where(HEADS.of_company, HEADS.c.user_id.is_not(None))
+    return _page(people.group_by(*_LEARNER), [HEADS.c[name] for name in fixed], _LEARNER)
+
+
+@cache
+def _memory(fixed: tuple[str, ...]) -> Statement:
+    return _page(DOCUMENTS.select(), [DOCUMENTS.c[name] for name in fixed], _DOCUMENT)
+
+
+def _page(select: sa.Select[Any], fixed: Columns, order: Columns) -> Statement:
+    """The position leaves out the `fixed` columns, so that it is one range of an index."""
+    names = {column.name for column in fixed}
+    free = [column for column in order if column.name not in names]
+    last = (sa.bindparam(f"after_{column.name}", type_=column.type) for column in free)
+    started = sa.bindparam("started", type_=sa.Boolean())
+    position = sa.tuple_(*last)
+    return Statement(
+        select.where(
+            *(column == sa.bindparam(column.name) for column in fixed),
+            # The first row may equal the empty position: a user's own notes name no project.
+            sa.tuple_(*free) >= position,
+            sa.or_(~started, sa.tuple_(*free) != position),
+        )
+        .order_by(*free)
+        .limit(LIMIT)
+    )
+
+
+def _position(order: Columns, after: Position | None) -> dict[str, object]:
+    values = zip(order, after or [""] * len(order), strict=True)
+    return {"started": after is not None} | {f"after_{each.name}": value for each, value in values}
+
+
+def _given(**filters: str | None) -> dict[str, str]:
+    return {name: value for name, value in filters.items() if value is not None}

@@ -1,0 +1,96 @@
+"""Pages of changes and of a learner's documents."""
+
+import orjson
+
+from app.learners.queries import ChangeFilter, left_pending, review_queue
+from app.learners.schemas import (
+    TRAITS_SUBJECT,
+    LearnerChangePage,
+    LearnerDoc,
+    LearnerDocPage,
+    LearnerDocsRequest,
+    LearnerPendingRequest,
+    LearnerState,
+    ListedTable,
+)
+from app.learners.tables import present
+from app.store import Learner, Reader
+from app.store.documents import Document, DocumentKey, document, learner_docs
+from app.store.freezes import mode_of
+from app.web.paging import Pager, Paging
+from app.web.routing import Call
+
+_FIRST_PAGE = Paging(limit=100)
+_NOTHING = LearnerDocPage(items=[], next_cursor=None)
+
+
+async def changes(
+    call: Call, paging: Paging, listing: str, wanted: ChangeFilter
+) -> LearnerChangePage:
+    pager = Pager(call, paging, listing, *wanted)
+    async with call.caller.company.read() as reader:
+        found = await review_queue(reader, wanted, after=pager.after, limit=pager.fetch_limit)
+    rows, cursor = pager.cut(found, lambda row: (row.created_at, row.id))
+    return LearnerChangePage(items=[present(row) for row in rows], next_cursor=cursor)
+
+
+async def pending(call: Call, agent: Learner, request: LearnerPendingRequest) -> LearnerChangePage:
+    wanted = (agent.project_id, agent.agent_id, request.created_before_millis)
+    pager = Pager(call, request, "pending changes", *wanted)
+    async with call.caller.company.read() as reader:
+        found = await left_pending(reader, *wanted, after=pager.after, limit=pager.fetch_limit)
+    rows, cursor = pager.cut(found, lambda row: (row.chain_key, row.id))
+    return LearnerChangePage(items=[present(row) for row in rows], next_cursor=cursor)
+
+
+async def state(call: Call, learner: Learner) -> LearnerState:
+    async with call.caller.company.read() as reader:
+        mode = await mode_of(reader, learner)
+        if mode == "off":
+            return LearnerState(
+                mode=mode, traits=None, lessons=_NOTHING, skills=_NOTHING, outcomes=_NOTHING
+            )
+
+        async def first_page(table: ListedTable) -> LearnerDocPage:
+            return await _docs(
+                reader, _docs_pager(call, _FIRST_PAGE, learner, table), learner, table
+            )
+
+        traits = await document(reader, DocumentKey(learner, "traits", TRAITS_SUBJECT))
+        return LearnerState(
+            mode=mode,
+            traits=present_doc(traits) if traits else None,
+            lessons=await first_page("lessons"),
+            skills=await first_page("skills"),
+            outcomes=await first_page("outcomes"),
+        )
+
+
+async def docs(call: Call, learner: Learner, request: LearnerDocsRequest) -> LearnerDocPage:
+    pager = _docs_pager(call, request, learner, request.table)
+    async with call.caller.company.read() as reader:
+        if await mode_of(reader, learner) == "off":
+            return _NOTHING
+        return await _docs(reader, pager, learner, request.table)
+
+
+def present_doc(row: Document) -> LearnerDoc:
+    return LearnerDoc(
+        id=row.id,
+        body=orjson.loads(row.body),
+        version=row.version,
+        created_at_millis=row.created_at,
+        updated_at_millis=row.updated_at,
+    )
+
+
+def _docs_pager(call: Call, paging: Paging, learner: Learner, table: ListedTable) -> Pager:
+    return Pager(call, paging, "documents", *learner, table)
+
+
+async def _docs(
+    reader: Reader, pager: Pager, learner: Learner, table: ListedTable
+) -> LearnerDocPage:
+    found = await learner_docs(reader, table, learner, after=pager.after, limit=pager.fetch_limit)
+    rows, cursor = pager.cut(found, lambda row: (row.created_at, row.id))
+    return LearnerDocPage(items=[present_doc(row) for row in rows], next_cursor=cursor)

@@ -1,0 +1,132 @@
+"""Finding changes: the review queue, and what an agent left pending."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple, get_args
+
+import sqlalchemy as sa
+
+from app.core.types import MAX_I64, MIN_I64
+from app.learners.schemas import ChangeKind, Verdict
+from app.learners.tables import CHANGES, ChangeRow
+from app.store import LIMIT, OneOf, Reader, Statement
+
+# The leading columns of the queue's indexes, the most selective first.
+_INDEXED = (
+    ("user_id",),
+    ("project_id", "agent_id"),
+    ("proposed_by",),
+    ("project_id",),
+    ("agent_id",),
+    ("kind",),
+    (),
+)
+_FILTERED = ("user_id", "project_id", "agent_id", "proposed_by", "kind")
+
+
+class ChangeFilter(NamedTuple):
+    verdict: Verdict | None = None
+    kind: ChangeKind | None = None
+    project_id: str | None = None
+    agent_id: str | None = None
+    user_id: str | None = None
+    proposed_by: str | None = None
+    since_millis: int | None = None
+    except_kind: ChangeKind | None = None
+
+
+def _like(column: sa.Column[Any], name: str | None = None) -> sa.BindParameter[Any]:
+    return sa.bindparam(name or column.name, type_=column.type)
+
+
+_BY_ID = Statement(CHANGES.select().where(OneOf(CHANGES.c.id, "ids")))
+# Ids rise along a chain, so this is the order of the ledger.
+_ALONG_CHAINS = (CHANGES.c.chain_key, CHANGES.c.id)
+_LEFT_PENDING = Statement(
+    CHANGES.select()
+    .where(
+        CHANGES.c.project_id == sa.bindparam("project_id"),
+        CHANGES.c.agent_id == sa.bindparam("agent_id"),
+        # Written out, or the partial index would not be used.
+        CHANGES.c.kind == sa.literal_column("'external'"),
+        CHANGES.c.verdict == sa.literal_column("'pending'"),
+        CHANGES.c.created_at <= sa.bindparam("created_before"),
+        sa.func.substr(CHANGES.c.chain_key, 1, 1) != "u",
+        sa.tuple_(*_ALONG_CHAINS) > sa.tuple_(*map(_like, _ALONG_CHAINS)),
+    )
+    .order_by(*_ALONG_CHAINS)
+    .limit(LIMIT)
+)
+
+
+async def changes_by_id(reader: Reader, ids: Sequence[str]) -> list[ChangeRow]:
+    """Those that exist, in the order given."""
+    found = {row.id: row for row in await reader.rows(CHANGES, _BY_ID, ids=list(ids))}
+    return [found[id] for id in dict.fromkeys(ids) if id in found]
+
+
+async def review_queue(
+    reader: Reader, wanted: ChangeFilter, *, after: tuple[int, str] | None, limit: int
+) -> list[ChangeRow]:
+    """Newest first, `after` a time of creation and an id."""
+    leading = next(names for names in _INDEXED if all(getattr(wanted, name) for name in names))
+    created_at, id = after or (MAX_I64, "")
+    positions = await reader.fetch(
+        _newest(leading, wanted.verdict),
+        **wanted._asdict(),
+        since=MIN_I64 if wanted.since_millis is None else wanted.since_millis,
+        created_at=created_at,
+        id=id,
+        limit=limit,
+    )
+    return await changes_by_id(reader, [id for _, id in positions])
+
+
+async def left_pending(
+    reader: Reader,
+    project_id: str,
+    agent_id: str,
+    created_before: int,
+    *,
+    after: tuple[str, str] | None,
+    limit: int,
+) -> list[ChangeRow]:
+    """The agent's own and its visitors' pending changes, `after` a chain key and an id."""
+    chain_key, id = after or ("", "")
+    return await reader.rows(
+        CHANGES,
+        _LEFT_PENDING,
+        project_id=project_id,
+        agent_id=agent_id,
+        created_before=created_before,
+        chain_key=chain_key,
+        id=id,
+        limit=limit,
+    )
+
+
+@cache
+def _newest(leading: tuple[str, ...], verdict: Verdict | None) -> Statement:
+    """Reads the newest of each verdict from the index on the `leading` columns, and merges them."""
+    position = (CHANGES.c.created_at, CHANGES.c.id)
+    # In this form the other filters cannot draw SQLite, which has no statistics, to a worse index.
+    others = [CHANGES.c[name] for name in _FILTERED if name not in leading]
+    newest = (
+        sa.select(*position)
+        .where(
+            CHANGES.of_company,
+            *(CHANGES.c[name] == sa.bindparam(name) for name in leading),
+            *(sa.or_(_like(column).is_(None), column == _like(column)) for column in others),
+            CHANGES.c.kind.is_distinct_from(_like(CHANGES.c.kind, "except_kind")),
+            CHANGES.c.created_at >= sa.bindparam("since"),
+            sa.tuple_(*position) < sa.tuple_(*map(_like, position)),
+        )
+        .order_by(*map(sa.desc, position))
+        .limit(LIMIT)
+    )
+    runs = (
+        newest.where(CHANGES.c.verdict == each).subquery().select()
+        for each in ([verdict] if verdict else get_args(Verdict))
+    )
+    merged = sa.union_all(*runs).subquery()
+    return Statement(merged.select().order_by(*map(sa.desc, merged.c)).limit(LIMIT))

@@ -1,0 +1,79 @@
+"""Erasing a document for good, with the content of every change to it. The changes stay listed."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import sqlalchemy as sa
+
+from app.core.digest import encode
+from app.learners.changes import record_verdict, require_change
+from app.learners.queries import changes_by_id
+from app.learners.tables import CHANGES, ChangeRow, Content
+from app.store import Statement, Write
+from app.store.documents import DOCUMENTS, document
+from app.store.forget import Redacted
+
+_LEDGER_KIND = "redaction"
+
+_TO_DOCUMENT = Statement(
+    sa.select(CHANGES.c.id)
+    .where(
+        CHANGES.of_company,
+        CHANGES.c.chain == sa.bindparam("chain"),
+        CHANGES.c.kind == sa.bindparam("kind"),
+        CHANGES.c.subject == sa.bindparam("subject"),
+        CHANGES.c.request_digest.is_not(None),
+    )
+    .order_by(CHANGES.c.id)
+)
+
+
+async def redact_change(write: Write, change_id: str) -> Redacted:
+    """Redacts the change's document and all its changes, under the exclusive gate."""
+    change = await require_change(write, change_id)
+    # A repeat must spare what was written under the name since, and `external` has no document.
+    if change.redacted or change.document_key is None:
+        return await redact_changes(write, [change_id])
+    rows = await write.fetch(
+        _TO_DOCUMENT, chain=change.seal.chain, kind=change.kind, subject=change.subject
+    )
+    return await redact_changes(write, [id for (id,) in rows])
+
+
+async def redact_changes(write: Write, change_ids: Sequence[str]) -> Redacted:
+    """Redacts just these changes, and each document that one of them wrote last.
+
+    An id that is unknown or already redacted is passed over, so a restore can repeat a redaction.
+    """
+    redacted = Redacted()
+    for start in range(0, len(change_ids), CHANGES.batch):
+        found = await changes_by_id(write, change_ids[start : start + CHANGES.batch])
+        whole = [change for change in found if not change.redacted]
+        for _, changes in groupby(whole, lambda each: (each.chain_key, each.kind, each.subject)):
+            await _redact(write, list(changes), redacted)
+    return redacted
+
+
+async def _redact(write: Write, changes: list[ChangeRow], redacted: Redacted) -> None:
+    """The changes are all to one document."""
+    ids = [change.id for change in changes]
+    edits = []
+    for change in changes:
+        if change.verdict == "pending":
+            await record_verdict(write, _emptied(change), "rejected", None)
+        else:
+            edits.append(CHANGES.replace(change, _emptied(change)))
+    key = changes[0].document_key
+    current = await document(write, key) if key else None
+    if current and current.change_id in ids:
+        edits.append(DOCUMENTS.delete(current))
+        redacted.deleted[current.table_name] += 1
+    if edits:
+        await write.append(changes[0].home, _LEDGER_KIND, *edits)
+    redacted.deleted[CHANGES.name] += len(ids)
+    redacted.ids.extend(ids)
+
+
+def _emptied(change: ChangeRow) -> ChangeRow:
+    history = [decision.replace(reason=None) for decision in change.content.history]
+    return change._replace(request_digest=None, body=encode(Content(history=history)))

@@ -1,0 +1,138 @@
+"""`changes` holds what was proposed, and what became of it."""
+
+from typing import Any, NamedTuple
+
+from app.core.types import Model
+from app.learners.schemas import ChangeKind, LearnerChange, LearnerDecision, Shelf, Verdict
+from app.store import UNSEALED, Chain, Chained, Learner, Seal, index
+from app.store.documents import DocumentKey, DocumentTable
+
+TABLE_OF_KIND: dict[ChangeKind, DocumentTable] = {
+    "trait": "traits",
+    "lesson": "lessons",
+    "skill": "skills",
+    "outcome": "outcomes",
+    "note": "notes",
+}
+
+
+class Content(Model):
+    """A change's body. A redaction leaves only the history, without its reasons."""
+
+    before: Any = None
+    after: Any = None
+    patch: Any = None
+    """If set, the table's keep rule applies it to the document as that stands when it is kept."""
+    evidence: Any = None
+    reason: str | None = None
+    history: list[LearnerDecision]
+
+
+class ChangeRow(NamedTuple):
+    id: str
+    """Also the id of its candidate row in the ledger, which its verdicts name."""
+    chain_key: str
+    """Where it lies, together with its document."""
+    request_id: str
+    request_digest: str | None
+    """What a replay must match. A redaction erases it, since content could be guessed from it."""
+    project_id: str
+    agent_id: str
+    """The project and agent that proposed it. A note's chain names neither or only the first."""
+    user_id: str | None
+    """The owner of its chain, as a learner or as a visitor."""
+    session_id: str | None
+    kind: ChangeKind
+    subject: str
+    base_version: int
+    verdict: Verdict
+    proposed_by: str
+    created_at: int
+    body: bytes
+    seal: Seal = UNSEALED
+
+    @property
+    def content(self) -> Content:
+        return Content.from_stored(self.body)
+
+    @property
+    def redacted(self) -> bool:
+        return self.request_digest is None
+
+    @property
+    def home(self) -> Chain:
+        return Chain.from_key(self.chain_key)
+
+    @property
+    def learner(self) -> Learner:
+        """Whose freezes cover it."""
+        return Learner(self.project_id, self.agent_id, self.user_id)
+
+    @property
+    def document_key(self) -> DocumentKey | None:
+        return document_key(self.home, self.kind, self.subject)
+
+    @property
+    def shelf(self) -> Shelf | None:
+        if self.kind != "note":
+            return None
+        return "project" if self.user_id is None else "user"
+
+
+def document_key(chain: Chain, kind: ChangeKind, subject: str) -> DocumentKey | None:
+    """An `external` change has no document here."""
+    return None if kind == "external" else DocumentKey(chain.learner, TABLE_OF_KIND[kind], subject)
+
+
+def present(row: ChangeRow) -> LearnerChange:
+    content = row.content
+    visiting = row.home.sort == "t"
+    return LearnerChange(
+        id=row.id,
+        request_id=row.request_id,
+        project_id=row.project_id,
+        agent_id=row.agent_id,
+        user_id=None if visiting else row.user_id,
+        turn_user_id=row.user_id if visiting else None,
+        session_id=row.session_id,
+        kind=row.kind,
+        shelf=row.shelf,
+        subject=row.subject,
+        before=content.before,
+        after=content.after,
+        evidence=content.evidence,
+        reason=content.reason,
+        base_version=row.base_version,
+        verdict=row.verdict,
+        proposed_by=row.proposed_by,
+        created_at_millis=row.created_at,
+        history=content.history,
+    )
+
+
+# Each ends with the verdict and the time, so one index serves a filter with any verdict or none.
+_QUEUE = ("verdict", "created_at", "id")
+
+CHANGES = Chained(
+    "changes",
+    ChangeRow,
+    index("changes_by_request", "chain", "request_id", unique=True),
+    index("changes_by_verdict", *_QUEUE),
+    index("changes_by_user", "user_id", *_QUEUE),
+    index("changes_by_proposer", "proposed_by", *_QUEUE),
+    index("changes_by_project_and_agent", "project_id", "agent_id", *_QUEUE),
+    index("changes_by_project", "project_id", *_QUEUE),
+    index("changes_by_agent", "agent_id", *_QUEUE),
+    index("changes_by_kind", "kind", *_QUEUE),
+    index(
+        "changes_left_pending",
+        "project_id",
+        "agent_id",
+        "kind",
+        "verdict",
+        "created_at",
+        where="kind = 'external' AND verdict = 'pending'",
+    ),
+    key=("id",),
+    exported=present,
+)
