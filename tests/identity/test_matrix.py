@@ -1,0 +1,238 @@
+"""Every route against every sort of caller, generated from the route table."""
+
+import re
+from dataclasses import dataclass
+
+import jsonschema_rs
+import pytest
+
+from app.core.capabilities import CAPABILITIES
+from app.main import create_app
+from app.web.examples import DIGEST, SCOPE
+from app.web.permissions import ANY_CREDENTIAL
+from app.web.routing import Route
+from app.wiring import ROUTES
+from tests.identity.logins import create_account
+from tests.support.api import Client, Tenant, refused
+from tests.support.contract import document
+from tests.support.deployment import Deployment
+
+# Pages and files, which hold no company's data. `/metrics` has a token of its own.
+PLAIN_PATHS = re.compile(r"/|/openapi\.json|/metrics|/(docs|console)(/.*)?")
+UNKNOWN_ID = "00000000-0000-4000-8000-000000000000"
+SUBJECT = "subject-of-the-matrix"
+NO_SCOPE = "scope: no grant"
+
+GUARDED = [route for route in ROUTES if not route.declared.permission.public]
+SCOPED = [
+    route
+    for route in GUARDED
+    if route.declared.permission.scoped or route.declared.permission.by_request
+]
+
+
+def each(routes):
+    return pytest.mark.parametrize("route", routes, ids=lambda route: route.name)
+
+
+def scope_of(route):
+    return {"mission_id": None, **(route.declared.example or {}).get("scope", SCOPE)}
+
+
+def in_both_visibilities(scopes):
+    both = [scope | {"visibility": each} for scope in scopes for each in ("shared", "private")]
+    return list({tuple(sorted(scope.items())): scope for scope in both}.values())
+
+
+GRANTS = in_both_visibilities([SCOPE, *map(scope_of, SCOPED)])
+NEAR_MISSES = [
+    grant | {part: "elsewhere"}
+    for grant in GRANTS
+    for part in ("project_id", "agent_id", "mission_id")
+]
+
+
+def parameters_of(route, place, record_id):
+    """A valid value for each required parameter in the path or in the query."""
+    operation = document()["paths"][route.path_format][route.method.lower()]
+    return {
+        parameter["name"]: next(
+            value
+            for value in (record_id, DIGEST, 1, *parameter["schema"].get("enum", ()))
+            if jsonschema_rs.is_valid(parameter["schema"], value)
+        )
+        for parameter in operation.get("parameters", ())
+        if parameter["in"] == place and parameter["required"]
+    }
+
+
+async def send(client, route, *, record_id=UNKNOWN_ID, headers=None):
+    example = route.declared.example
+    return await client.http.request(
+        route.method,
+        route.path_format.format(**parameters_of(route, "path", record_id)),
+        params=parameters_of(route, "query", record_id),
+        json=None if example is None else {"contract_version": 1, **example},
+        headers=client.headers if headers is None else headers,
+    )
+
+
+def refusal_by_permission(route, response):
+    """The message, if a capability or a scope was lacking. The route's own refusals pass."""
+    # Logout alone takes a session's token and no key.
+    assert response.status_code != 401 or route.path == "/api/v1/logout", response.text
+    assert response.status_code < 500, response.text
+    message = response.json()["error"]["message"] if response.status_code == 403 else ""
+    return message if "lacks the capability" in message or NO_SCOPE in message else None
+
+
+@dataclass
+class Keys:
+    company: Tenant
+    complete: Client
+    revoked: Client
+    elsewhere: Client
+    only: dict
+    all_but: dict
+    of_visibility: dict
+
+
+@pytest.fixture(scope="module")
+async def keys(running):
+    async with running.company() as company:
+
+        async def key(capabilities=CAPABILITIES, grants=GRANTS):
+            return await company.key(SUBJECT, *capabilities, grants=grants)
+
+        revoked = await key()
+        path = f"/credentials/{revoked.credential['id']}/revoke"
+        await company.admin.ok(path, expected_revision=1)
+        yield Keys(
+            company,
+            complete=await key(),
+            revoked=revoked,
+            elsewhere=await key(grants=NEAR_MISSES),
+            only={each: await key([each]) for each in CAPABILITIES},
+            all_but={
+                each: await key([c for c in CAPABILITIES if c != each]) for each in CAPABILITIES
+            },
+            of_visibility={
+                each: await key(grants=[grant for grant in GRANTS if grant["visibility"] == each])
+                for each in ("shared", "private")
+            },
+        )
+
+
+@dataclass
+class Neighbour:
+    company: Tenant
+    key_id: str
+    account_id: str
+
+    async def chained_rows(self):
+        async with self.company.store.read() as reader:
+            return {
+                tuple(row)
+                for table in reader.schema.chained
+                for row in await reader.fetch(table.all_rows)
+            }
+
+
+@pytest.fixture(scope="module")
+async def neighbour(running):
+    """A company that holds whatever the examples write, under the ids that they read."""
+    async with running.company() as company:
+        key = await company.key(SUBJECT, *CAPABILITIES, grants=GRANTS)
+        account = await create_account(company, key, SUBJECT)
+        for _ in range(3):  # Some examples build on others.
+            for route in reversed(GUARDED):
+                if "credential_admin" not in route.declared.permission.company_wide:
+                    await send(key, route)
+        yield Neighbour(company, key.credential["id"], account["id"])
+
+
+def test_every_route_of_the_application_declares_a_permission(tmp_path):
+    settings = Deployment.of(tmp_path).configured(metrics_token="m" * 32).settings()
+    served = create_app(settings).routes
+
+    assert [route for route in served if isinstance(route, Route)] == ROUTES
+    plain = [route.path or "/" for route in served if not isinstance(route, Route)]
+    assert [path for path in plain if not PLAIN_PATHS.fullmatch(path)] == []
+
+
+def test_only_the_known_routes_need_no_capability():
+    public = {route.path for route in ROUTES if route not in GUARDED}
+    any_token = {route.path for route in ROUTES if route.declared.permission == ANY_CREDENTIAL}
+
+    assert public == {"/health", "/ready", "/api/v1/login"}
+    assert any_token == {"/api/v1/identity", "/api/v1/logout"}
+
+
+def test_administration_needs_an_administrator():
+    for route in ROUTES:
+        if re.match(r"/api/v1/(company|credentials|login-accounts)(/|$)", route.path):
+            assert "credential_admin" in route.declared.permission.company_wide, route.name
+
+
+@each([route for route in ROUTES if route.body_model])
+def test_a_route_with_a_body_has_a_valid_example(route):
+    assert route.declared.example is not None
+    route.body_model.model_validate({"contract_version": 1, **route.declared.example})
+
+
+@each(GUARDED)
+async def test_no_token_and_a_revoked_key_are_refused(keys, route):
+    refused(await send(keys.complete, route, headers={}), 401, "unauthorized")
+    refused(await send(keys.revoked, route), 401, "unauthorized")
+
+
+@each(GUARDED)
+async def test_a_route_needs_the_capabilities_that_it_declares(keys, route):
+    permission = route.declared.permission
+    required, one_of = {*permission.company_wide, *permission.scoped}, set(permission.by_request)
+
+    assert refusal_by_permission(route, await send(keys.complete, route)) is None
+    for capability in required:
+        response = await send(keys.all_but[capability], route)
+        refused(response, 403, "forbidden", naming=capability)
+
+    for capability, key in keys.only.items():
+        response = await send(key, route)
+        if required - {capability} or (one_of and capability not in one_of):
+            message = refused(response, 403, "forbidden")["message"]
+            # Another 403, such as that for an unknown id, would hide a missing check.
+            assert any(each in message for each in {*required, *one_of, "learner_host"}), message
+        elif message := refusal_by_permission(route, response):
+            # What is asked may call for more, as a shared scope does for `learner_host`.
+            assert not permission.company_wide, message
+            assert NO_SCOPE not in message
+            assert not message.endswith(f"capability {capability}")
+
+
+@each(SCOPED)
+async def test_a_scope_that_differs_in_any_part_is_refused(keys, route):
+    assert refusal_by_permission(route, await send(keys.elsewhere, route))
+    if route.declared.permission.scoped:
+        other = "shared" if scope_of(route)["visibility"] == "private" else "private"
+        refused(await send(keys.of_visibility[other], route), 403, "forbidden", naming=NO_SCOPE)
+
+
+@each(GUARDED)
+async def test_another_company_sees_and_changes_nothing(neighbour, other_company, route):
+    outsider = await other_company.key("outsider", *CAPABILITIES, grants=GRANTS)
+    record_id = neighbour.account_id if "login-accounts" in route.path else neighbour.key_id
+    before = await neighbour.chained_rows()
+
+    response = await send(outsider, route, record_id=record_id)
+
+    assert refusal_by_permission(route, response) is None
+    assert neighbour.company.id not in response.text
+    assert SUBJECT not in response.text
+    if route.param_convertors:
+        assert response.status_code in (403, 404), response.text
+    else:
+        assert neighbour.key_id not in response.text
+    # Rows may be added meanwhile, by the service's own background work.
+    after = await neighbour.chained_rows()
+    assert before <= after
+    assert outsider.credential["id"] not in repr(after - before)
