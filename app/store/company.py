@@ -53,26 +53,31 @@ class Company:
         locks: Iterable[str] = (),
         learner: Learner | None = None,
         about: Iterable[Person] = (),
+        author: str | None = None,
     ) -> AsyncIterator[Write]:
         """One transaction on these chains, committed when the block ends.
 
         `locks` name whatever else must have one writer at a time. Freezes go by the `learner`,
         by default the owner of the first chain. The write is refused if that learner, the owner
-        of any chain or anyone else that it is `about` was forgotten.
+        of any chain or anyone else that it is `about` was forgotten, or the subject whom it
+        would store as its `author`.
         """
         if learner is None and chains and chains[0] != COMPANY_CHAIN:
             learner = chains[0].learner
         owners = [*(chain.learner for chain in chains), *filter(None, [learner])]
         people = {*about, *(Person(user, project or None) for project, _, user in owners if user)}
         tombstones = [self.tombstone(person) for person in people | {Person(u) for u, _ in people}]
+        of_author = [self.tombstone(Person(author))] if author else []
         # All locks at once and in one order: taken as they are needed, they would deadlock.
         names = sorted({*(f"chain {chain.key}" for chain in chains), *locks})
         async with self._store.transaction(
             [Lock(GATE, shared=True), *map(Lock, names)]
         ) as transaction:
             # A later statement than the locks, so that it sees a forget or freeze that held them.
-            preflight = await _preflight(transaction, chains, tombstones, learner)
-            if preflight.forgotten:
+            preflight = await _preflight(transaction, chains, tombstones + of_author, learner)
+            if preflight.tombstones.intersection(of_author):
+                raise Unauthorized("the token was revoked while this request was under way")
+            if preflight.tombstones:
                 raise UserForgotten("this user was forgotten, and nothing about them is stored")
             write = Write(transaction, credential_id, preflight, chains=chains, learner=learner)
             yield write

@@ -12,7 +12,6 @@ from app.store.ledger import HEADS, Head, empty_head
 from app.store.reader import Reader
 from app.store.tables import FREEZES, TOMBSTONES
 
-_NOTHING = (sa.null(), sa.null(), sa.null())
 _PREFLIGHT = Statement(
     sa.union_all(
         sa.select(
@@ -22,10 +21,10 @@ _PREFLIGHT = Statement(
             HEADS.c.last_hash,
             HEADS.c.seq,
         ).where(HEADS.of_company, OneOf(HEADS.c.chain, "chains")),
-        sa.select(sa.literal_column("'tombstone'"), sa.null(), *_NOTHING).where(
-            TOMBSTONES.of_company, OneOf(TOMBSTONES.c.hash, "tombstones")
-        ),
-        sa.select(FREEZES.c.mode, sa.null(), *_NOTHING).where(COVERING),
+        sa.select(
+            sa.literal_column("'tombstone'"), sa.null(), TOMBSTONES.c.hash, sa.null(), sa.null()
+        ).where(TOMBSTONES.of_company, OneOf(TOMBSTONES.c.hash, "tombstones")),
+        sa.select(FREEZES.c.mode, sa.null(), sa.null(), sa.null(), sa.null()).where(COVERING),
     )
 )
 
@@ -33,7 +32,8 @@ _PREFLIGHT = Statement(
 class Preflight(NamedTuple):
     heads: dict[Chain, Head]
     """An empty head stands for a chain that has no row yet."""
-    forgotten: bool
+    tombstones: set[str]
+    """Those asked for that exist."""
     mode: Mode
 
 
@@ -42,8 +42,8 @@ async def read_preflight(
 ) -> Preflight:
     heads = {chain: empty_head(chain) for chain in chains}
     chains_by_id = {chain.id: chain for chain in heads}
-    findings = set()
-    for finding, chain_id, last_id, last_hash, seq in await reader.fetch(
+    buried, modes = set(), set()
+    for finding, chain_id, name, last_hash, seq in await reader.fetch(
         _PREFLIGHT,
         chains=list(chains_by_id),
         tombstones=tombstones,
@@ -51,7 +51,9 @@ async def read_preflight(
     ):
         if finding == "head":
             chain = chains_by_id[chain_id]
-            heads[chain] = heads[chain]._replace(last_id=last_id, last_hash=last_hash, seq=seq)
+            heads[chain] = heads[chain]._replace(last_id=name, last_hash=last_hash, seq=seq)
+        elif finding == "tombstone":
+            buried.add(name)
         else:
-            findings.add(finding)
-    return Preflight(heads, "tombstone" in findings, strongest(findings - {"tombstone"}))
+            modes.add(finding)
+    return Preflight(heads, buried, strongest(modes))

@@ -139,11 +139,6 @@ class Write(Reader):
         self._heads[chain] = head_after(head, row)
         return Appended(row.id, [edit.new for edit in edits])
 
-    async def forget_derived(self, table: Chained[Any], rows: Sequence[Any]) -> None:
-        """Takes rows that are erased with their chain out of the derived tables."""
-        self._derived += self._derivation.follow(table, rows, ())
-        await self._flush()
-
     async def finish(self) -> None:
         """Advances the heads and, last of all, the totals. The transaction's owner calls this."""
         for chain, head in self._heads.items():

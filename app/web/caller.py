@@ -35,4 +35,5 @@ class Caller:
 
     def write(self, namespace: Namespace | None) -> AbstractAsyncContextManager[Write]:
         """A write on the chain of one namespace, or on the company's own."""
-        return self.company.write(self.actor.credential_id, Chain.of_namespace(namespace))
+        chain = Chain.of_namespace(namespace)
+        return self.company.write(self.actor.credential_id, chain, author=self.actor.subject_id)

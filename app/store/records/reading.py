@@ -18,6 +18,7 @@ from app.store.records.tables import RECORDS, Record
 N = TypeVar("N", bound=Model)
 P = TypeVar("P", bound=Model)
 
+_KEY = Statement(sa.select(RECORDS.c.key).where(RECORDS.has_key))
 _BY_KEYS = Statement(RECORDS.select().where(OneOf(RECORDS.c.key, "keys")))
 _WITH_LEDGER_ROWS = Statement(
     RECORDS.select()
@@ -77,9 +78,18 @@ async def read(company: Company, address: Address[M], field: str) -> M:
 
 def present(found: Found[M] | None, kind: Kind[M], field: str) -> Found[M]:
     if found is None:
-        place = "scope" if kind.scoped else "company"
-        raise RecordNotFound(f"{field}: there is no such {kind.name} in this {place}")
+        raise not_found(kind, field)
     return found
+
+
+def not_found(kind: Kind[Any], field: str) -> RecordNotFound:
+    place = "scope" if kind.scoped else "company"
+    return RecordNotFound(f"{field}: there is no such {kind.name} in this {place}")
+
+
+async def exists(reader: Reader, address: Address[Any]) -> bool:
+    """Whether a record lies there, verified or not."""
+    return bool(await reader.fetch(_KEY, **RECORDS.key_params(address.key)))
 
 
 async def read_closure(reader: Reader, keys: Iterable[bytes]) -> dict[bytes, Found[Any]]:
