@@ -6,6 +6,7 @@ from app.core.errors import InvalidState
 from app.core.settings import Settings
 from app.demo import conversations, development, experiences, learners, procedures, registry
 from app.demo.client import Client
+from app.demo.login import create_login
 from app.identity.credentials import bootstrap_again, create_company
 from app.main import create_app
 from app.store import Store
@@ -20,26 +21,36 @@ _PARTS = (registry, development, experiences, procedures, learners, conversation
 async def open_demo(settings: Settings, store: Store, url: str) -> str:
     """Fills the company unless it exists, and says how to get in."""
     try:
-        secret = (await create_company(store, COMPANY, SUBJECT)).secret
+        secret, is_new = (await create_company(store, COMPANY, SUBJECT)).secret, True
     except InvalidState:
         # The first key was shown once and is not stored, so each later start issues another.
-        secret = (await bootstrap_again(await store.company(COMPANY), SUBJECT)).secret
-    else:
-        await _fill(settings, store, secret)
-    return _greeting(url, secret)
-
-
-async def _fill(settings: Settings, store: Store, secret: str) -> None:
+        secret, is_new = (
+            (await bootstrap_again(await store.company(COMPANY), SUBJECT)).secret,
+            False,
+        )
     app = create_app(settings, store)
     async with (
         app.router.lifespan_context(app),
         httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://demo") as http,
     ):
+        admin = Client(http, secret)
+        if is_new:
+            await _fill(store, admin)
+        username, password = await create_login(admin)
+    return _greeting(url, secret, username, password)
+
+
+async def _fill(store: Store, admin: Client) -> None:
+    try:
         for part in _PARTS:
-            await part.fill(Client(http, secret))
+            await part.fill(admin)
+    except BaseException:
+        # Or the next start would take a half-filled company for a finished one.
+        await store.delete_company(COMPANY)
+        raise
 
 
-def _greeting(url: str, secret: str) -> str:
+def _greeting(url: str, secret: str, username: str, password: str) -> str:
     return f"""\
 The company "{COMPANY}" is ready. Its administrator key:
 
@@ -51,6 +62,8 @@ See what its agents retained:
     -H 'Authorization: Bearer {secret}' \\
     -H 'Content-Type: application/json' \\
     -d '{{"contract_version":1,"query":{{"kind":"procedure"}}}}'
+
+Or log in to company {COMPANY} as {username} with the password {password}
 
 API reference: {url}/docs
 """
