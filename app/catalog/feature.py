@@ -1,4 +1,4 @@
-from app.catalog.routes import router
+from app.catalog import procedure_routes, routes
 from app.web.feature import Feature
 
-CATALOG = Feature(routers=[router])
+CATALOG = Feature(routers=[routes.router, procedure_routes.router])

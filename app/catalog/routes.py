@@ -1,17 +1,33 @@
-from app.catalog import service
+from app.catalog import evidence, presentation, search, service
+from app.catalog.evidence_schemas import (
+    CompanyLearningEvidenceQueryRequest,
+    CompanyLearningEvidenceQueryResponse,
+    CompanyLearningEvidenceReadRequest,
+    CompanyLearningEvidenceReadResponse,
+)
 from app.catalog.schemas import (
     CompanyLearningQueryRequest,
     CompanyLearningQueryResponse,
     CompanyLearningReadRequest,
     CompanyLearningReadResponse,
 )
+from app.catalog.search_schemas import (
+    CompanyLearningSearchRequest,
+    CompanyLearningSearchResponse,
+    CompanyLearningSummaryRequest,
+    CompanyLearningSummaryResponse,
+)
+from app.core.clock import now_millis
 from app.core.errors import RecordNotFound
 from app.web.examples import SCOPE
+from app.web.paging import Pager
 from app.web.permissions import ADMINISTRATOR
 from app.web.responses import Encoded
 from app.web.routing import Call, Router
 
 router = Router("/api/v1/company/learning", tag="Catalog")
+
+_EXPERIENCE = {"kind": "experience", "id": "run-9", "scope": SCOPE}
 
 
 @router.post(
@@ -49,3 +65,72 @@ async def catalog_read(call: Call, body: CompanyLearningReadRequest) -> Encoded:
     async with company.read() as reader:
         details = await service.read_details(reader, body.resource.address(company.id), "resource")
     return Encoded(company_id=company.id, resource=body.resource.model_dump(), details=details)
+
+
+@router.post(
+    "/evidence/query",
+    ADMINISTRATOR,
+    retrieval=True,
+    response=CompanyLearningEvidenceQueryResponse,
+    refusals=[RecordNotFound],
+    example={"query": {"resource": _EXPERIENCE, "kind": "experience_event", "text": "failed"}},
+)
+async def catalog_query_evidence(call: Call, body: CompanyLearningEvidenceQueryRequest) -> Encoded:
+    """List one resource's evidence of one kind, by id.
+
+    Pages are bounded and continued as those of `/query` are.
+    """
+    company = call.caller.company
+    page = await evidence.query(company, call.service.store.secret.cursor_key, body.query)
+    return Encoded(company_id=company.id, page=page)
+
+
+@router.post(
+    "/evidence/read",
+    ADMINISTRATOR,
+    retrieval=True,
+    response=CompanyLearningEvidenceReadResponse,
+    refusals=[RecordNotFound],
+    example={"evidence": {"resource": _EXPERIENCE, "kind": "experience_event", "id": "done"}},
+)
+async def catalog_read_evidence(call: Call, body: CompanyLearningEvidenceReadRequest) -> Encoded:
+    """Read one piece of evidence whole."""
+    company = call.caller.company
+    details = await evidence.read(company, body.evidence)
+    return Encoded(company_id=company.id, evidence=body.evidence.model_dump(), details=details)
+
+
+@router.post(
+    "/search",
+    ADMINISTRATOR,
+    retrieval=True,
+    response=CompanyLearningSearchResponse,
+    example={"query": {"status": "active", "filter": {"text": "invoice"}}},
+)
+async def catalog_search(call: Call, body: CompanyLearningSearchRequest) -> Encoded:
+    """Find resources of any kind, newest first.
+
+    This answers from indexes, so a page is short only when nothing more matches.
+    """
+    company, wanted = call.caller.company, search.Wanted.of(body.query)
+    pager = Pager(call, body.query, "search", wanted.prefixes, wanted.choices, field="query.cursor")
+    before = None if pager.after is None else bytes.fromhex(pager.after)
+    async with company.read() as reader:
+        found = await search.search(reader, wanted, before, pager.fetch_limit)
+    records, cursor = pager.cut(found, lambda record: record.stamp and record.stamp.hex())
+    items = [presentation.entry(record, company.id) for record in records]
+    return Encoded(company_id=company.id, page={"items": items, "next_cursor": cursor})
+
+
+@router.post("/summary", ADMINISTRATOR, retrieval=True, example={})
+async def catalog_summarize(
+    call: Call, body: CompanyLearningSummaryRequest
+) -> CompanyLearningSummaryResponse:
+    """Count the company's resources exactly, by kind and status."""
+    company = call.caller.company
+    async with company.read() as reader:
+        observed_at = now_millis()
+        counts = await search.summary(reader)
+    return CompanyLearningSummaryResponse(
+        company_id=company.id, counts=counts, observed_at_millis=observed_at
+    )
