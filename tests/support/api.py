@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import httpx
 import sqlalchemy as sa
 
+from app.audit.verifying import verify_company
 from app.core.capabilities import CAPABILITIES
 from app.store import Company, Statement, Step
-from app.store.verify.verification import verify
 from tests.support.contract import check_response
 
 SHARED = {"project_id": "billing", "agent_id": "clerk", "mission_id": None, "visibility": "shared"}
@@ -105,8 +105,7 @@ class Tenant:
         return await self.admin.key(subject_id, *capabilities, **spec)
 
     async def verify(self):
-        async with self.store.read() as reader:
-            return await verify(reader)
+        return await verify_company(self.store)
 
     async def rows(self, table):
         async with self.store.read() as reader:
