@@ -1,0 +1,199 @@
+"""Appending a batch of rows to a thread: all of them, or none."""
+
+import hmac
+from collections.abc import Sequence
+
+from app.conversations.calls import Calls
+from app.conversations.queries import LATEST_SUMMARY, MESSAGES_AT
+from app.conversations.schemas import (
+    ConversationAppendRequest,
+    ConversationCoverage,
+    ConversationDraft,
+    ToolAnswer,
+)
+from app.conversations.tables import (
+    MESSAGES,
+    THREAD_OWNERS,
+    THREAD_REQUESTS,
+    THREADS,
+    MessageRow,
+    Thread,
+    ThreadOwner,
+    ThreadRequest,
+    ThreadRow,
+    covered_by,
+    shown,
+)
+from app.core.digest import encode
+from app.core.errors import IdempotencyConflict, InvalidState
+from app.core.ids import time_ordered_id
+from app.store import Learner, Operational, Statement, Step, Write
+from app.store.joining import Seat
+from app.web.caller import Caller
+
+APPENDED = "messages_appended"
+
+
+def _advancing(table: Operational[ThreadRow] | Operational[ThreadOwner]) -> Statement:
+    return table.inserting(
+        lambda insert: insert.on_conflict_do_update(
+            index_elements=["company_id", *table.key],
+            set_={name: insert.excluded[name] for name in ("last_position", "updated_at")},
+        )
+    )
+
+
+_ADVANCE_THREAD = _advancing(THREADS)
+_ADVANCE_OWNER = _advancing(THREAD_OWNERS)
+
+
+async def append(
+    caller: Caller, thread: Thread, request: ConversationAppendRequest
+) -> list[MessageRow]:
+    # Keyed, since ids are the client's own words and these hashes can outlive an erasure.
+    key = caller.company.derive_key("conversation requests")
+    spent_id = hmac.digest(key, encode([thread, request.request_id]), "sha256")
+    origin = hmac.digest(
+        key, encode([thread, request.request_id, request.started_by, request.session_id]), "sha256"
+    )
+    owners = [request.started_by, *(_owner(draft, request) for draft in request.messages)]
+    chains = [thread.chain_of(owner) for owner in dict.fromkeys(owners)]
+    locks = [f"thread {thread.id.hex()}"]
+    if seat := _seat(thread, request):
+        chains += seat.chains
+        locks.append(seat.lock)
+
+    async with caller.company.write(caller.actor.credential_id, *chains, locks=locks) as write:
+        if spent := await write.row(THREAD_REQUESTS, spent_id):
+            return await _replay(write, thread, request, spent, origin)
+        if seat:
+            await seat.join(write, conversation_ids=[thread.name])
+        return await _write_batch(write, thread, request, spent_id, origin)
+
+
+def _seat(thread: Thread, request: ConversationAppendRequest) -> Seat | None:
+    if request.started_by is None or request.session_id is None:
+        return None
+    return Seat(Learner(thread.project_id, thread.agent_id, request.started_by), request.session_id)
+
+
+def _owner(draft: ConversationDraft, request: ConversationAppendRequest) -> str | None:
+    return None if draft.who == "summary" else request.started_by
+
+
+def _content(draft: ConversationDraft) -> tuple[bytes | None, bytes | None]:
+    return (
+        None if draft.data is None else encode(draft.data),
+        None if draft.text is None else draft.text.encode(),
+    )
+
+
+async def _replay(
+    write: Write,
+    thread: Thread,
+    request: ConversationAppendRequest,
+    spent: ThreadRequest,
+    origin: bytes,
+) -> list[MessageRow]:
+    """The request is compared with the rows themselves, so no digest of them is ever stored."""
+    positions = list(range(spent.first_position, spent.last_position + 1))
+    rows = await write.rows(MESSAGES, MESSAGES_AT, of_thread=thread.id, positions=positions)
+    if len(rows) < len(positions):
+        raise IdempotencyConflict(
+            "request_id: its messages were erased, and it cannot be used again in this thread"
+        )
+    stored = [(row.origin, row.run, row.who, row.data, row.text) for row in rows]
+    if stored != [(origin, request.run, each.who, *_content(each)) for each in request.messages]:
+        raise IdempotencyConflict(
+            "request_id: was used in this thread for another request; give this one a new id"
+        )
+    return rows
+
+
+async def _write_batch(
+    write: Write, thread: Thread, request: ConversationAppendRequest, spent_id: bytes, origin: bytes
+) -> list[MessageRow]:
+    before = await write.row(THREADS, thread.id) or ThreadRow(thread.id, *thread, 0, 0, None)
+    await _check_summaries(write, before, request.messages)
+    calls = Calls(write, thread.id)
+
+    rows = []
+    for number, draft in enumerate(request.messages):
+        position = before.last_position + number + 1
+        call = None
+        if isinstance(draft.data, ToolAnswer):
+            call = await calls.answer(draft.data, at=f"messages[{number}].data")
+        calls.open(draft.calls, position, thread.chain_of(request.started_by))
+        data, text = _content(draft)
+        row = MessageRow(
+            thread_id=thread.id,
+            position=position,
+            id=str(time_ordered_id()),
+            project_id=thread.project_id,
+            agent_id=thread.agent_id,
+            thread=thread.name,
+            who=draft.who,
+            owner=_owner(draft, request),
+            run=request.run,
+            call_position=call.position if call else None,
+            call_index=call.call_index if call else None,
+            origin=origin,
+            recorded_at=write.now,
+            size=0,
+            data=data,
+            text=text,
+        )
+        rows.append(row._replace(size=len(shown(row))))
+
+    spent = ThreadRequest(spent_id, rows[0].position, rows[-1].position)
+    # The thread comes first, because its messages are linked to it.
+    await write.apply(
+        *_counter_steps(thread, before, rows), THREAD_REQUESTS.inserts([spent]), *calls.steps()
+    )
+    for owner in dict.fromkeys(row.owner for row in rows):
+        edits = (MESSAGES.insert(row) for row in rows if row.owner == owner)
+        await write.append(thread.chain_of(owner), APPENDED, *edits)
+    return rows
+
+
+def _counter_steps(thread: Thread, before: ThreadRow, rows: Sequence[MessageRow]) -> list[Step]:
+    now = rows[-1].recorded_at
+    after = before._replace(last_position=rows[-1].position, updated_at=now)
+    last_of = {row.owner: row.position for row in rows if row.owner is not None}
+    owners = [
+        ThreadOwner(thread.chain_of(owner).id, thread.id, owner, position, now)
+        for owner, position in last_of.items()
+    ]
+    return [
+        Step(_ADVANCE_THREAD, [THREADS.params(after)]),
+        Step(_ADVANCE_OWNER, [THREAD_OWNERS.params(owner) for owner in owners]),
+    ]
+
+
+async def _check_summaries(
+    write: Write, thread: ThreadRow, drafts: Sequence[ConversationDraft]
+) -> None:
+    summaries = {
+        number: draft.data.upTo
+        for number, draft in enumerate(drafts)
+        if isinstance(draft.data, ConversationCoverage)
+    }
+    if not summaries:
+        return
+    latest = await write.rows(MESSAGES, LATEST_SUMMARY, of_thread=thread.id)
+    covered = covered_by(latest[0]) if latest else 0
+    for number, up_to in summaries.items():
+        field, last = f"messages[{number}].data.upTo", thread.last_position + number
+        if not 1 <= up_to <= last:
+            choice = f"from {max(covered, 1)} to {last}" if last else "and the thread has none yet"
+            raise InvalidState(f"{field}: must be the seq of an earlier row, {choice}")
+        if up_to <= thread.erased_through:
+            raise InvalidState(
+                f"{field}: rows of this thread were erased, so it must name a row written since, "
+                f"after seq {thread.erased_through}; get the context again and summarise that"
+            )
+        if up_to < covered:
+            raise InvalidState(
+                f"{field}: must not go backwards; the latest summary covers up to {covered}"
+            )
+        covered = up_to

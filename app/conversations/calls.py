@@ -1,0 +1,87 @@
+"""Pairing each tool row with the call that it answers."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from app.conversations.queries import THREAD_ID
+from app.conversations.schemas import ConversationCall, ToolAnswer
+from app.conversations.tables import OPEN_CALLS, OpenCall
+from app.core.digest import encode
+from app.core.errors import InvalidState
+from app.store import LIMIT, Chain, Reader, Statement, Step
+
+_NAMED_IN_A_REFUSAL = 5
+
+_OLDEST_FIRST = (
+    OPEN_CALLS.select()
+    .where(OPEN_CALLS.c.thread_id == THREAD_ID)
+    .order_by(OPEN_CALLS.c.position, OPEN_CALLS.c.call_index)
+    .limit(LIMIT)
+)
+_OPEN = Statement(_OLDEST_FIRST)
+_OPEN_WITH_ID = Statement(
+    _OLDEST_FIRST.where(
+        OPEN_CALLS.c.call_id == sa.bindparam("call_id"), OPEN_CALLS.c.tool == sa.bindparam("tool")
+    )
+)
+
+
+async def open_calls(reader: Reader, thread_id: bytes, limit: int) -> list[OpenCall]:
+    """The thread's unanswered calls, oldest first."""
+    return await reader.rows(OPEN_CALLS, _OPEN, of_thread=thread_id, limit=limit)
+
+
+class Calls:
+    """A thread's open calls as one batch changes them, row by row."""
+
+    def __init__(self, reader: Reader, thread_id: bytes) -> None:
+        self._reader = reader
+        self._thread_id = thread_id
+        self._opened: list[OpenCall] = []
+        self._closed: set[OpenCall] = set()
+
+    def open(self, calls: Sequence[ConversationCall], position: int, chain: Chain) -> None:
+        self._opened += [
+            OpenCall(self._thread_id, position, number, call.id, call.tool, chain.id)
+            for number, call in enumerate(calls)
+        ]
+
+    async def answer(self, answer: ToolAnswer, *, at: str) -> OpenCall:
+        """Closes the oldest open call with this id and tool, since ids may repeat."""
+        stored = await self._reader.rows(
+            OPEN_CALLS,
+            _OPEN_WITH_ID,
+            of_thread=self._thread_id,
+            call_id=answer.id,
+            tool=answer.tool,
+            limit=len(self._closed) + 1,
+        )
+        for call in stored:
+            if call not in self._closed:
+                self._closed.add(call)
+                return call
+        for call in self._opened:
+            if (call.call_id, call.tool) == (answer.id, answer.tool):
+                self._opened.remove(call)
+                return call
+        raise InvalidState(
+            f"{at}: no unanswered call in this thread is {_named(answer.id, answer.tool)}; "
+            + await self._advice()
+        )
+
+    def steps(self) -> list[Step]:
+        return [OPEN_CALLS.deletes(self._closed), OPEN_CALLS.inserts(self._opened)]
+
+    async def _advice(self) -> str:
+        limit = len(self._closed) + _NAMED_IN_A_REFUSAL
+        stored = await open_calls(self._reader, self._thread_id, limit)
+        waiting = [call for call in (*stored, *self._opened) if call not in self._closed]
+        if not waiting:
+            return "none is open, so first append the assistant row that makes this call"
+        names = (_named(call.call_id, call.tool) for call in waiting[:_NAMED_IN_A_REFUSAL])
+        return f"copy the id and tool of an open one, oldest first: {', '.join(names)}"
+
+
+def _named(call_id: str, tool: str) -> str:
+    return encode({"id": call_id, "tool": tool}).decode()

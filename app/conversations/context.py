@@ -1,0 +1,69 @@
+"""What an engine gives the model next."""
+
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from app.conversations.calls import open_calls
+from app.conversations.queries import AFTER, IN_THREAD, IS_SUMMARY, LATEST_SUMMARY, of_its_call
+from app.conversations.reading import PAGE_BYTES, messages_at
+from app.conversations.schemas import ConversationOpenCall
+from app.conversations.tables import MESSAGES, MessageRow, Thread, covered_by
+from app.conversations.window import Outline, choose
+from app.core.digest import encode
+from app.store import LIMIT, OneOf, Reader, Statement
+
+MOST_OPEN_CALLS = 500
+
+_OUTLINES = sa.select(*(MESSAGES.c[name] for name in Outline._fields)).where(IN_THREAD)
+# A result whose call was erased is left out.
+_NEWEST = Statement(
+    _OUTLINES.where(
+        MESSAGES.c.position > AFTER,
+        ~IS_SUMMARY,
+        sa.or_(MESSAGES.c.call_position.is_(None), of_its_call("position").is_not(None)),
+    )
+    .order_by(MESSAGES.c.position.desc())
+    .limit(LIMIT)
+)
+_CALLS_WITH_RESULTS = Statement(
+    sa.union_all(
+        _OUTLINES.where(OneOf(MESSAGES.c.position, "calls")),
+        _OUTLINES.where(
+            MESSAGES.c.call_position.is_not(None), OneOf(MESSAGES.c.call_position, "answered")
+        ),
+    )
+)
+
+
+class Context(NamedTuple):
+    summary: MessageRow | None
+    rows: list[MessageRow]
+    open_calls: list[ConversationOpenCall]
+    more: bool
+
+
+async def read_context(reader: Reader, thread: Thread, limit: int) -> Context:
+    summary = next(iter(await reader.rows(MESSAGES, LATEST_SUMMARY, of_thread=thread.id)), None)
+    unanswered = [
+        ConversationOpenCall(id=call.call_id, tool=call.tool)
+        for call in await open_calls(reader, thread.id, MOST_OPEN_CALLS)
+    ]
+    outlines = await _candidates(reader, thread, covered_by(summary) if summary else 0, limit)
+    room = PAGE_BYTES - len(encode(unanswered)) - (summary.size if summary else 0)
+    positions = choose(outlines, limit=limit, room=room)
+    rows = await messages_at(reader, thread, positions)
+    return Context(summary, rows, unanswered, more=len(rows) < len(outlines))
+
+
+async def _candidates(reader: Reader, thread: Thread, after: int, limit: int) -> set[Outline]:
+    """The newest rows, with the earlier calls that they answer and those calls' other results."""
+    found = await reader.fetch(_NEWEST, of_thread=thread.id, after=after, limit=limit + 1)
+    outlines = set(map(Outline._make, found))
+    earlier = sorted({row.anchor for row in outlines} - {row.position for row in outlines})
+    if earlier:
+        found = await reader.fetch(
+            _CALLS_WITH_RESULTS, of_thread=thread.id, calls=earlier, answered=earlier
+        )
+        outlines.update(map(Outline._make, found))
+    return outlines

@@ -1,0 +1,128 @@
+"""What a person's conversations leave on chains that are not theirs: summaries, above all."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from app.conversations.erasing import (
+    delete_messages,
+    find,
+    in_batches,
+    mark_erased,
+    without_content,
+)
+from app.conversations.queries import AFTER, IN_THREAD, IS_SUMMARY, THREAD_ID, of_its_call
+from app.conversations.schemas import ConversationCalls
+from app.conversations.tables import MESSAGES, OPEN_CALLS, OpenCall, Thread, covered_by
+from app.store import LIMIT, Chain, OneOf, Person, Reader, Statement, Write
+from app.store.forget import Exported, Forgetting, Retained, chains_of
+from app.store.sessions import sessions_involving
+from app.store.user_rows import id_batches
+
+_MOST_NAMES = 100
+
+_ON_CHAINS = sa.and_(MESSAGES.of_company, OneOf(MESSAGES.c.chain, "chains"))
+_THREADS_ON_CHAINS = Statement(
+    sa.select(MESSAGES.c.project_id, MESSAGES.c.agent_id, MESSAGES.c.thread)
+    .where(_ON_CHAINS)
+    .distinct()
+)
+_ANSWERS_TO_OTHERS = Statement(
+    sa.select(MESSAGES.c.thread_id, MESSAGES.c.call_position, MESSAGES.c.call_index).where(
+        _ON_CHAINS,
+        MESSAGES.c.call_position.is_not(None),
+        MESSAGES.c.chain != of_its_call("chain"),
+    )
+)
+_SUMMARIES_IN = Statement(without_content().where(OneOf(MESSAGES.c.thread_id, "ids"), IS_SUMMARY))
+_NEXT_SUMMARIES = Statement(
+    MESSAGES.select()
+    .where(MESSAGES.c.thread_id == THREAD_ID, MESSAGES.c.position > AFTER, IS_SUMMARY)
+    .order_by(MESSAGES.c.position)
+    .limit(LIMIT)
+)
+_FIRST_OF_ANOTHER = Statement(
+    sa.select(sa.func.min(MESSAGES.c.position)).where(
+        IN_THREAD, MESSAGES.c.owner != sa.bindparam("person")
+    )
+)
+
+
+class _Involvement(NamedTuple):
+    """The threads whose summaries may hold a person's words."""
+
+    written_in: set[Thread]
+    named: set[Thread]
+    """By their own sessions."""
+    visited: set[Thread]
+    """By the learner of a session that they visited."""
+
+    @property
+    def threads(self) -> list[Thread]:
+        return sorted(self.written_in | self.named | self.visited)
+
+
+async def forget_summaries(write: Write, forgetting: Forgetting) -> None:
+    """The person's own messages go afterwards, with their chains."""
+    involvement = await _involvement(write, forgetting.person, forgetting.chains)
+    thread_ids = [thread.id for thread in involvement.threads]
+    for ids in in_batches(thread_ids):
+        summaries = await find(write, _SUMMARIES_IN, ids=ids)
+        await delete_messages(write, summaries)
+        forgetting.deleted[MESSAGES.name] += len(summaries)
+    await mark_erased(write, thread_ids, leaving=forgetting.person.user_id)
+    await _reopen_calls(write, forgetting.chains)
+
+    names = [thread.name for thread in sorted(involvement.written_in)]
+    reason = (
+        "The threads in which the user had messages keep their names, and the rows of others. "
+        f"At most {_MOST_NAMES} are listed."
+    )
+    forgetting.retained.append(Retained("thread_names", reason, len(names), names[:_MOST_NAMES]))
+
+
+async def export_summaries(reader: Reader, person: Person) -> AsyncIterator[Exported]:
+    """Those that a forget would delete. One that also covers someone else is only counted."""
+    involvement = await _involvement(reader, person, await chains_of(reader, person))
+    someone_elses = involvement.visited - involvement.written_in
+    for thread in involvement.threads:
+        after = 0
+        while summaries := await reader.rows(
+            MESSAGES, _NEXT_SUMMARIES, of_thread=thread.id, after=after, limit=MESSAGES.batch
+        ):
+            ((first_of_another,),) = await reader.fetch(
+                _FIRST_OF_ANOTHER, of_thread=thread.id, person=person.user_id
+            )
+            for row in summaries:
+                covers_another = first_of_another and first_of_another <= covered_by(row)
+                hidden = covers_another or thread in someone_elses
+                yield Exported(MESSAGES.name, None if hidden else MESSAGES.exported(row), True)
+            after = summaries[-1].position
+
+
+async def _involvement(reader: Reader, person: Person, chains: Sequence[Chain]) -> _Involvement:
+    involvement = _Involvement(set(), set(), set())
+    for ids in id_batches(chains):
+        found = await reader.fetch(_THREADS_ON_CHAINS, chains=ids)
+        involvement.written_in.update(map(Thread._make, found))
+    for session in await sessions_involving(reader, person.project_id, person.user_id):
+        threads = involvement.named if session.user_id == person.user_id else involvement.visited
+        threads.update(
+            Thread(session.namespace, session.agent_key, name) for name in session.conversation_ids
+        )
+    return involvement
+
+
+async def _reopen_calls(write: Write, chains: Sequence[Chain]) -> None:
+    """A call of someone else's is unanswered again once the person's answer to it is gone."""
+    for ids in id_batches(chains):
+        for thread_id, position, number in await write.fetch(_ANSWERS_TO_OTHERS, chains=ids):
+            key = MESSAGES.key_params(thread_id, position)
+            (values,) = await write.fetch(MESSAGES.one_row, **key)
+            if not MESSAGES.is_intact(write.company_id, values):
+                continue  # Damage must not stand in the way of an erasure.
+            row = MESSAGES.load(values)
+            call = ConversationCalls.from_stored(row.data or b"").calls[number]
+            reopened = OpenCall(thread_id, position, number, call.id, call.tool, row.seal.chain)
+            await write.apply(OPEN_CALLS.inserts([reopened], if_absent=True))

@@ -1,0 +1,228 @@
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
+
+from app.core.bounds import explain, invalid
+from app.core.types import U64, Between, Id, Items, Json, Millis, Model, Name
+from app.web.paging import Paged, Paging
+from app.web.schemas import ApiRequest, ApiResponse, ScopedRequest
+
+Who = Literal["user", "assistant", "tool", "summary"]
+MessageLimit = Annotated[int, Between(1, 200)]
+
+
+class ConversationFiles(Model):
+    """The data of a `user` row."""
+
+    files: list[Json]
+
+
+class ConversationCall(Model):
+    id: Id
+    tool: Id
+    input: Json
+
+
+class ConversationCalls(Model):
+    """The data of an `assistant` row."""
+
+    calls: list[ConversationCall]
+
+
+class ConversationToolResult(Model):
+    """The data of a `tool` row whose call succeeded."""
+
+    id: Id
+    tool: Id
+    result: Json
+
+
+class ConversationToolError(Model):
+    """The data of a `tool` row whose call failed or was abandoned."""
+
+    id: Id
+    tool: Id
+    error: Json
+
+
+class ConversationCoverage(Model):
+    """The data of a `summary` row."""
+
+    upTo: U64  # noqa: N815 - its name on the wire
+    """The `seq` of the last row that the summary covers."""
+
+
+ToolAnswer = ConversationToolResult | ConversationToolError
+MessageData = ConversationFiles | ConversationCalls | ToolAnswer | ConversationCoverage
+
+_DATA_MODELS: dict[Who, type[MessageData]] = {
+    "user": ConversationFiles,
+    "assistant": ConversationCalls,
+    "tool": ConversationToolResult,
+    "summary": ConversationCoverage,
+}
+_SHAPES: dict[Who, str] = {
+    "user": 'a user row has text, data {"files": [...]}, or both',
+    "assistant": 'an assistant row has text, data {"calls": [{"id", "tool", "input"}]}, or both',
+    "tool": 'a tool row has no text, and data {"id", "tool", "result"} or {"id", "tool", "error"}',
+    "summary": 'a summary row has text, and data {"upTo": the seq of the last row it covers}',
+}
+
+
+class ConversationDraft(Model):
+    """A row to append. `who` decides what `text` and `data` must be."""
+
+    who: Who
+    text: str | None = None
+    data: MessageData | None = None
+
+    @field_validator("data", mode="wrap")
+    @classmethod
+    def _read_data_by_who(
+        cls, data: object, _: ValidatorFunctionWrapHandler, info: ValidationInfo
+    ) -> MessageData | None:
+        # Trying each member of the union would blame the wrong one.
+        who: Who | None = info.data.get("who")
+        if who is None or data is None:
+            return None
+        failed = who == "tool" and isinstance(data, dict) and "error" in data
+        model = ConversationToolError if failed else _DATA_MODELS[who]
+        try:
+            return model.model_validate(data)
+        except ValidationError as failure:
+            raise invalid(f"{explain(failure).removeprefix('body: ')}; {_SHAPES[who]}") from None
+
+    @model_validator(mode="after")
+    def _require_content(self) -> Self:
+        if fault := self._fault():
+            raise invalid(f"{fault}; {_SHAPES[self.who]}")
+        return self
+
+    def _fault(self) -> str | None:
+        if self.who in ("tool", "summary") and self.data is None:
+            return "data is required"
+        if self.who == "tool":
+            return None if self.text is None else "text must be null"
+        if self.text is not None or self.calls:
+            return None
+        if isinstance(self.data, ConversationFiles) and self.data.files:
+            return None
+        return "text is required" if self.who == "summary" else "the row is empty"
+
+    @property
+    def calls(self) -> list[ConversationCall]:
+        return self.data.calls if isinstance(self.data, ConversationCalls) else []
+
+
+class ConversationMessage(Model):
+    seq: int
+    """Counts from 1 within the thread, and is never reused."""
+    thread: str
+    who: Who
+    text: str | None
+    data: MessageData | None
+    run: str | None
+    owner: str | None
+    """The user who started the run. A summary has no owner."""
+    recorded_at_millis: Millis
+
+
+class ConversationAppendRequest(ScopedRequest):
+    thread: Id
+    request_id: Id
+    run: Id | None = None
+    started_by: Name | None = None
+    """The user who owns every row of the batch, except a summary."""
+    session_id: Id | None = None
+    """With `started_by`, the user joins this session with the thread as a conversation id."""
+    messages: Annotated[list[ConversationDraft], Items(1, 100)]
+
+
+class ConversationAppendResponse(ApiResponse):
+    messages: list[ConversationMessage]
+
+
+class ConversationReadRequest(ScopedRequest):
+    thread: Id
+    after_seq: U64 = 0
+    limit: MessageLimit = 100
+    wait_millis: Annotated[int, Between(0, 30_000)] = 0
+    """How long to wait for a row, if there is none yet."""
+
+
+class ConversationReadResponse(ApiResponse):
+    messages: list[ConversationMessage]
+    """Oldest first."""
+    more: bool
+    """Whether rows follow the last of these."""
+
+
+class ConversationContextRequest(ScopedRequest):
+    thread: Id
+    limit: MessageLimit = 200
+
+
+class ConversationOpenCall(Model):
+    id: str
+    tool: str
+
+
+class ConversationContextResponse(ApiResponse):
+    summary: ConversationMessage | None
+    messages: list[ConversationMessage]
+    """Oldest first, except that each tool result follows its call directly."""
+    open_calls: list[ConversationOpenCall]
+    """The unanswered calls, oldest first. Close each with a `tool` row before calling a model."""
+    more: bool
+    """Whether rows that no summary covers were left out, the oldest first."""
+
+
+class ConversationQueryRequest(ScopedRequest, Paging):
+    pass
+
+
+class ConversationThread(Model):
+    thread: str
+    last_seq: int
+    updated_at_millis: Millis
+
+
+class ConversationThreadPage(Paged[ConversationThread]):
+    pass
+
+
+class ConversationQueryResponse(ApiResponse):
+    page: ConversationThreadPage
+
+
+class ConversationCompanyQueryRequest(ApiRequest, Paging):
+    project_id: Name | None = None
+    agent_id: Name | None = None
+    user_id: Name | None = None
+
+
+class ConversationCompanyThread(ConversationThread):
+    project_id: str
+    agent_id: str
+
+
+class ConversationCompanyThreadPage(Paged[ConversationCompanyThread]):
+    pass
+
+
+class ConversationCompanyQueryResponse(ApiResponse):
+    page: ConversationCompanyThreadPage
+
+
+class ConversationCompanyReadRequest(ApiRequest):
+    project_id: Name
+    agent_id: Name
+    thread: Id
+    after_seq: U64 = 0
+    limit: MessageLimit = 100

@@ -1,0 +1,168 @@
+"""The memory table, and the counters beside it.
+
+A message's `seq` is stored as `position`, since `seq` is a chained row's place on its chain.
+"""
+
+import hashlib
+from typing import NamedTuple, get_args
+
+import orjson
+import sqlalchemy as sa
+
+from app.conversations.schemas import ConversationCoverage, Who
+from app.core.digest import encode
+from app.store import UNSEALED, Chain, Chained, Learner, Operational, Seal, index
+
+WHO_CHECK = f"who IN {get_args(Who)}"
+
+
+class Thread(NamedTuple):
+    project_id: str
+    agent_id: str
+    name: str
+
+    @property
+    def id(self) -> bytes:
+        return hashlib.sha256(encode(self)).digest()
+
+    def chain_of(self, owner: str | None) -> Chain:
+        return Chain.of_learner(Learner(self.project_id, self.agent_id, owner))
+
+
+class ThreadRow(NamedTuple):
+    """It outlives its messages, so that no position is given out twice."""
+
+    id: bytes
+    project_id: str
+    agent_id: str
+    name: str
+    last_position: int
+    erased_through: int
+    """The last position when rows were last erased. A summary has to reach beyond it."""
+    updated_at: int | None
+    """None while the thread has no message, which keeps it out of listings."""
+
+
+class MessageRow(NamedTuple):
+    thread_id: bytes
+    position: int
+    id: str
+    """Opaque: it names the row in the record of a redaction."""
+    project_id: str
+    agent_id: str
+    thread: str
+    who: Who
+    owner: str | None
+    run: str | None
+    call_position: int | None
+    """For a tool row, the row that made the call that it answers."""
+    call_index: int | None
+    origin: bytes
+    """A keyed hash of the request's ids, by which a replay is known. It covers no content."""
+    recorded_at: int
+    size: int
+    """Its bytes in a response, so that a page is cut before any content is fetched."""
+    # The content comes last: SQLite reads through it to reach any later column.
+    data: bytes | None
+    text: bytes | None
+    seal: Seal = UNSEALED
+
+
+class ThreadOwner(NamedTuple):
+    """A thread as one of the people in it sees it."""
+
+    chain: bytes
+    thread_id: bytes
+    owner: str
+    last_position: int
+    updated_at: int
+
+
+class ThreadRequest(NamedTuple):
+    """A spent request id, as a keyed hash, and the rows that it wrote."""
+
+    id: bytes
+    first_position: int
+    last_position: int
+
+
+class OpenCall(NamedTuple):
+    """A tool call that no row answers."""
+
+    thread_id: bytes
+    position: int
+    call_index: int
+    call_id: str
+    tool: str
+    chain: bytes
+
+
+def shown(row: MessageRow, **more: str) -> bytes:
+    """The row as a `ConversationMessage`, without parsing its data."""
+    return orjson.dumps(
+        {
+            **more,
+            "seq": row.position,
+            "thread": row.thread,
+            "who": row.who,
+            "text": None if row.text is None else row.text.decode(),
+            "data": None if row.data is None else orjson.Fragment(row.data),
+            "run": row.run,
+            "owner": row.owner,
+            "recorded_at_millis": row.recorded_at,
+        }
+    )
+
+
+def covered_by(summary: MessageRow) -> int:
+    """The position of the last row that the summary covers."""
+    return ConversationCoverage.from_stored(summary.data or b"").upTo
+
+
+def _exported(row: MessageRow) -> object:
+    return orjson.Fragment(shown(row, project_id=row.project_id, agent_id=row.agent_id))
+
+
+def _newest_first(name: str, *columns: str) -> sa.Index:
+    return index(name, *columns, "updated_at", "id", where="updated_at IS NOT NULL")
+
+
+THREADS = Operational(
+    "threads",
+    ThreadRow,
+    _newest_first("threads_by_time"),
+    _newest_first("threads_by_project", "project_id"),
+    _newest_first("threads_by_agent", "agent_id"),
+    _newest_first("threads_by_project_and_agent", "project_id", "agent_id"),
+    key=("id",),
+)
+MESSAGES = Chained(
+    "messages",
+    MessageRow,
+    sa.CheckConstraint(WHO_CHECK, name="messages_who"),
+    sa.ForeignKeyConstraint(
+        ["company_id", "thread_id"], ["threads.company_id", "threads.id"], name="messages_thread"
+    ),
+    index("messages_by_id", "id"),
+    index("messages_summaries", "thread_id", "position", where="who = 'summary'"),
+    index("messages_by_call", "thread_id", "call_position", where="call_position IS NOT NULL"),
+    key=("thread_id", "position"),
+    batch=32,  # Each may be a megabyte.
+    exported=_exported,
+)
+THREAD_OWNERS = Operational(
+    "thread_owners",
+    ThreadOwner,
+    index("thread_owners_by_time", "chain", "updated_at", "thread_id"),
+    index("thread_owners_by_owner", "owner", "updated_at", "thread_id"),
+    key=("chain", "thread_id"),
+    compact=True,
+)
+THREAD_REQUESTS = Operational("thread_requests", ThreadRequest, key=("id",), compact=True)
+OPEN_CALLS = Operational(
+    "open_calls",
+    OpenCall,
+    index("open_calls_by_id", "thread_id", "call_id", "tool", "position", "call_index"),
+    index("open_calls_by_chain", "chain"),
+    key=("thread_id", "position", "call_index"),
+)
