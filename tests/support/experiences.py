@@ -63,3 +63,10 @@ async def reported(client, id="run-9", *, scope=SHARED, context_id="invoices", *
     """Registers an attempt and reports on it once. The members are the command's."""
     receipt = await register(client, id, scope=scope, context_id=context_id)
     return await report(client, receipt, scope=scope, **members)
+
+
+async def post_binding(client, artifact, attempt_id="run-9", *, scope=SHARED, **members):
+    binding = link(artifact, **members)
+    return await client.post(
+        "/experiences/artifacts", scope=scope, attempt_id=attempt_id, binding=binding
+    )

@@ -1,0 +1,34 @@
+"""Looking at what a company has stored, beneath the API."""
+
+from contextlib import asynccontextmanager
+
+from app.store.records.tables import RECORDS
+
+
+@asynccontextmanager
+async def unchanged(company):
+    """Asserts that the block stores nothing."""
+    before = await company.dump()
+    yield
+    assert await company.dump() == before
+
+
+async def stored(company, kind, id):
+    """The one stored row of this kind and id, to do damage to."""
+    (row,) = (row for row in await company.rows(RECORDS) if (row.kind, row.id) == (kind, id))
+    return row
+
+
+async def put_back(company, row):
+    """Restores a row as it once was, digest included, as a partial restore from a backup would."""
+    await company.remove(RECORDS, row)
+    await company.tamper(RECORDS.inserts([row]))
+
+
+async def damage(company, how, kind, id):
+    """Leaves a record `"removed"`, or `"altered"` in one digit of a time."""
+    row = await stored(company, kind, id)
+    if how == "removed":
+        await company.remove(RECORDS, row)
+    else:
+        await company.alter(RECORDS, row, body=row.body.replace(b'_millis":1', b'_millis":2'))
