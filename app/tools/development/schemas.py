@@ -7,6 +7,7 @@ from pydantic import Field
 from app.core.bounds import Deferred
 from app.core.scope import Actor
 from app.core.types import U64, Digest, Id, Millis, Model, Text2048, Utf8
+from app.core.unions import PlainPaths
 from app.tools.schemas import ToolProposal
 from app.web.paging import Paged, Paging
 from app.web.schemas import ApiResponse, ScopedRequest
@@ -95,7 +96,9 @@ class ToolCancellationAction(Model):
 class ToolCommand(Model):
     event_id: Id
     expected_revision: U64
-    action: Annotated[ToolReportAction | ToolCancellationAction, Field(discriminator="type")]
+    action: Annotated[
+        ToolReportAction | ToolCancellationAction, Field(discriminator="type"), PlainPaths
+    ]
 
     @property
     def report(self) -> ToolReport | None:
