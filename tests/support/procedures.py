@@ -2,7 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from app.procedures.routes import PROPOSAL_EXAMPLE, STRATEGY_EXAMPLE, SUBMISSION_EXAMPLE
+from app.procedures.routes import (
+    CONTRACT_EXAMPLE,
+    PROPOSAL_EXAMPLE,
+    STRATEGY_EXAMPLE,
+    SUBMISSION_EXAMPLE,
+)
+from app.procedures.schemas import EvaluationTrial, ProcedureRecord, ProcedureScope, ProcedureTerms
+from app.registry.schemas import PolicyParameters
 from tests.support import experiences, samples
 from tests.support.api import SHARED, Client, succeeded
 
@@ -27,6 +34,34 @@ def submission(case_id="case-1", **members):
     """A winning trial with a reference of its own, unless `members` say otherwise."""
     own = {"case_id": case_id, "evidence_ref": f"runs/{case_id}"}
     return SUBMISSION_EXAMPLE | own | WIN | members
+
+
+def candidate(**parameters):
+    """A new record for the pure rule, under the conventional policy but for `parameters`."""
+    terms = ProcedureTerms(
+        id=PROCEDURE_ID,
+        task="Match invoice lines",
+        baseline_revision="prompt-12",
+        instructions=PROPOSAL_EXAMPLE["instructions"],
+        source_refs=PROPOSAL_EXAMPLE["source_refs"],
+        policy=PolicyParameters(**samples.policy(**parameters)["parameters"]),
+    )
+    scope = ProcedureScope(tenant="acme", agent="clerk", environment="invoices")
+    return ProcedureRecord(scope=scope, proposal=terms, decisions=[], created_at_millis=0)
+
+
+def trial(baseline, utility, *, phase="Qualification", cost=0, latency=0, case_id="case"):
+    return EvaluationTrial(
+        case_id=case_id,
+        phase=phase,
+        evaluator_id="judge",
+        evaluation_contract="rubric",
+        evidence_ref=f"runs/{case_id}",
+        baseline_utility=baseline,
+        candidate_utility=utility,
+        candidate_cost_units=cost,
+        candidate_latency_ms=latency,
+    )
 
 
 @dataclass(frozen=True)
@@ -72,6 +107,15 @@ class Lab:
 
     async def read(self, id=PROCEDURE_ID):
         return succeeded(await self.post("/procedures/read", procedure_id=id))["procedure"]
+
+    async def try_select(self, **members):
+        asked = CONTRACT_EXAMPLE | {"max_instruction_bytes": 65_536} | members
+        return await self.post("/select", **asked)
+
+    async def selected(self, **members):
+        """The id of the selected procedure, or None for the baseline."""
+        procedure = succeeded(await self.try_select(**members))["selection"].get("procedure")
+        return procedure and procedure["record"]["proposal"]["id"]
 
     async def drive(self, id, state, **members):
         """Takes a new candidate of the quick policy to a state, through real evaluations."""
