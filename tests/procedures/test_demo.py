@@ -1,0 +1,18 @@
+import pytest
+
+from app.demo import procedures, registry
+from app.demo.client import Client
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_the_demo_reaches_every_state(company):
+    for part in (registry, procedures):
+        await part.fill(Client(company.admin.http, company.admin.secret))
+
+    for kind, statuses in [
+        ("procedure", ["active", "candidate", "rejected", "suspended"]),
+        ("strategy", ["active"]),
+    ]:
+        page = (await company.admin.ok("/company/learning/query", query={"kind": kind}))["page"]
+        assert sorted(entry["status"] for entry in page["entries"]) == statuses
