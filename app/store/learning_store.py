@@ -1,6 +1,12 @@
 """The unguarded operations that the write path and forgetting are built from.
 
-They are private to the store: used alone, they could fork a chain or pass a freeze.
+They are private to the store: used alone, they could fork a chain or pass a freeze. A change is a
+`Step`, so that a write can send many as one statement; applied, it counts the rows that it changed.
+The steps on chained rows are their table's `inserts`, `updates` and `deletes`, which is how the
+write path reaches them for any table.
+
+The reads are in `ledger_reads`, `documents`, `sessions` and `freezes`, and the operations on all of
+a user's rows in `user_rows`.
 """
 
 from collections.abc import AsyncIterator, Sequence
@@ -11,9 +17,12 @@ import sqlalchemy as sa
 
 from app.store.database.base import Database, Lock
 from app.store.database.statement import Statement, Step
+from app.store.documents import DOCUMENTS, Document
 from app.store.ledger import HEADS, LEDGER, Head, LedgerRow
 from app.store.reader import Reader
 from app.store.schema import Schema
+from app.store.sessions import SESSIONS, SessionRow
+from app.store.tables import FREEZES, TOMBSTONES, FreezeRow, Tombstone
 
 _ADVANCE_HEAD = Statement(
     sa.update(HEADS.sql)
@@ -37,6 +46,51 @@ def advance_head(chain: bytes, expected_seq: int, next_head: Head) -> Step:
     return Step(_ADVANCE_HEAD, [position])
 
 
+def insert_document(row: Document) -> Step:
+    return DOCUMENTS.inserts([row], if_absent=True)
+
+
+def update_document(row: Document, expected: Document) -> Step:
+    """Changes nothing if there is no row, or it has moved on from the version `expected`."""
+    return DOCUMENTS.updates(expected, row)
+
+
+def insert_freeze(row: FreezeRow) -> Step:
+    return FREEZES.inserts([row], if_absent=True)
+
+
+def delete_freeze(row: FreezeRow) -> Step:
+    return FREEZES.deletes([row])
+
+
+def insert_forgotten(row: Tombstone) -> Step:
+    return TOMBSTONES.inserts([row], if_absent=True)
+
+
+async def is_forgotten(reader: Reader, tombstone: str) -> bool:
+    # Unchecked: a damaged tombstone still forbids.
+    return bool(await reader.fetch(TOMBSTONES.one_row, **TOMBSTONES.key_params(tombstone)))
+
+
+async def put_session_row(
+    transaction: "Transaction", row: SessionRow, expected_version: int | None = None
+) -> bool:
+    """Inserts, or overwrites keeping `started_at`; if given, only from that version or from 0."""
+    old = await transaction.row(SESSIONS, *SESSIONS.key_of(row))
+    if expected_version not in (None, old.version if old else 0):
+        return False
+    if old is None:
+        step = SESSIONS.inserts([row], if_absent=True)
+    else:
+        row = row._replace(started_at=old.started_at)
+        new = SESSIONS.sealed(transaction.company_id, row, row.seal.chain, row.seal.seq)
+        step = SESSIONS.updates(old, new)
+    if await transaction.apply(step) == [1]:
+        return True
+    # Another writer came between the read and the step.
+    return expected_version is None and await put_session_row(transaction, row)
+
+
 class Transaction(Reader):
     """Everything commits or nothing does. The handle raises once the transaction has ended."""
 
@@ -49,7 +103,7 @@ class Transaction(Reader):
 
 
 class LearningStore:
-    """One company's part of a database, which it borrows."""
+    """One company's part of a database, which it borrows: `Store` opens and closes that."""
 
     def __init__(self, database: Database, company_id: str, schema: Schema) -> None:
         self._database = database
