@@ -1,6 +1,11 @@
-from app.core.errors import InvalidState
-from app.erasure.schemas import ErasureExportRequest, ErasureForgetRequest, ErasureResponse
-from app.erasure.service import ExportLine, forget_person, start_export
+from app.core.errors import InvalidState, RecordNotFound
+from app.erasure.schemas import (
+    ErasureExportRequest,
+    ErasureForgetRequest,
+    ErasureRedactRequest,
+    ErasureResponse,
+)
+from app.erasure.service import ExportLine, forget_person, redact, start_export
 from app.web.permissions import ADMINISTRATOR
 from app.web.responses import JsonLines
 from app.web.routing import Call, Router
@@ -39,3 +44,22 @@ async def erasure_forget(call: Call, body: ErasureForgetRequest) -> ErasureRespo
     store = call.service.store
     receipt = await forget_person(store, call.caller, body.person, dry_run=body.dry_run)
     return ErasureResponse(receipt=receipt)
+
+
+@router.post(
+    "/redact",
+    ADMINISTRATOR,
+    refusals=[RecordNotFound],
+    example={
+        "thread": {"project_id": "billing", "agent_id": "clerk", "thread": "chat-1"},
+        "dry_run": True,
+    },
+)
+async def erasure_redact(call: Call, body: ErasureRedactRequest) -> ErasureResponse:
+    """Remove one document or one thread for good.
+
+    Given a change, deletes its document and the content of every change to that document. Given a
+    thread, deletes all its messages. Nobody is banned, and the name can be used again. The
+    company's writers wait meanwhile. After a 503, repeat the call.
+    """
+    return ErasureResponse(receipt=await redact(call.service.store, call.caller, body))

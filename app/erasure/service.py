@@ -1,15 +1,17 @@
 from collections.abc import AsyncGenerator, Iterable, Sequence
 
-from app.erasure.retained import beyond_a_forget
+from app.erasure.redaction import redact_within
+from app.erasure.retained import beyond_a_forget, beyond_a_redaction
 from app.erasure.schemas import (
     ErasureExportCounts,
     ErasureExportRow,
     ErasureReceipt,
+    ErasureRedactRequest,
     ErasureRetained,
 )
 from app.store import Chain, Company, Person, Store
 from app.store.export import BriefReader, exported_rows
-from app.store.forget import Retained, chains_of, forget
+from app.store.forget import Retained, chains_of, erasing, forget
 from app.store.user_rows import zero_counts
 from app.web.caller import Caller
 
@@ -27,6 +29,19 @@ async def forget_person(
         ledger_row_id=done.ledger_row_id,
         forgotten_at_millis=done.forgotten_at,
         retained=_shown([*done.retained, *beyond_a_forget(store, person.project_id)]),
+    )
+
+
+async def redact(store: Store, caller: Caller, asked: ErasureRedactRequest) -> ErasureReceipt:
+    async with erasing(caller.company, caller.actor.credential_id, dry_run=asked.dry_run) as write:
+        row_id, done = await redact_within(write, asked)
+    return ErasureReceipt(
+        tombstone=None,
+        dry_run=asked.dry_run,
+        deleted={**zero_counts(store.schema), **done.deleted},
+        ledger_row_id=None if asked.dry_run else row_id,
+        forgotten_at_millis=None if asked.dry_run else write.now,
+        retained=_shown([*done.retained, *beyond_a_redaction(store)]),
     )
 
 

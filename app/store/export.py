@@ -16,7 +16,7 @@ from app.store.reader import Reader
 from app.store.schema import Schema
 
 # Few, because a page stays in memory until the client has read it, and one row can be a megabyte.
-_PAGE_ROWS = 50
+_PAGE_ROWS = 32
 
 
 class BriefReader(Reader):

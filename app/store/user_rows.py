@@ -68,12 +68,6 @@ def id_batches(chains: Sequence[Chain]) -> Iterator[list[bytes]]:
         yield [chain.id for chain in chains[start : start + _CHAINS_AT_ONCE]]
 
 
-@cache
-def rows_on_chains(table: Table[Any]) -> Statement:
-    """Takes the parameter `chains`, one of the `id_batches`."""
-    return Statement(table.select().where(OneOf(table.c.chain, "chains")))
-
-
 async def mark_heads_forgotten(
     transaction: Transaction | Write, namespace: str | None, user: str
 ) -> int:
@@ -113,7 +107,7 @@ async def _delete_chained(
     if len(table.labels) == 1 and not transaction.schema.derived_from(table):
         return Counter({table.labels[0]: await _delete(transaction, table, chains)})
     counts: Counter[str] = Counter()
-    async for batch in transaction.stream(rows_on_chains(table), table.batch, chains=chains):
+    async for batch in transaction.stream(_selection(table), table.batch, chains=chains):
         # Unchecked rows: damage must not stand in the way of an erasure.
         rows = [table.load(values) for values in batch]
         counts.update(map(table.label_of, rows))
@@ -125,6 +119,11 @@ async def _delete_chained(
 async def _delete(transaction: Transaction | Write, table: Table[Any], chains: list[bytes]) -> int:
     (count,) = await transaction.apply(Step(_deletion(table), [{"chains": chains}]))
     return count
+
+
+@cache
+def _selection(table: Table[Any]) -> Statement:
+    return Statement(table.select().where(OneOf(table.c.chain, "chains")))
 
 
 @cache

@@ -10,8 +10,10 @@ from app.store import Chain
 from app.store.database.postgres_connection import set_company
 from app.tools.kinds import ARTIFACT
 from app.tools.schemas import ToolArtifact, ToolProposal
-from tests.support import samples
-from tests.support.api import PRIVATE
+from tests.support import conversations, samples
+from tests.support.api import PRIVATE, SHARED
+from tests.support.conversations import Conversation
+from tests.support.learners import Learning
 
 EXPORT = "/company/learners/export"
 FORGET = "/company/learners/forget"
@@ -23,12 +25,30 @@ async def forget(company, user_id, project_id=None, **members):
     return answer["receipt"]
 
 
+async def redact(company, **members):
+    return (await company.admin.ok(REDACT, **members))["receipt"]
+
+
 async def export(company, user_id, project_id=None):
     """The export's lines without the last, and the counts that the last one holds."""
     response = await company.admin.post(EXPORT, user_id=user_id, project_id=project_id)
     assert response.status_code == 200, response.text
     *lines, last = map(json.loads, response.iter_lines())
     return lines, last["counts"]
+
+
+async def learn(host, user_id, subject, after, *, keep=True, **members):
+    learning = Learning(host, SHARED, user_id)
+    return await learning.pending(subject=subject, after=after, keep=keep, **members)
+
+
+async def say(host, user_id, thread, *texts, **members):
+    rows = map(conversations.user, texts)
+    return await Conversation(host, thread).append(*rows, started_by=user_id, **members)
+
+
+async def summarise(host, thread, text, up_to):
+    return await Conversation(host, thread).append(conversations.summary(up_to, text))
 
 
 def retained(receipt, what):

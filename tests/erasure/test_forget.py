@@ -6,6 +6,7 @@ from tests.erasure.support import (
     FORGET,
     export,
     forget,
+    learn,
     nonzero,
     retained,
     stable_dump,
@@ -189,3 +190,31 @@ async def test_the_receipt_says_what_this_database_keeps(company, dialect):
     stays = {entry["what"] for entry in receipt["retained"]}
     assert stays >= {"others_words", "snapshot_labels", "images"}
     assert "other_projects" not in stays
+
+
+async def test_the_receipt_lists_outside_stores_also_of_a_learner_who_was_visited(company, dana):
+    for user_id, project_id, session_id, brain_ids in [
+        ("erin", "billing", "own", ["hers", "both"]),
+        ("frank", "billing", "visited", ["his", "both"]),
+        ("erin", "billing", "visited", ["as-visitor"]),
+        ("gail", "billing", "visited", ["another-visitors"]),
+        ("frank", "billing", "alone", ["unvisited"]),
+        ("erin", "support", "own", ["other-project"]),
+    ]:
+        session = {"session_id": session_id, "user_id": user_id, "brain_ids": brain_ids}
+        await dana.ok("/learners/sessions", scope=SHARED | {"project_id": project_id}, **session)
+
+    stores = retained(await forget(company, "erin", "billing"), "outside_stores")
+
+    assert (stores["count"], stores["ids"]) == (4, ["as-visitor", "both", "hers", "his"])
+
+
+async def test_a_visitor_is_forgotten_and_the_learner_stays_whole(company, dana):
+    await learn(dana, "frank", "tone", "Be brief", session_id="visited")
+    await learn(dana, "erin", "crm", "Said hello", kind="external", session_id="visited")
+    franks = await export(company, "frank")
+
+    receipt = await forget(company, "erin")
+
+    assert (receipt["deleted"]["sessions"], receipt["deleted"]["changes"]) == (1, 1)
+    assert await export(company, "frank") == franks
