@@ -1,11 +1,8 @@
 """The demo's procedures and strategies, each brought to its state by its own evaluations."""
 
 import random
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from app.core.digest import sha256_hex
 from app.demo.client import Client, scope
 from app.demo.registry import POLICIES
 
@@ -62,16 +59,10 @@ class Candidate:
 
 
 async def fill(admin: Client) -> None:
-    author = await admin.key(
-        "reflection-job",
-        "procedure_propose",
-        "experience_write",
-        "experience_report",
-        "experience_read",
-    )
+    author = await admin.key("reflection-job", "procedure_propose", "experience_read")
     judge = await admin.key("judge", "procedure_evaluate")
 
-    active = Candidate("sum-split-deliveries", scope("billing", "clerk"), "invoice-matching")
+    active = Candidate("negate-credit-notes", scope("billing", "clerk"), "invoice-matching")
     await _draw_strategy(author, active)
     await active.evaluate(judge, "holdout", TRIALS, CLEAR_GAIN)
     await active.evaluate(judge, "live", 4, CLEAR_GAIN, phase="Monitoring")
@@ -103,64 +94,28 @@ async def fill(admin: Client) -> None:
 
 
 async def _draw_strategy(author: Client, candidate: Candidate) -> None:
-    cohort = {"split-1041": "failed", "split-1058": "failed", "split-1063": "succeeded"}
-    events = [await _experience(author, candidate, *attempt) for attempt in cohort.items()]
+    cited = []
+    for attempt_id in ("credit-note-77", "credit-note-77-retry", "credit-note-77-repaired"):
+        reference = {"attempt_id": attempt_id, "event_id": "finished"}
+        found = await author.post("/experiences/events/read", scope=candidate.scope, **reference)
+        cited.append(reference | {"event_digest": found["event"]["event_digest"]})
     strategy = {
         "id": candidate.id,
         **candidate.contract,
-        "instructions": "Add up the invoice lines of one order before comparing amounts.",
-        "preconditions": ["The invoice names an order number.", "The order came in several parts."],
-        "counterexamples": ["A credit note, whose lines are matched one by one."],
+        "instructions": "Read a credit note's amounts as negative, and match it to its invoice.",
+        "preconditions": ["The document is a credit note.", "It names the invoice it corrects."],
+        "counterexamples": ["A discount line on an ordinary invoice."],
         "extractor": {
             "provider": "self-hosted",
             "model": "assistant-8b",
             "model_revision": "r3",
             "prompt_revision": "reflect-2",
-            "evidence_ref": "reflections/split-deliveries.md",
+            "evidence_ref": "reflections/credit-notes.md",
         },
-        "selection": _selection(events),
+        "selection": {
+            "context_digest": found["event"]["command"]["context_digest"],
+            "accounting_unit": "tokens",
+            "events": cited,
+        },
     }
     await author.post("/learning/strategies", scope=candidate.scope, strategy=strategy)
-
-
-async def _experience(author: Client, candidate: Candidate, id: str, outcome: str) -> Any:
-    request = {
-        "id": id,
-        "context_id": candidate.context_id,
-        "reporter_subject_id": "reflection-job",
-        "accounting_unit": "tokens",
-        "input": _evidence(f"invoices/{id}.pdf"),
-    }
-    registered = await author.post("/experiences", scope=candidate.scope, request=request)
-    command = {
-        "event_id": "finished",
-        "expected_revision": 1,
-        "context_digest": registered["receipt"]["context_digest"],
-        "outcome": outcome,
-        "evidence": _evidence(f"traces/{id}.json"),
-        "cost_units": 2300,
-        "latency_ms": 5200,
-    }
-    reported = await author.post(
-        "/experiences/events", scope=candidate.scope, attempt_id=id, command=command
-    )
-    return reported["event"]
-
-
-def _selection(events: Sequence[Any]) -> dict[str, object]:
-    return {
-        "context_digest": events[0]["command"]["context_digest"],
-        "accounting_unit": "tokens",
-        "events": [
-            {
-                "attempt_id": event["record"]["receipt"]["request"]["id"],
-                "event_id": event["command"]["event_id"],
-                "event_digest": event["event_digest"],
-            }
-            for event in events
-        ],
-    }
-
-
-def _evidence(reference: str) -> dict[str, str]:
-    return {"reference": reference, "sha256": sha256_hex(reference.encode())}
