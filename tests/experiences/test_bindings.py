@@ -47,3 +47,11 @@ async def test_each_refusal_wins_over_all_later_ones(company, dana, artifact, bi
         for fault, status, field in reversed(faults):
             faulty |= fault
             refused(await post_binding(**faulty), status, naming=field)
+
+
+async def test_the_catalog_does_not_show_bindings(company, binding):
+    asked = {"resource": {"kind": "experience", "id": "run-9", "scope": SHARED}}
+    path = "/company/learning/evidence/query"
+    page = (await company.admin.ok(path, query=asked | {"kind": "experience_event"}))["page"]
+    assert [entry["evidence"]["id"] for entry in page["entries"]] == ["finished"]
+    refused(await company.admin.post(path, query=asked | {"kind": "experience_binding"}), 400)
