@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from app.core.digest import encode
 from app.core.errors import Forbidden, RevisionConflict
 from app.identity import credentials, lockouts, sessions
+from app.identity.listing import SubjectListing
 from app.identity.login_schemas import (
     LoginAccount,
     LoginAccountAction,
@@ -16,17 +17,10 @@ from app.identity.login_schemas import (
     forgotten_username,
 )
 from app.identity.tables import ACCOUNTS, AccountRow
-from app.store import COMPANY_CHAIN, LIMIT, Reader, Statement, Write
+from app.store import COMPANY_CHAIN, Reader, Statement, Write
 from app.web.caller import Caller
 
-_LISTING = (
-    ACCOUNTS.select()
-    .where(ACCOUNTS.c.username > sa.bindparam("after"))
-    .order_by(ACCOUNTS.c.username)
-    .limit(LIMIT)
-)
-_ALL = Statement(_LISTING)
-_OF_SUBJECT = Statement(_LISTING.where(ACCOUNTS.c.subject_id == sa.bindparam("subject_id")))
+_LISTING = SubjectListing(ACCOUNTS, order_by="username")
 _NAMED = Statement(ACCOUNTS.select().where(ACCOUNTS.c.username == sa.bindparam("username")))
 
 
@@ -110,10 +104,7 @@ async def named(reader: Reader, username: str) -> AccountRow | None:
 async def page(
     reader: Reader, subject_id: str | None, *, after: str | None, limit: int
 ) -> list[LoginAccount]:
-    statement = _ALL if subject_id is None else _OF_SUBJECT
-    rows = await reader.rows(
-        ACCOUNTS, statement, subject_id=subject_id, after=after or "", limit=limit
-    )
+    rows = await _LISTING.rows(reader, subject_id, after, limit)
     return [LoginAccount.from_stored(row.body) for row in rows]
 
 

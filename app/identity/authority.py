@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from app.core.bounds import invalid
 from app.core.scope import Scope, Visibility
 from app.core.types import Items, Model, Name
+from app.core.unions import PlainPaths
 
 
 class CredentialSelectAll(Model):
@@ -24,7 +25,9 @@ class CredentialSelectOnly(Model):
         return name in self.ids
 
 
-Selector = Annotated[CredentialSelectAll | CredentialSelectOnly, Field(discriminator="mode")]
+Selector = Annotated[
+    CredentialSelectAll | CredentialSelectOnly, Field(discriminator="mode"), PlainPaths
+]
 
 
 class CredentialScopePolicy(Model):

@@ -3,12 +3,11 @@
 import uuid
 from collections.abc import Mapping
 
-import sqlalchemy as sa
-
 from app.core.digest import encode
 from app.core.errors import Forbidden, InvalidRequest, RevisionConflict
 from app.identity.authority import CredentialAuthority
 from app.identity.keys import new_secret, verifier_of
+from app.identity.listing import SubjectListing
 from app.identity.schemas import (
     NO_POLICY_FOR_ADMINISTRATORS,
     Credential,
@@ -19,17 +18,10 @@ from app.identity.schemas import (
     CredentialSpec,
 )
 from app.identity.tables import CREDENTIALS, CredentialRow
-from app.store import COMPANY_CHAIN, LIMIT, Company, Person, Reader, Statement, Store, Write
+from app.store import COMPANY_CHAIN, Company, Person, Reader, Store, Write
 from app.web.caller import Caller
 
-_LISTING = (
-    CREDENTIALS.select()
-    .where(CREDENTIALS.c.id > sa.bindparam("after"))
-    .order_by(CREDENTIALS.c.id)
-    .limit(LIMIT)
-)
-_ALL = Statement(_LISTING)
-_OF_SUBJECT = Statement(_LISTING.where(CREDENTIALS.c.subject_id == sa.bindparam("subject_id")))
+_LISTING = SubjectListing(CREDENTIALS, order_by="id")
 
 
 async def create_company(
@@ -122,10 +114,7 @@ async def load(reader: Reader, credential_id: str) -> tuple[CredentialRow, Crede
 async def page(
     reader: Reader, subject_id: str | None, *, after: str | None, limit: int
 ) -> list[Credential]:
-    statement = _ALL if subject_id is None else _OF_SUBJECT
-    rows = await reader.rows(
-        CREDENTIALS, statement, subject_id=subject_id, after=after or "", limit=limit
-    )
+    rows = await _LISTING.rows(reader, subject_id, after, limit)
     return [Credential.from_stored(row.body) for row in rows]
 
 

@@ -89,9 +89,9 @@ async def test_an_issued_key_is_echoed_in_one_form_and_its_secret_is_not_stored(
         ({"capabilities": ["credential_admin"], "scope_policy": EVERY_SCOPE}, "credential_admin"),
         ({"scope_policy": EVERY_SCOPE | {"visibilities": []}}, "visibilities"),
         ({"scope_policy": EVERY_SCOPE | {"visibilities": ["shared"] * 2}}, "visibilities"),
-        ({"scope_policy": EVERY_SCOPE | {"agents": only("a", "a")}}, "agents"),
-        ({"scope_policy": EVERY_SCOPE | {"agents": only(*map(str, range(257)))}}, "agents"),
-        ({"scope_policy": EVERY_SCOPE | {"agents": {"mode": "all", "ids": []}}}, "agents"),
+        ({"scope_policy": EVERY_SCOPE | {"agents": only("a", "a")}}, "agents.ids"),
+        ({"scope_policy": EVERY_SCOPE | {"agents": only(*map(str, range(257)))}}, "agents.ids"),
+        ({"scope_policy": EVERY_SCOPE | {"agents": {"mode": "all", "ids": []}}}, "agents.ids"),
     ],
 )
 async def test_a_bad_spec_is_refused_by_name(company, members, naming):
