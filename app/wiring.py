@@ -7,8 +7,10 @@ from app.erasure.feature import ERASURE
 from app.experiences.feature import EXPERIENCES
 from app.identity.feature import IDENTITY
 from app.learners.feature import LEARNERS
+from app.notes.feature import NOTES
 from app.procedures.feature import PROCEDURES
 from app.registry.feature import REGISTRY
+from app.snapshots.feature import SNAPSHOTS
 from app.store import Schema
 from app.tools.feature import TOOLS
 from app.web import health
@@ -20,11 +22,13 @@ FEATURES = (
     PROCEDURES,
     TOOLS,
     LEARNERS,
+    NOTES,
     CONVERSATIONS,
     REGISTRY,
     IDENTITY,
     ERASURE,
     AUDIT,
+    SNAPSHOTS,
 )
 
 SCHEMA = Schema(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import company, db, verify
+from app.cli import agents, company, db, images, remote, verify
 from app.cli.common import tell
 from app.cli.serve import serve
 from app.core.errors import LedgerError
@@ -23,6 +23,9 @@ cli.command()(serve)
 cli.add_typer(company.commands, name="company")
 cli.add_typer(db.commands, name="db")
 cli.add_typer(verify.commands)
+cli.add_typer(images.commands)
+cli.add_typer(remote.commands)
+cli.add_typer(agents.commands)
 
 
 def _print_version(asked: bool) -> None:

@@ -4,7 +4,16 @@ import httpx
 
 from app.core.errors import InvalidState
 from app.core.settings import Settings
-from app.demo import conversations, development, experiences, learners, procedures, registry
+from app.demo import (
+    conversations,
+    development,
+    experiences,
+    learners,
+    notes,
+    procedures,
+    registry,
+    snapshots,
+)
 from app.demo.client import Client
 from app.demo.login import create_login
 from app.identity.credentials import bootstrap_again, create_company
@@ -15,7 +24,7 @@ COMPANY = "demo"
 SUBJECT = "demo-admin"
 
 # Each part may use what those before it wrote.
-_PARTS = (registry, development, experiences, procedures, learners, conversations)
+_PARTS = (registry, development, experiences, procedures, learners, notes, conversations, snapshots)
 
 
 async def open_demo(settings: Settings, store: Store, url: str) -> str:

@@ -1,0 +1,5 @@
+from app.demo.client import Client
+
+
+async def fill(admin: Client) -> None:
+    pass

@@ -1,0 +1,3 @@
+from app.web.feature import Feature
+
+NOTES = Feature()
