@@ -38,6 +38,8 @@ def pytest_configure(config):
         cluster = _cleanup.enter_context(Cluster(fsync="off"))
         os.environ["LEDGER_TEST_DATABASE_URL"] = cluster.url
         os.environ["LEDGER_TEST_SUPERUSER_URL"] = cluster.superuser_url
+        # It has no TLS. Cancelled while it asks for that, asyncpg logs an error that fails a test.
+        os.environ["PGSSLMODE"] = "disable"
     elif os.environ.get("CI") == "true":
         raise pytest.UsageError(NO_POSTGRESQL)
 

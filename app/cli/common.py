@@ -23,10 +23,12 @@ CompanyArgument = Annotated[str, typer.Argument(metavar="COMPANY", help="The com
 
 def local_store() -> "Store":
     """The configured store, not yet open."""
+    settings = load_settings()
+
     from app.store import Store
     from app.wiring import SCHEMA
 
-    store = Store(load_settings(), SCHEMA)
+    store = Store(settings, SCHEMA)
     if not store.durable:
         raise SetupError("memory:// ends with the process, so it is of use to `serve --demo` only")
     return store

@@ -33,15 +33,16 @@ def serve(
     ] = False,
 ) -> None:
     """Migrate the database if needed, then serve the API."""
+    settings = load_settings()
+    listener = _listen(host, port)
+    url = _url_of(listener)
+
     import uvicorn
 
     from app.main import create_served_app
     from app.store import Store
     from app.wiring import SCHEMA
 
-    settings = load_settings()
-    listener = _listen(host, port)
-    url = _url_of(listener)
     store = Store(settings, SCHEMA)
     if workers > 1 and not store.durable:
         raise SetupError("memory:// lives in one process, so it cannot serve several --workers")

@@ -21,6 +21,7 @@ from app.store.learning_store import LearningStore
 from app.store.preflight import read_preflight
 from app.store.schema import Schema
 from app.store.tables import COMPANIES, SERVICE, CompanyRow
+from app.store.tree.sealing import SEAL_LOCK
 from app.store.write import Write
 
 T = TypeVar("T")
@@ -123,7 +124,8 @@ class Store:
     async def delete_company(self, company_id: str) -> dict[str, int]:
         """Deletes all its rows, and counts them by table."""
         counts = {}
-        async with self._part(company_id).transaction([Lock(GATE)], patient=True) as transaction:
+        locks = [Lock(GATE), Lock(SEAL_LOCK)]  # Sealing writes without the gate.
+        async with self._part(company_id).transaction(locks, patient=True) as transaction:
             if not await transaction.row(COMPANIES):
                 raise _no_such_company(company_id)
             for table in reversed(self.schema.tables):

@@ -1,7 +1,8 @@
 """A database with its settings, and the ways of serving it."""
 
+import sqlite3
 import uuid
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -12,6 +13,7 @@ from app.core.settings import Settings
 from app.identity.credentials import create_company
 from app.main import create_app
 from app.store import Store
+from app.store.database.url import SQLITE_FILE
 from app.web.service import Service
 from tests.support.api import Client, Tenant, http_client
 from tests.support.processes import run_command
@@ -44,7 +46,10 @@ class Deployment:
 
     def configured(self, **settings):
         """With other settings, as in `configured(pool_size=2)`. None unsets one."""
-        changed = self.variables | {f"LEDGER_{k.upper()}": v for k, v in settings.items()}
+        return self.with_variables(**{f"LEDGER_{k.upper()}": v for k, v in settings.items()})
+
+    def with_variables(self, **variables):
+        changed = self.variables | variables
         return Deployment(self.dialect, {k: str(v) for k, v in changed.items() if v is not None})
 
     def settings(self):
@@ -53,6 +58,21 @@ class Deployment:
 
     def command(self, *arguments, **options):
         return run_command(self.variables, *arguments, **options)
+
+    async def sql(self, statement):
+        """Runs one statement as an operator would, on a connection of its own."""
+        if self.dialect == "sqlite":
+            directory = self.settings().data_dir
+            directory.mkdir(mode=0o700, exist_ok=True)
+            with closing(
+                sqlite3.connect(directory / SQLITE_FILE, isolation_level=None)
+            ) as database:
+                return database.execute(statement).fetchall()
+        connection = await asyncpg.connect(self.url)
+        try:
+            return [tuple(row) for row in await connection.fetch(statement)]
+        finally:
+            await connection.close()
 
     @asynccontextmanager
     async def running(self):
@@ -73,25 +93,29 @@ class Running:
     def store(self) -> Store:
         return self.service.store
 
+    async def tenant(self, company_id, admin):
+        """A company that exists, as this service sees it."""
+        return Tenant(company_id, admin.through(self.http), await self.store.company(company_id))
+
     @asynccontextmanager
     async def company(self, company_id=None):
         """A new company, which is verified at the end."""
         company_id = company_id or f"acme-{uuid.uuid4().hex[:12]}"
         first = await create_company(self.store, company_id, "admin")
         admin = Client(self.http, first.secret, first.credential.model_dump())
-        tenant = Tenant(company_id, admin, await self.store.company(company_id))
+        tenant = await self.tenant(company_id, admin)
         yield tenant
         if not tenant.damaged:
             assert (await tenant.verify()).problems == []
 
 
 @asynccontextmanager
-async def empty_database(server_url):
+async def empty_database(server_url, options=""):
     """A new database beside the one that the URL names."""
     name = f"ledger_test_{uuid.uuid4().hex}"
     connection = await asyncpg.connect(server_url)
     try:
-        await connection.execute(f"CREATE DATABASE {name}")
+        await connection.execute(f"CREATE DATABASE {name} {options}")
         yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
     finally:
         await connection.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")

@@ -1,5 +1,7 @@
 """The command, and real server processes on loopback."""
 
+import asyncio
+import json
 import os
 import re
 import signal
@@ -18,19 +20,40 @@ COMMAND = [sys.executable, "-m", "app.cli"]
 def environment(variables):
     """This process's environment, with no setting of the service but those given."""
     inherited = {name: value for name, value in os.environ.items() if "LEDGER_" not in name}
+    inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each process compiles the service anew.
     return inherited | {"PYTHONPATH": str(ROOT), "NO_COLOR": "1"} | variables
 
 
-def run_command(variables, *arguments, **options):
+def run_command(variables, *arguments, command=COMMAND, **options):
+    options.setdefault("env", environment(variables))
     options.setdefault("input", "")
     return subprocess.run(
-        [*COMMAND, *map(str, arguments)],
-        env=environment(variables),
+        [*command, *map(str, arguments)],
         capture_output=True,
         text=True,
         timeout=300,
         **options,
     )
+
+
+def printed(result):
+    """The JSON that a command printed, which must have succeeded."""
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def failed(result, naming):
+    """Asserts that a command failed with nothing but one line, which holds the text `naming`."""
+    assert (result.returncode, result.stdout) == (1, ""), result.stderr
+    assert re.fullmatch(f"error: .*{re.escape(naming)}.*\n", result.stderr), result.stderr
+    return result.stderr
+
+
+async def eventually(condition):
+    """Awaits the condition again and again until it holds."""
+    async with asyncio.timeout(120):
+        while not await condition():
+            await asyncio.sleep(0.02)
 
 
 class Server:
@@ -54,6 +77,12 @@ class Server:
         descriptor = self._output.fileno()
         return os.pread(descriptor, os.fstat(descriptor).st_size, 0).decode()
 
+    @property
+    def log(self):
+        """The lines since it began to serve, all of which must be JSON."""
+        _, *lines = self.output.partition("serving on ")[2].splitlines()
+        return [json.loads(line) for line in lines]
+
     def wait_until_ready(self):
         deadline = time.monotonic() + 180
         while not (found := re.search(r"serving on (\S+)\n", self.output)):
@@ -64,6 +93,11 @@ class Server:
         ready = httpx.get(f"{self.url}/ready", timeout=180, trust_env=False, verify=False)
         assert ready.status_code == 200, ready.text
         return self
+
+    async def stop(self, number=signal.SIGTERM):
+        """Sends the signal, and gives the exit status."""
+        self.process.send_signal(number)
+        return await asyncio.to_thread(self.process.wait, 60)
 
     def kill(self):
         if self.process.poll() is None:

@@ -51,9 +51,7 @@ def head_revision() -> str:
 def upgrade(connection: sa.Connection) -> None:
     current = MigrationContext.configure(connection).get_current_revision()
     if current is not None and current not in _revisions():
-        raise SetupError(
-            f"the database's schema ({current}) is from a later release; upgrade learning-ledger"
-        )
+        raise SetupError(_from_a_later_release(current))
     if current != head_revision():
         config = _config()
         config.attributes["connection"] = connection
@@ -64,8 +62,14 @@ def outdated(connection: sa.Connection) -> str | None:
     current = MigrationContext.configure(connection).get_current_revision()
     if current == head_revision():
         return None
+    if current is not None and current not in _revisions():
+        return _from_a_later_release(current)
     found = f"at revision {current}" if current else "not set up"
     return f"the schema is {found}, and {head_revision()} is expected; run `db upgrade`"
+
+
+def _from_a_later_release(revision: str) -> str:
+    return f"the database's schema ({revision}) is from a later release; upgrade learning-ledger"
 
 
 def differences(
@@ -74,11 +78,12 @@ def differences(
     context = MigrationContext.configure(connection)
     findings = list(_describe(compare_metadata(context, expected)))
     if connection.dialect.name == "postgresql":
-        protected = set(connection.scalars(_ISOLATED_TABLES))
+        present = set(sa.inspect(connection).get_table_names())
+        unprotected = present - set(connection.scalars(_ISOLATED_TABLES))
         findings += [
             f"{name}: forced row-level security by company is missing"
             for name in isolated
-            if name not in protected
+            if name in unprotected
         ]
     return findings
 

@@ -43,6 +43,8 @@ def translating() -> Iterator[None]:
             raise row_in_the_way() from None
         if str(failure).startswith(("no such table", "no such column")):
             raise SchemaMismatch from failure
+        if str(failure).startswith("Could not decode to UTF-8"):  # It goes on to quote the text.
+            raise StorageInconsistency("stored text is not UTF-8; run `verify`") from None
         if primary_code(failure) in _DAMAGED:
             raise StorageInconsistency("the database file is damaged") from failure
         if primary_code(failure) in _UNAVAILABLE:

@@ -1,5 +1,6 @@
 """Chooses the database that the settings name."""
 
+import re
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -12,6 +13,9 @@ from app.store.database.sqlite import SqliteDatabase
 
 SQLITE_FILE = "ledger.sqlite3"
 
+# Hosted databases put these in their URLs. asyncpg would pass them to a server that refuses them.
+_LIBPQ_TUNING = ("connect_timeout=", "keepalives", "tcp_user_timeout=")
+
 
 def choose_database(settings: Settings) -> Database:
     if settings.database_url is None:
@@ -19,9 +23,7 @@ def choose_database(settings: Settings) -> Database:
         return SqliteDatabase(settings.data_dir / SQLITE_FILE, settings)
     match settings.database_url.get_secret_value().partition("://"):
         case ("postgres" | "postgresql" | "postgresql+asyncpg", "://", rest):
-            # SQLAlchemy's URLs spell libpq's `sslmode` as `ssl`.
-            rest = rest.replace("?ssl=", "?sslmode=").replace("&ssl=", "&sslmode=")
-            return PostgresDatabase(f"postgresql://{rest}", settings)
+            return PostgresDatabase(_for_asyncpg(rest), settings)
         case ("sqlite" | "sqlite+aiosqlite", "://", rest) if rest.startswith("/") and rest != "/":
             return SqliteDatabase(Path(unquote(rest[1:])), settings)
         case ("memory", "://", ""):
@@ -30,3 +32,11 @@ def choose_database(settings: Settings) -> Database:
         "LEDGER_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME, "
         "sqlite:///PATH or memory://"
     )
+
+
+def _for_asyncpg(rest: str) -> str:
+    address, _, query = rest.partition("?")
+    # SQLAlchemy's URLs spell libpq's `sslmode` as `ssl`.
+    options = [re.sub("^ssl=", "sslmode=", option) for option in query.split("&")]
+    kept = [option for option in options if not option.startswith(_LIBPQ_TUNING)]
+    return f"postgresql://{address}?{'&'.join(kept)}"
