@@ -19,12 +19,13 @@ class Verifications:
 
     def __init__(self):
         self.hashes = []
+        self.finished = []
         self.held_password = None
         self.release = threading.Event()
 
-    async def wait_for(self, count):
+    async def wait_for(self, count, *, finished=False):
         async with asyncio.timeout(60):
-            while len(self.hashes) < count:
+            while len(self.finished if finished else self.hashes) < count:
                 await asyncio.sleep(0.005)
 
 
@@ -36,7 +37,10 @@ def verifications(monkeypatch):
         seen.hashes.append(password_hash)
         if password == seen.held_password:
             seen.release.wait(60)
-        return verify(hasher, password_hash, password)
+        try:
+            return verify(hasher, password_hash, password)
+        finally:
+            seen.finished.append(password_hash)
 
     monkeypatch.setattr(PasswordHasher, "verify", watched)
     yield seen
@@ -132,10 +136,17 @@ async def test_20_concurrent_guesses_cannot_slip_past_the_lockout(
     assert await company.rows(LOGIN_SESSIONS) == []
 
 
-async def test_exactly_five_failures_at_once_on_five_replicas_lock(company, replica, account):
+async def test_exactly_five_failures_at_once_on_five_replicas_lock(
+    company, replica, account, verifications
+):
     replicas = [await replica() for _ in range(5)]
 
-    await asyncio.gather(*(fail(http, company, 1) for http in replicas))
+    # They gather behind the company's gate, and so reach the count together when it opens.
+    async with company.store.write_alone(None):
+        failures = asyncio.gather(*(fail(http, company, 1) for http in replicas))
+        await verifications.wait_for(5, finished=True)
+        await asyncio.sleep(0.2)
+    await failures
 
     refused(await attempt(replicas[0], company.id), 401, "invalid_login")
 
