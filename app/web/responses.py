@@ -1,10 +1,11 @@
 """The two forms of a success beside a plain model: encoded JSON, and a stream of JSON Lines."""
 
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 import orjson
 from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from app.core.digest import encode
 from app.core.types import Model
@@ -32,7 +33,25 @@ class JsonLines(StreamingResponse):
     media_type = JSON_LINES
 
     def __init__(self, lines: AsyncGenerator[Model]) -> None:
-        super().__init__(_encode_lines(lines))
+        self._encoded = self._encode(lines)
+        self._error_code: str | None = None
+        super().__init__(self._encoded)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # When the client hangs up, the source must stop now and not when it is collected.
+        async with aclosing(self._encoded):
+            await super().__call__(scope, receive, send)
+        scope["error_code"] = self._error_code
+
+    async def _encode(self, lines: AsyncGenerator[Model]) -> AsyncGenerator[bytes]:
+        try:
+            async with aclosing(lines):
+                async for line in lines:
+                    yield json_line(line)
+        except Exception as failure:
+            error = as_api_error(failure)
+            self._error_code = error.code
+            yield json_line(envelope(error))
 
 
 def json_line(value: Model) -> bytes:
@@ -40,12 +59,3 @@ def json_line(value: Model) -> bytes:
     for separator, escape in _LINE_SEPARATORS:
         line = line.replace(separator, escape)
     return line + b"\n"
-
-
-async def _encode_lines(lines: AsyncGenerator[Model]) -> AsyncIterator[bytes]:
-    try:
-        async with aclosing(lines):
-            async for line in lines:
-                yield json_line(line)
-    except Exception as failure:
-        yield json_line(envelope(as_api_error(failure)))

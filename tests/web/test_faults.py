@@ -44,7 +44,8 @@ async def test_a_fault_is_logged_by_place_and_request_id_and_its_text_goes_nowhe
     ("failure", "code"),
     [(StorageUnavailable("gone"), "storage_unavailable"), (KeyError(), "internal_error")],
 )
-async def test_a_stream_keeps_one_record_a_line_and_ends_a_failure_with_an_error(failure, code):
+async def test_a_stream_keeps_one_record_a_line_and_ends_with_its_error(failure, code, caplog):
+    caplog.set_level(logging.INFO, "app")
     text = "a\x85b\u2028c\u2029d\ne"
 
     async def lines():
@@ -54,6 +55,30 @@ async def test_a_stream_keeps_one_record_a_line_and_ends_a_failure_with_an_error
     first, last = map(json.loads, (await ask(JsonLines(lines()))).iter_lines())
     assert first["message"] == text
     assert last["error"]["code"] == code
+    assert [r.fields["code"] for r in caplog.records if r.name == "app.requests"] == [code]
+
+
+async def test_a_streams_source_stops_when_a_slow_client_hangs_up():
+    stalled, stopped = asyncio.Event(), asyncio.Event()
+
+    async def lines():
+        try:
+            yield ErrorDetail(code="any", message="never read")
+        finally:
+            stopped.set()
+
+    async def send(message):
+        if message["type"] == "http.response.body":
+            stalled.set()
+            await asyncio.Event().wait()
+
+    async def receive():
+        await stalled.wait()
+        return {"type": "http.disconnect"}
+
+    stream = JsonLines(lines())
+    await stream({"type": "http"}, receive, send)
+    assert stopped.is_set()
 
 
 async def test_a_background_task_that_fails_starts_again(in_memory):
