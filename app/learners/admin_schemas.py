@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from app.core.types import Id, Millis, Model, Name, Text2048
+from app.core.unions import PlainPaths
 from app.learners.schemas import ChangeKind, LearnerDoc, Verdict
 from app.store.documents import DocumentTable
 from app.store.freezes import Mode
@@ -55,7 +56,9 @@ class FreezeLearnerTarget(Model):
 
 
 Target = Annotated[
-    FreezeCompanyTarget | FreezeAgentTarget | FreezeLearnerTarget, Field(discriminator="type")
+    FreezeCompanyTarget | FreezeAgentTarget | FreezeLearnerTarget,
+    Field(discriminator="type"),
+    PlainPaths,
 ]
 
 

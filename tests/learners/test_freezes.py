@@ -115,9 +115,9 @@ async def test_a_learners_freeze_lies_on_their_chain_and_goes_with_them(company)
 async def test_a_malformed_freeze_is_refused_by_name(company):
     for target, mode, field in [
         ({"type": "project"}, "off", "target"),
-        ({"type": "agent"}, "off", "agent_id"),
-        ({"type": "company", "agent_id": "clerk"}, "off", "agent_id"),
-        (learner_target(""), "off", "user_id"),
+        ({"type": "agent"}, "off", "target.agent_id"),
+        ({"type": "company", "agent_id": "clerk"}, "off", "target.agent_id"),
+        (learner_target(""), "off", "target.user_id"),
         (COMPANY_TARGET, "on", "mode"),
     ]:
         answer = await company.admin.post("/company/freezes", target=target, mode=mode)
