@@ -1,0 +1,47 @@
+"""A small company with two rows or more in every table that `verify` reads."""
+
+from app.conversations.routes import MESSAGES_EXAMPLE
+from app.demo import client, registry
+from app.learners.routes import CHANGE_EXAMPLE
+from tests.audit.support import append, checkpoint
+from tests.support.api import SHARED
+
+
+async def fill(company):
+    """A feature that declares a chained table adds its writes here."""
+    admin, host = company.admin, await company.key("host")
+    await registry.fill(client.Client(admin.http, admin.secret))
+    for user in ("alice", "bob", "carol", "dave"):
+        await _talk(host, user)
+    for user in ("alice", "bob"):
+        key = await company.key(user)
+        account = {"username": user, "password": "pale-otter-lamp"}
+        await admin.ok("/login-accounts", credential_id=key.credential["id"], **account)
+        learner = {"type": "learner", "project_id": "billing", "agent_id": "clerk", "user_id": user}
+        await admin.ok("/company/freezes", target=learner, mode="frozen", reason="Under review.")
+    thread = {"project_id": "billing", "agent_id": "clerk", "thread": "with-carol"}
+    await admin.ok("/company/redact", thread=thread)
+    await admin.ok("/company/learners/forget", user_id="carol", project_id="billing")
+    await checkpoint(admin)
+    await admin.ok("/company/redact", thread=thread | {"thread": "with-dave"})
+    await admin.ok("/company/learners/forget", user_id="dave", project_id=None)
+    await append(company.store, count=2)
+
+
+async def _talk(host, user):
+    await host.ok(
+        "/learners/changes",
+        scope=SHARED,
+        user_id=user,
+        session_id=f"call-{user}",
+        change=CHANGE_EXAMPLE | {"subject": f"currency-{user}"},
+        keep=True,
+    )
+    await host.ok(
+        "/conversations/append",
+        scope=SHARED,
+        thread=f"with-{user}",
+        request_id="turn-1",
+        started_by=user,
+        messages=MESSAGES_EXAMPLE[: len(user)],
+    )

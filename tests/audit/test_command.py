@@ -1,0 +1,79 @@
+import json
+import os
+import pty
+import subprocess
+from contextlib import suppress
+
+import pytest
+
+from app.store.ledger import LEDGER
+from tests.audit.support import append, checkpoint
+from tests.support.processes import COMMAND, environment
+
+
+async def test_a_sound_company_passes_against_a_note_saved_on_windows(
+    company, deployment, tmp_path
+):
+    await append(company.store, count=2)
+    note = (await checkpoint(company.admin))["note"]
+    (tmp_path / "note").write_bytes((note + "\n").replace("\n", "\r\n").encode("utf-16"))
+    done = deployment.command("verify", company.id, "--checkpoint", tmp_path / "note", "--json")
+
+    assert (done.returncode, done.stderr) == (0, "")
+    assert json.loads(done.stdout) == {
+        "contract_version": 1,
+        "report": {"ok": True, "chains": 2, "rows": 3, "erased_rows": 0, "problems": []},
+    }
+
+
+@pytest.mark.sqlite
+async def test_faults_are_listed_and_stored_text_stays_text(company, deployment, tmp_path):
+    (row,) = await company.rows(LEDGER)
+    await company.alter(LEDGER, row, chain_key="c\x1b[2J\x9b\n[bold]")
+    (tmp_path / "note").write_bytes(b"\xff\x00junk")
+    done = deployment.command("verify", company.id, "--checkpoint", tmp_path / "note")
+
+    note, fault, summary = done.stdout.splitlines()
+    assert done.returncode == 1
+    assert note.startswith("the given checkpoint is not valid: it is not a signed note")
+    assert fault.startswith(rf"chain c\x1b[2J\x9b\n[bold], row {row.id}: ")
+    assert summary == "Not sound: 2 problems in 1 ledger row on 1 chain, 0 erased."
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "there is no company 'nobody'"),
+        (["--checkpoint", "absent"], "cannot read the checkpoint absent"),
+        (["--checkpoint", "large"], "large is not a checkpoint"),
+    ],
+)
+def test_bad_arguments_end_in_one_line(deployment, tmp_path, arguments, message):
+    (tmp_path / "large").write_bytes(bytes(100_000))
+    done = deployment.command("verify", "nobody", *arguments, cwd=tmp_path)
+
+    (line,) = done.stderr.splitlines()
+    assert (done.returncode, done.stdout) == (1, "")
+    assert message in line
+
+
+@pytest.mark.sqlite
+async def test_a_terminal_shows_progress_beside_the_result(company, deployment):
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(
+        [*COMMAND, "verify", company.id],
+        env=environment(deployment.variables | {"TERM": "xterm"}),
+        stdout=subprocess.PIPE,
+        stderr=terminal,
+    ) as process:
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # So Linux says that the other end has closed.
+            while more := os.read(screen, 4096):
+                shown += more
+        os.close(screen)
+        assert process.stdout.read() == b"Sound: 1 ledger row on 1 chain, 0 erased.\n"
+
+    assert b"Verifying" in shown
+    assert b"100%" in shown

@@ -1,0 +1,87 @@
+"""Reading a signed note, which may come from anywhere."""
+
+import base64
+import codecs
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.store.tree.checkpoints import BadCheckpoint, Checkpoint, Signer, VerifierKey, decode_note
+from tests.audit import outsider
+
+SIGNER = Signer("acme corp", bytes(range(32)))
+KEY = SIGNER.verifier_key
+CHECKPOINT = Checkpoint(f"{KEY.name}/00ff", 1042, outsider.sha256(b"root"))
+NOTE = SIGNER.sign(CHECKPOINT)
+ROOT = base64.b64encode(CHECKPOINT.root).decode()
+
+ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from("\n\r +=\u2014\ud800"))
+
+
+def edits_of(text):
+    def splice(start, length, insert):
+        return text[:start] + insert + text[start + length :]
+
+    return st.builds(splice, st.integers(0, len(text)), st.integers(0, 8), ANY_TEXT)
+
+
+def test_an_outsider_reads_the_note_and_the_key():
+    assert KEY.name == "learning-ledger/acme%20corp"
+    assert outsider.open_note(NOTE, KEY.text) == CHECKPOINT
+    assert VerifierKey.parse(KEY.text + "\r\n").open(NOTE) == CHECKPOINT
+
+
+@pytest.mark.parametrize("end", ["", "\n", "\n\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_a_note_opens_however_it_was_saved(encoding, newline, end):
+    saved = (NOTE.rstrip() + end).replace("\n", newline).encode(encoding)
+    mark = codecs.BOM_UTF16_BE if encoding == "utf-16-be" else b""
+    assert KEY.open(decode_note(mark + saved)) == CHECKPOINT
+
+
+def test_a_witness_may_add_its_signature_but_not_stand_in():
+    witnessed = Signer("witness", bytes(32)).sign(CHECKPOINT)
+    assert KEY.open(witnessed + NOTE.splitlines()[-1]) == CHECKPOINT
+    with pytest.raises(BadCheckpoint, match="no signature of the key"):
+        KEY.open(witnessed)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("\n\n", "\n", "not a signed note"),
+        ("\n\n", "\nmore\n\n", "not a signed note"),
+        ("/00ff", "/" + "f" * 70_000, "not a signed note"),
+        ("/00ff", "/\x1b[2J", "not an origin"),
+        ("/00ff", "/00fe", "does not match"),
+        ("1042", "01042", "not a size"),
+        ("1042", "-1", "not a size"),
+        ("1042", "١٠٤٢", "not a size"),
+        ("1042", "9" * 5000, "not a size"),
+        (ROOT, ROOT.rstrip("="), "not a SHA-256"),
+        (ROOT, f" {ROOT}", "not a SHA-256"),
+        (ROOT, "AAAA", "not a SHA-256"),
+        ("\u2014", "-", "em dash"),
+    ],
+    ids=lambda value: ascii(value[:12]),
+)
+def test_a_malformed_note_is_refused_by_name(old, new, reason):
+    with pytest.raises(BadCheckpoint, match=reason):
+        KEY.open(NOTE.replace(old, new, 1))
+
+
+@settings(max_examples=300)
+@given(edits_of(NOTE) | ANY_TEXT | st.binary().map(decode_note))
+def test_no_text_opens_as_another_checkpoint_or_breaks_the_parser(note):
+    with suppress(BadCheckpoint):
+        assert KEY.open(note) == CHECKPOINT
+
+
+@settings(max_examples=150)
+@given(edits_of(KEY.text))
+def test_no_edit_of_a_verifier_key_gives_another_key(text):
+    with suppress(BadCheckpoint):
+        assert VerifierKey.parse(text) == KEY
