@@ -7,17 +7,12 @@ from app.audit.schemas import LedgerEntry, LedgerEntryPage, LedgerHead, LedgerHe
 from app.core.errors import StorageInconsistency
 from app.store import LIMIT, Company, Statement
 from app.store.chains import chain_id
-from app.store.ledger import HEADS, LEDGER, Head, LedgerRow
+from app.store.ledger import HEADS, Head, LedgerRow
+from app.store.ledger_reads import chain_rows
 from app.web.paging import Pager
 
 _HEADS_AFTER = Statement(
     HEADS.select().where(HEADS.c.chain > sa.bindparam("after")).order_by(HEADS.c.chain).limit(LIMIT)
-)
-_ROWS_AFTER = Statement(
-    LEDGER.select()
-    .where(LEDGER.c.chain == sa.bindparam("chain_id"), LEDGER.c.seq > sa.bindparam("after"))
-    .order_by(LEDGER.c.seq)
-    .limit(LIMIT)
 )
 _MALFORMED = (ValidationError, UnicodeDecodeError, AttributeError)
 
@@ -33,12 +28,8 @@ async def page_of_heads(company: Company, pager: Pager) -> LedgerHeadPage:
 async def page_of_rows(company: Company, chain_key: str, pager: Pager) -> LedgerEntryPage:
     """The rows as they are stored, sound or not: this is how a fault is looked into."""
     async with company.read() as reader:
-        found = await reader.rows(
-            LEDGER,
-            _ROWS_AFTER,
-            chain_id=chain_id(chain_key),
-            after=pager.after or 0,
-            limit=pager.fetch_limit,
+        found = await chain_rows(
+            reader, chain_id(chain_key), after=pager.after or 0, limit=pager.fetch_limit
         )
     rows, cursor = pager.cut(found, lambda row: row.seq)
     return LedgerEntryPage(items=list(map(_shown_row, rows)), next_cursor=cursor)

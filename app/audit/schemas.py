@@ -81,7 +81,7 @@ class LedgerVerifyRequest(ApiRequest):
 class LedgerProgress(Model):
     done: U64
     total: U64
-    """Rows to read, in all tables. It doubles if a second pass has to name what differs."""
+    """Rows to read, in all tables. It grows if further passes have to name what differs."""
 
 
 class LedgerProgressLine(ApiResponse):

@@ -84,9 +84,10 @@ def copy_of(table, row):
 
 
 def swaps(table, rows):
-    """Two rows trade the last part of their keys."""
-    part = table.key[-1]
-    for first, second in itertools.combinations(rows, 2):
+    """Two rows trade a part of their keys."""
+    for part, (first, second) in itertools.product(
+        table.key[::-1], itertools.combinations(rows, 2)
+    ):
         traded = [
             with_columns(table, first, **{part: getattr(second, part)}),
             with_columns(table, second, **{part: getattr(first, part)}),

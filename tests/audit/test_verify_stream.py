@@ -21,12 +21,12 @@ async def test_progress_rises_to_its_total_before_the_report(company):
     assert last["report"] == {"ok": True, "chains": 2, "rows": 10, "erased_rows": 0, "problems": []}
 
 
-async def test_a_second_pass_counts_toward_the_total(company):
+async def test_further_passes_count_toward_the_total(company):
     (row,) = await company.rows(LEDGER)
     await company.alter(LEDGER, row, hash="0" * 64)
     *_, progress, last = await verify_lines(company.admin)
 
-    assert progress["progress"] == {"done": 8, "total": 8}
+    assert progress["progress"] == {"done": 12, "total": 12}
     assert last["report"]["problems"][0] == {
         "chain_key": "c",
         "row_id": row.id,

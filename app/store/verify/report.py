@@ -22,7 +22,7 @@ class Problem(NamedTuple):
 
 
 class Progress(NamedTuple):
-    """Rows of all tables. The total doubles if a second pass has to name what differs."""
+    """Rows of all tables. The total grows if further passes have to name what differs."""
 
     done: int
     total: int

@@ -16,6 +16,8 @@ from app.store.verify.report import MAX_PROBLEMS, NOWHERE, Place, Problem, Progr
 
 OnProgress = Callable[[Progress], None]
 
+# What the checks make of more rows would live long enough to cause full garbage collections.
+_ROWS_AT_ONCE = 64
 _CHAIN_KEY = Statement(sa.select(HEADS.c.chain_key).where(HEADS.has_key))
 
 
@@ -38,14 +40,13 @@ class Scan:
         """Every row whose values have their columns' types. SQLite lets any column hold any."""
         try:
             async for batch in self.reader.stream(statement or table.all_rows, table.batch):
-                columns = zip(zip(*batch, strict=True), _types_of(table), strict=True)
-                if all(types.issuperset(map(type, values)) for values, types in columns):
-                    yield batch
-                elif typed := [row for row in batch if await self._is_typed(table, row)]:
-                    yield typed
+                for start in range(0, len(batch), _ROWS_AT_ONCE):
+                    if typed := await self._typed(table, batch[start : start + _ROWS_AT_ONCE]):
+                        yield typed
                 self._advance(done=len(batch))
         except StorageInconsistency as damage:
-            raise StorageInconsistency(f"`{table.name}` is unreadable: {damage.message}") from None
+            reason = damage.message.removesuffix("; run `verify`")
+            raise StorageInconsistency(f"`{table.name}` is unreadable: {reason}") from None
 
     async def fault(self, reason: str, place: Place = NOWHERE) -> None:
         if len(self.report.problems) >= MAX_PROBLEMS:
@@ -55,6 +56,12 @@ class Scan:
             keys = await self.reader.fetch(_CHAIN_KEY, **HEADS.key_params(chain))
             chain = next((key for (key,) in keys if isinstance(key, str)), None)
         self.report.problems.append(Problem(reason, chain, place.row_id))
+
+    async def _typed(self, table: Table[Any], rows: Sequence[Values]) -> Sequence[Values]:
+        columns = zip(zip(*rows, strict=True), _types_of(table), strict=True)
+        if all(types.issuperset(map(type, values)) for values, types in columns):
+            return rows
+        return [row for row in rows if await self._is_typed(table, row)]
 
     async def _is_typed(self, table: Table[Any], row: Values) -> bool:
         for name, value, types in zip(table.columns, row, _types_of(table), strict=True):

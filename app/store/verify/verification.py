@@ -10,6 +10,7 @@ from app.store.schema import Schema
 from app.store.tables import ERASED_ROWS, LEAVES, SEAL_QUEUE
 from app.store.tree.checkpoints import VerifierKey
 from app.store.tree.tables import CHECKPOINTS, TREE_NODES
+from app.store.verify.balance import Balance
 from app.store.verify.chains import ChainWalk
 from app.store.verify.report import Report
 from app.store.verify.scan import OnProgress, Scan
@@ -47,9 +48,10 @@ async def verify(
     try:
         await one_pass()
         if not all(balance.is_even for balance in balances):
-            for balance in balances:
-                balance.trace()
-            await one_pass()
+            for narrow in (Balance.split, Balance.trace):
+                for balance in balances:
+                    narrow(balance)
+                await one_pass()
             await stored.name_differences()
             await sealed.name_differences()
     except StorageInconsistency as damage:
