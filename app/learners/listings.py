@@ -31,9 +31,13 @@ async def learners(
     reader: Reader, wanted: LearnerListingRequest, *, after: Position | None, limit: int
 ) -> list[LearnerListing]:
     """By user, project and agent."""
-    fixed = _given(user_id=wanted.user_id, namespace=wanted.project_id)
+    fixed = _given(user_id=wanted.user_id)
     rows = await reader.fetch(
-        _learners(tuple(fixed)), **fixed, **_position(_LEARNER, after), limit=limit
+        _learners(tuple(fixed)),
+        **fixed,
+        **_position(_LEARNER, after),
+        project_id=wanted.project_id,
+        limit=limit,
     )
     return [
         LearnerListing(project_id=project or None, agent_id=agent or None, user_id=user, rows=count)
@@ -112,7 +116,13 @@ _NEXT_AGENT = Statement(
 @cache
 def _learners(fixed: tuple[str, ...]) -> Statement:
     rows = sa.cast(sa.func.sum(HEADS.c.seq), HEADS.c.seq.type)
-    people = sa.select(*_LEARNER, rows).where(HEADS.of_company, HEADS.c.user_id.is_not(None))
+    project = sa.bindparam("project_id", type_=HEADS.c.namespace.type)
+    people = sa.select(*_LEARNER, rows).where(
+        HEADS.of_company,
+        HEADS.c.user_id.is_not(None),
+        # Given a plain equality here, SQLite sorts all the company's learners for each page.
+        sa.or_(project.is_(None), HEADS.c.namespace == project),
+    )
     return _page(people.group_by(*_LEARNER), [HEADS.c[name] for name in fixed], _LEARNER)
 
 
