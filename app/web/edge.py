@@ -47,8 +47,7 @@ class Edge:
             self._record(scope, status, time.perf_counter() - began)
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
-        # The route's template, since a path can hold a person's name.
-        route = getattr(scope.get("route"), "path_format", None)
+        route = _template(scope)
         method, code, caller = scope["method"], scope.get("error_code"), scope.get("caller")
         fields = {
             "method": method,
@@ -63,6 +62,15 @@ class Edge:
             self._metrics.count(
                 method=method, route=route, status=status, code=code, seconds=seconds
             )
+
+
+def _template(scope: Scope) -> str | None:
+    """The pattern of the route that matched. The path itself can hold a person's name."""
+    route = scope.get("route")
+    if route is None and "endpoint" in scope:  # FastAPI notes only its own sort of route.
+        endpoints = ((each, getattr(each, "endpoint", each.app)) for each in scope["app"].routes)
+        route = next((each for each, endpoint in endpoints if endpoint is scope["endpoint"]), None)
+    return getattr(route, "path_format", None)
 
 
 class Cors(CORSMiddleware):

@@ -102,6 +102,8 @@ async def test_logs_and_metrics_tell_of_requests_and_hold_nothing_from_them(
     counts = request_counts(scraped)
     assert counts["POST", "/api/v1/learning/contexts", "200", ""] == 1
     assert counts["GET", "/api/v1/learning/contexts/{id}", "404", "record_not_found"] == 1
+    assert counts["GET", "/docs/assets/{path}", "404", "not_found"] == 1
+    assert counts["GET", "/metrics", "401", "unauthorized"] == 2
     assert counts["other", "none", "404", "not_found"] == 1
 
     assert await server.stop() == 0
