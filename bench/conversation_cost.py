@@ -47,10 +47,10 @@ def _turn() -> list[object]:
 
 
 async def _filled(chat: Conversation, size: int) -> tuple[Conversation, int]:
-    """Each batch ends in a summary of the batches before it, and the last is a newcomer's."""
+    """The last batch is a newcomer's. Each summary ends on a call, so a context reaches back."""
     last = 0
     while last < size:
-        rows = [*_turn() * 24, user(), assistant(), user(), summary(max(last, 1))]
+        rows = [*_turn() * 24, user(), assistant(), user(), summary(last + 2)]
         starter = "newcomer" if last + BATCH >= size else "regular"
         last = (await chat.append(*rows, started_by=starter))[-1]["seq"]
     return chat, last

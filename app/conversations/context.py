@@ -29,9 +29,7 @@ _NEWEST = Statement(
 _CALLS_WITH_RESULTS = Statement(
     sa.union_all(
         _OUTLINES.where(OneOf(MESSAGES.c.position, "calls")),
-        _OUTLINES.where(
-            MESSAGES.c.call_position.is_not(None), OneOf(MESSAGES.c.call_position, "answered")
-        ),
+        _OUTLINES.where(OneOf(MESSAGES.c.call_position, "answered")),
     )
 )
 
@@ -49,9 +47,13 @@ async def read_context(reader: Reader, thread: Thread, limit: int) -> Context:
         ConversationOpenCall(id=call.call_id, tool=call.tool)
         for call in await open_calls(reader, thread.id, MOST_OPEN_CALLS)
     ]
-    outlines = await _candidates(reader, thread, covered_by(summary) if summary else 0, limit)
+    after = covered_by(summary) if summary else 0
+    outlines = await _candidates(reader, thread, after, limit)
     room = PAGE_BYTES - len(encode(unanswered)) - (summary.size if summary else 0)
     positions = choose(outlines, limit=limit, room=room)
+    if len(positions) == len(outlines) > limit:
+        # One call's results filled the candidates, so they say nothing of the rows before them.
+        outlines = await _candidates(reader, thread, after, len(positions))
     rows = await messages_at(reader, thread, positions)
     return Context(summary, rows, unanswered, more=len(rows) < len(outlines))
 

@@ -47,13 +47,21 @@ async def test_open_calls_are_named_until_they_are_closed(chat):
 
 
 async def test_the_limit_keeps_the_newest_rows_and_never_parts_a_result_from_its_call(chat):
-    await chat.append(user(), calls("a", "b"), result("a"), result("b"))
-    assert seqs((await chat.context(limit=1))["messages"]) == [2, 3, 4]
-    await chat.append(assistant())
+    await chat.append(user(), calls("a", "b"), result("a"), result("b"), assistant())
 
     for limit, expected in {1: [5], 3: [5], 4: [2, 3, 4, 5], 5: [1, 2, 3, 4, 5]}.items():
         context = await chat.context(limit=limit)
         assert (seqs(context["messages"]), context["more"]) == (expected, limit < 5)
+
+
+async def test_the_newest_call_with_its_results_may_pass_the_limit(chat):
+    await chat.append(user(), calls("a", "b"), result("a"), result("b"))
+    context = await chat.context(limit=1)
+    assert (seqs(context["messages"]), context["more"]) == ([2, 3, 4], True)
+
+    await chat.append(summary(1))
+    context = await chat.context(limit=1)
+    assert (seqs(context["messages"]), context["more"]) == ([2, 3, 4], False)
 
 
 def test_a_call_whose_results_overflow_the_page_keeps_the_newest():

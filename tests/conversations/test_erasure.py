@@ -1,3 +1,4 @@
+import asyncio
 from dataclasses import replace
 
 import orjson
@@ -86,6 +87,17 @@ async def test_after_a_forget_a_summary_must_reach_a_newer_row(company, chat):
     for up_to in (1, 2, 3):
         refused(await chat.try_append(summary(up_to)), 409, "invalid_state", naming="after seq 3")
     assert seqs(await chat.append(user(), summary(4), started_by="bob")) == [4, 5]
+
+
+async def test_no_append_slips_past_a_forget(company, chat):
+    await chat.append(user(MARKER), started_by="alice")
+
+    def racers():
+        yield chat.try_append(summary(1, MARKER))
+        yield chat.try_append(user(MARKER), started_by="alice", session_id="s")
+
+    await asyncio.gather(*racers(), *racers(), forget_user(company, "alice"), *racers(), *racers())
+    assert await company.rows(MESSAGES) == []
 
 
 async def test_a_thread_left_empty_is_unlisted_until_it_is_written_again(company, chat):
