@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
 
 from fastapi.openapi.utils import get_openapi
 from pydantic.json_schema import models_json_schema
@@ -11,13 +10,11 @@ from pydantic.json_schema import models_json_schema
 from app.core import errors
 from app.core.types import MAX_I64, MAX_U64
 from app.core.version import VERSION
+from app.web.openapi_names import SCHEMAS, Node, name_schemas
 from app.web.responses import JSON_LINES, JsonLines
 from app.web.routing import Route
-from app.web.schemas import CONTRACT_VERSION, ErrorResponse
+from app.web.schemas import CONTRACT_VERSION, VERSION_SCHEMA, ErrorResponse
 
-Node = dict[str, Any]
-
-_SCHEMAS = "#/components/schemas/"
 _DESCRIPTION = """\
 The system of record for what a company's AI agents learn.
 
@@ -28,7 +25,7 @@ _VERSION_PARAMETER = {
     "name": "contract_version",
     "in": "query",
     "required": False,
-    "schema": {"type": "integer", "enum": [CONTRACT_VERSION]},
+    "schema": VERSION_SCHEMA,
 }
 
 
@@ -45,13 +42,13 @@ def build_document(routes: Sequence[Route]) -> Node:
         _complete(document["paths"][route.path_format][route.method.lower()], route)
 
     _, error_schemas = models_json_schema(
-        [(ErrorResponse, "serialization")], ref_template=_SCHEMAS + "{model}"
+        [(ErrorResponse, "serialization")], ref_template=SCHEMAS + "{model}"
     )
     schemas = document["components"]["schemas"] | error_schemas["$defs"]
     for of_status_422 in ("HTTPValidationError", "ValidationError"):
         schemas.pop(of_status_422, None)
     document["components"] = {
-        "schemas": dict(sorted(schemas.items())),
+        "schemas": schemas,
         "securitySchemes": {
             "bearer": {
                 "type": "http",
@@ -61,6 +58,7 @@ def build_document(routes: Sequence[Route]) -> Node:
         },
     }
     _tidy(document)
+    name_schemas(document)
     return document
 
 
@@ -76,8 +74,10 @@ def _complete(operation: Node, route: Route) -> None:
     success = operation["responses"][str(declared.status)]
     success["description"] = "Success"
     if route.returns is JsonLines:
-        success["description"] = "JSON Lines. The schema is that of each line."
-        success["content"] = {JSON_LINES: success["content"]["application/json"]}
+        # The body is not one JSON value, and a generated client must not parse it as one.
+        line = success["content"]["application/json"]["schema"]
+        success["description"] = "JSON Lines. `x-item-schema` is the schema of each line."
+        success["content"] = {JSON_LINES: {"schema": {"type": "string"}, "x-item-schema": line}}
     status = attrgetter("status")
     operation["responses"] = {str(declared.status): success} | {
         str(code): _error_response(list(refusals))
@@ -102,7 +102,7 @@ def _refusals(route: Route) -> Iterable[type[errors.ApiError]]:
 def _error_response(refusals: Sequence[type[errors.ApiError]]) -> Node:
     return {
         "description": " ".join(f"`{each.code}`: {each.__doc__}" for each in refusals),
-        "content": {"application/json": {"schema": {"$ref": _SCHEMAS + "ErrorResponse"}}},
+        "content": {"application/json": {"schema": {"$ref": SCHEMAS + "ErrorResponse"}}},
         "x-error-codes": [each.code for each in refusals],
     }
 

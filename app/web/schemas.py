@@ -8,9 +8,10 @@ from app.core.scope import Scope
 from app.core.types import Model
 
 CONTRACT_VERSION = 1
+VERSION_SCHEMA = {"type": "integer", "const": CONTRACT_VERSION, "default": CONTRACT_VERSION}
 
 # Any integer passes the check of shape, because a wrong version has an error of its own.
-ContractVersion = Annotated[int, WithJsonSchema({"type": "integer", "enum": [CONTRACT_VERSION]})]
+ContractVersion = Annotated[int, WithJsonSchema(VERSION_SCHEMA)]
 
 
 class ApiRequest(Model):

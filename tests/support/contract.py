@@ -41,7 +41,9 @@ async def check_response(response):
     assert str(response.status_code) in described, f"{route.name} lacks {response.status_code}"
     declared = described[str(response.status_code)]
     media_type = response.headers["content-type"].partition(";")[0]
-    schema = declared["content"][media_type]["schema"]
+    schema = declared["content"][media_type][
+        "x-item-schema" if media_type == JSON_LINES else "schema"
+    ]
     await response.aread()
     for text in response.content.splitlines() if media_type == JSON_LINES else [response.content]:
         body = json.loads(text)
