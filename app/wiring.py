@@ -6,6 +6,7 @@ from app.conversations.feature import CONVERSATIONS
 from app.erasure.feature import ERASURE
 from app.experiences.feature import EXPERIENCES
 from app.identity.feature import IDENTITY
+from app.images.feature import IMAGES
 from app.learners.feature import LEARNERS
 from app.notes.feature import NOTES
 from app.procedures.feature import PROCEDURES
@@ -28,6 +29,7 @@ FEATURES = (
     IDENTITY,
     ERASURE,
     AUDIT,
+    IMAGES,
     SNAPSHOTS,
 )
 
@@ -36,6 +38,7 @@ SCHEMA = Schema(
     kinds=[kind for feature in FEATURES for kind in feature.kinds],
     forget_hooks=[hook for feature in FEATURES for hook in feature.forget_hooks],
     export_hooks=[hook for feature in FEATURES for hook in feature.export_hooks],
+    commit_hooks=[hook for feature in FEATURES for hook in feature.commit_hooks],
     keep_rules=[rule for feature in FEATURES for rule in feature.keep_rules.items()],
     schema_checks=[check for feature in FEATURES for check in feature.schema_checks],
 )

@@ -63,6 +63,7 @@ LOGIN_SESSIONS = Operational(
     index("login_sessions_by_account", "account_id", "position"),
     key=("id",),
     isolated=False,
+    in_images=False,
 )
 
 
@@ -73,4 +74,4 @@ class LockoutRow(NamedTuple):
     locked_until: int
 
 
-LOCKOUTS = Operational("login_lockouts", LockoutRow, key=("account_id",))
+LOCKOUTS = Operational("login_lockouts", LockoutRow, key=("account_id",), in_images=False)

@@ -1,22 +1,27 @@
 """One company's guarded store: all that a feature is given."""
 
 import hmac
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import NamedTuple
 
 from app.core.digest import encode
 from app.core.errors import StorageInconsistency, Unauthorized, UserForgotten
 from app.core.secret import derive_key
+from app.core.settings import Settings
 from app.store.chains import COMPANY_CHAIN, Chain, Learner
 from app.store.database.base import Lock
 from app.store.learning_store import LearningStore, Transaction
+from app.store.ledger import Entry
 from app.store.preflight import Preflight, read_preflight
 from app.store.reader import Reader
 from app.store.tables import COMPANIES
 from app.store.write import Write
 
 GATE = "gate"
+
+CommitHook = Callable[[Settings, "Company", Sequence[Entry]], Awaitable[None]]
+"""Is told what a write added to the company's own chain, after its commit and before the reply."""
 
 
 class Person(NamedTuple):
@@ -27,7 +32,8 @@ class Person(NamedTuple):
 
 
 class Company:
-    def __init__(self, store: LearningStore, key: bytes) -> None:
+    def __init__(self, store: LearningStore, key: bytes, settings: Settings) -> None:
+        self._settings = settings
         self._store = store
         self._key = key
         self._tombstone_key = derive_key(key, "tombstones")
@@ -82,6 +88,7 @@ class Company:
             write = Write(transaction, credential_id, preflight, chains=chains, learner=learner)
             yield write
             await write.finish()
+        await self._committed(write)
 
     @asynccontextmanager
     async def write_alone(self, credential_id: str | None) -> AsyncIterator[Write]:
@@ -91,6 +98,7 @@ class Company:
             write = Write(transaction, credential_id, preflight, chains=None)
             yield write
             await write.finish()
+        await self._committed(write)
 
     def maintain(self, *locks: str) -> AbstractAsyncContextManager[Transaction]:
         """A transaction on operational tables alone, which neither takes nor awaits the gate."""
@@ -99,6 +107,11 @@ class Company:
     async def scrub(self) -> None:
         """Call this after erasing, once the transaction has ended."""
         await self._store.scrub()
+
+    async def _committed(self, write: Write) -> None:
+        if write.company_entries:
+            for hook in write.schema.commit_hooks:
+                await hook(self._settings, self, write.company_entries)
 
 
 async def _preflight(

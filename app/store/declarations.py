@@ -71,18 +71,20 @@ class Table(Generic[R]):
         isolated: bool = True,
         compact: bool = False,
         batch: int = 2000,
+        in_images: bool = True,
     ) -> None:
         """
         `key` is the primary key after `company_id`. A table that is read before the company is
         known is not `isolated`: it has no row-level security and is never distributed. SQLite
         keeps the small rows of a `compact` table in its primary key. `batch` is how many rows a
-        stream may hold at once.
+        stream may hold at once. A table that is not `in_images` is rebuilt or empty after a load.
         """
         self.name = name
         self.row_type = row_type
         self.key = tuple(key)
         self.isolated = isolated
         self.batch = batch
+        self.in_images = in_images
         columns = list(_columns_of(row_type))
         self.columns = tuple(column.name for column in columns)
         self.sql = sa.Table(
@@ -100,6 +102,7 @@ class Table(Generic[R]):
             self.of_company, *(self.c[part] == sa.bindparam(f"key_{part}") for part in key)
         )
         self.all_rows = Statement(self.select())
+        self.row_count = Statement(sa.select(sa.func.count()).where(self.of_company))
         self.one_row = Statement(self.select().where(self.has_key))
         self._insert = self.inserting(lambda insert: insert)
         self._insert_new = self.inserting(lambda insert: insert.on_conflict_do_nothing())
@@ -257,7 +260,9 @@ class Derived(Table[R]):
         derive: Callable[[S], Iterable[R]],
     ) -> None:
         """`derive` must depend on the source row alone, and give distinct rows."""
-        super().__init__(name, row_type, *extras, key=key, compact=True, batch=10_000)
+        super().__init__(
+            name, row_type, *extras, key=key, compact=True, batch=10_000, in_images=False
+        )
         self.source: Chained[Any] = source
         self.derive: Callable[[Any], Iterable[R]] = derive
 

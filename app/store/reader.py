@@ -35,6 +35,10 @@ class Reader:
         params: Params = table.key_params(*key)
         return next(iter(await self.rows(table, table.one_row, **params)), None)
 
+    async def count(self, table: Table[Any]) -> int:
+        ((count,),) = await self.fetch(table.row_count)
+        return int(count)
+
     def _load(self, table: Table[Any], values: Values) -> Any:
         if isinstance(table, Chained):
             return table.load_intact(self.company_id, values)

@@ -19,6 +19,7 @@ from app.store.tables import (
 )
 
 if TYPE_CHECKING:
+    from app.store.company import CommitHook
     from app.store.documents import DocumentTable, KeepRule
     from app.store.forget import ExportHook, ForgetHook
     from app.store.records.kind import Kind
@@ -49,6 +50,7 @@ class Schema:
         kinds: Iterable["Kind[Any]"] = (),
         forget_hooks: Iterable["ForgetHook"] = (),
         export_hooks: Iterable["ExportHook"] = (),
+        commit_hooks: Iterable["CommitHook"] = (),
         keep_rules: Iterable[tuple["DocumentTable", "KeepRule"]] = (),
         schema_checks: Iterable[SchemaCheck] = (),
     ) -> None:
@@ -57,6 +59,7 @@ class Schema:
         self.kinds = {kind.name: kind for kind in kinds}
         self.forget_hooks = tuple(forget_hooks)
         self.export_hooks = tuple(export_hooks)
+        self.commit_hooks = tuple(commit_hooks)
         self.keep_rules = dict(keep_rules)
         self.schema_checks = tuple(schema_checks)
         self.chained = [table for table in self.tables if isinstance(table, Chained)]

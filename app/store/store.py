@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import lru_cache
 from typing import Self, TypeVar
 
@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from app.core.clock import now_millis
 from app.core.errors import InvalidState, RecordNotFound, SetupError, StorageInconsistency
-from app.core.secret import ServiceSecret, load_secret
+from app.core.secret import load_secret
 from app.core.settings import Settings
 from app.store.company import GATE, Company
 from app.store.database import migrations
@@ -20,13 +20,12 @@ from app.store.database.url import choose_database
 from app.store.learning_store import LearningStore
 from app.store.preflight import read_preflight
 from app.store.schema import Schema
-from app.store.tables import COMPANIES, SERVICE, CompanyRow
+from app.store.service_secret import FINGERPRINT, require_same_secret, wrong_secret
+from app.store.tables import COMPANIES, CompanyRow
 from app.store.tree.sealing import SEAL_LOCK
 from app.store.write import Write
 
 T = TypeVar("T")
-
-SECRET_FINGERPRINT = "secret_fingerprint"
 
 _ALL_COMPANIES = Statement(
     sa.select(COMPANIES.c.company_id, COMPANIES.c.created_at).order_by(COMPANIES.c.company_id)
@@ -40,6 +39,7 @@ class Store:
     """Use it as `async with Store(settings, schema) as store`, which migrates if needed."""
 
     def __init__(self, settings: Settings, schema: Schema) -> None:
+        self.settings = settings
         self.schema = schema
         self._database = choose_database(settings)
         self.durable = self._database.durable
@@ -107,15 +107,33 @@ class Store:
             return self.company_with_key(company_id, wrapped_key)
         raise _no_such_company(company_id)
 
-    @asynccontextmanager
-    async def create_company(self, company_id: str, credential_id: str) -> AsyncIterator[Write]:
+    def create_company(
+        self, company_id: str, credential_id: str
+    ) -> AbstractAsyncContextManager[Write]:
         """The company's first write, which must append to its own chain."""
         row = CompanyRow(self.secret.wrap(company_id, secrets.token_bytes(32)), now_millis())
-        async with self._part(company_id).transaction([Lock(GATE)]) as transaction:
+        return self._add_company(
+            company_id, row, credential_id, advice="`company key` issues it another key"
+        )
+
+    def restore_company(
+        self, company_id: str, row: CompanyRow
+    ) -> AbstractAsyncContextManager[Write]:
+        """The write that brings a company back. Put all its rows in before appending any."""
+        advice = "load the image into another database, or run `company delete` first"
+        return self._add_company(company_id, row, None, advice=advice)
+
+    @asynccontextmanager
+    async def _add_company(
+        self, company_id: str, row: CompanyRow, credential_id: str | None, *, advice: str
+    ) -> AsyncIterator[Write]:
+        async with self._part(company_id).transaction([Lock(GATE)], patient=True) as transaction:
             if await transaction.apply(COMPANIES.inserts([row], if_absent=True)) != [1]:
-                raise InvalidState(
-                    f"the company {company_id!r} exists; `company key` issues it another key"
-                )
+                raise InvalidState(f"the company {company_id!r} exists; {advice}")
+            # After the insert, which waits for a rotation that is under way.
+            ((fingerprint,),) = await transaction.fetch(FINGERPRINT)
+            if fingerprint != self.secret.fingerprint:
+                raise wrong_secret(self.secret)
             preflight = await read_preflight(transaction, [], [], None)
             write = Write(transaction, credential_id, preflight, chains=None)
             yield write
@@ -140,29 +158,20 @@ class Store:
     def _unwrap_company(self, company_id: str, wrapped_key: bytes) -> Company:
         key = self.secret.unwrap(company_id, wrapped_key)
         if key is None:
-            raise StorageInconsistency("the company's key does not open with the service secret")
-        return Company(self._part(company_id), key)
+            raise StorageInconsistency(
+                "the company's key does not open with the service secret; "
+                "after `secret rotate`, restart the service with the new one"
+            )
+        return Company(self._part(company_id), key, self.settings)
 
     def _prepare(self, connection: sa.Connection) -> None:
         migrations.upgrade(connection)
-        _require_same_secret(connection, self.secret)
+        require_same_secret(connection, self.secret)
         if findings := self._feature_findings(connection):
             raise SetupError("; ".join(findings))
 
     def _feature_findings(self, connection: sa.Connection) -> list[str]:
         return [finding for check in self.schema.schema_checks for finding in check(connection)]
-
-
-def _require_same_secret(connection: sa.Connection, secret: ServiceSecret) -> None:
-    known = connection.scalar(sa.select(SERVICE.c.value).filter_by(name=SECRET_FINGERPRINT))
-    if known is None:
-        first = sa.insert(SERVICE).values(name=SECRET_FINGERPRINT, value=secret.fingerprint)
-        connection.execute(first)
-    elif known != secret.fingerprint:
-        raise SetupError(
-            f"wrong secret: this database was set up with another one than {secret.source}; "
-            "set LEDGER_SECRET_KEY to the original"
-        )
 
 
 def _no_such_company(company_id: str) -> RecordNotFound:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from app.core.clock import now_millis
 from app.core.errors import LearningFrozen
 from app.core.ids import time_ordered_id
-from app.store.chains import Chain, Learner
+from app.store.chains import COMPANY_CHAIN, Chain, Learner
 from app.store.database.base import row_in_the_way
 from app.store.database.statement import Params, Statement, Step, Values
 from app.store.declarations import Chained, Edit
@@ -49,6 +49,8 @@ class Write(Reader):
         self.schema = transaction.schema
         self.credential_id = credential_id
         self.now = now_millis()
+        self.company_entries: list[Entry] = []
+        """What it has appended to the company's own chain."""
         self._locked = None if chains is None else set(chains)
         self._learner = learner
         self._mode = preflight.mode
@@ -137,6 +139,8 @@ class Write(Reader):
             SEAL_QUEUE.inserts([QueuedRow(row.id, row.hash)]),
         ]
         self._heads[chain] = head_after(head, row)
+        if chain == COMPANY_CHAIN:
+            self.company_entries.append(entry)
         return Appended(row.id, [edit.new for edit in edits])
 
     async def finish(self) -> None:

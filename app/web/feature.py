@@ -3,6 +3,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from app.store import Table
+from app.store.company import CommitHook
 from app.store.documents import DocumentTable, KeepRule
 from app.store.forget import ExportHook, ForgetHook
 from app.store.records.kind import Kind
@@ -20,6 +21,7 @@ class Feature:
     kinds: Sequence[Kind[Any]] = ()
     forget_hooks: Sequence[ForgetHook] = ()
     export_hooks: Sequence[ExportHook] = ()
+    commit_hooks: Sequence[CommitHook] = ()
     keep_rules: Mapping[DocumentTable, KeepRule] = field(default_factory=dict)
     schema_checks: Sequence[SchemaCheck] = ()
     background: Sequence[Callable[[Service], Coroutine[Any, Any, None]]] = ()

@@ -31,7 +31,7 @@ class Scan:
     async def begin_pass(self, tables: Iterable[Table[Any]]) -> None:
         self.report = Report()
         if self._on_progress is not None:
-            counts = [(await self.reader.fetch(_count_of(table)))[0][0] for table in tables]
+            counts = [await self.reader.count(table) for table in tables]
             self._advance(total=sum(counts))
 
     async def batches(
@@ -81,11 +81,6 @@ class Scan:
 @cache
 def in_key_order(table: Table[Any]) -> Statement:
     return Statement(table.select().order_by(*(table.c[part] for part in table.key)))
-
-
-@cache
-def _count_of(table: Table[Any]) -> Statement:
-    return Statement(sa.select(sa.func.count()).where(table.of_company))
 
 
 @cache

@@ -1,0 +1,16 @@
+from app.images.recording import tombstone_file
+from app.images.schemas import TombstoneFile
+from app.web.permissions import ADMINISTRATOR
+from app.web.routing import Call, Router
+
+router = Router("/api/v1/company", tag="Export and erasure")
+
+
+@router.get("/tombstones", ADMINISTRATOR)
+async def tombstones_read(call: Call) -> TombstoneFile:
+    """Download what a restore must not undo.
+
+    Every forget, redaction and later revision of a credential or account, as hashes and opaque
+    ids. Save the body as a file, for `image load --tombstones` or `tombstones apply`.
+    """
+    return await tombstone_file(call.service.settings, call.caller.company)
