@@ -1,0 +1,105 @@
+"""The part of a company's memory that a rollback is about, and what may stand in its way."""
+
+from dataclasses import dataclass
+
+from app.core.errors import LearningFrozen, UserForgotten
+from app.core.scope import Namespace
+from app.learners.schemas import LearnerRequest
+from app.learners.tables import ChangeRow
+from app.store import Company, Learner, Person, Reader
+from app.store.freezes import mode_of
+from app.store.tables import TOMBSTONES
+from app.web.caller import Caller
+
+
+@dataclass(frozen=True)
+class Part:
+    """What an administrator names. A member that is None matches everything."""
+
+    company: Company
+    project_id: str | None
+    agent_id: str | None
+    user_id: str | None
+
+    def selects(self, change: ChangeRow) -> bool:
+        return self._matches(*change.learner)
+
+    def shows(self, namespace: Namespace) -> bool:
+        """Whether the answer may list a procedure that lies there."""
+        scope = namespace.scope
+        return self._matches(scope.project_id, scope.agent_id, namespace.owner)
+
+    async def require_open(self, reader: Reader) -> None:
+        if self.user_id and await self._forgotten(reader, self.user_id):
+            raise UserForgotten("this user was forgotten, and nothing about them is stored")
+
+    async def admits(self, reader: Reader, learner: Learner) -> bool:
+        """Whether this learner's documents move. Raises to refuse the whole rollback."""
+        return True
+
+    def _matches(self, project_id: str, agent_id: str, user_id: str | None) -> bool:
+        return (
+            self.project_id in (None, project_id)
+            and self.agent_id in (None, agent_id)
+            and self.user_id in (None, user_id)
+        )
+
+    async def _forgotten(self, reader: Reader, user_id: str) -> bool:
+        for person in {Person(user_id, self.project_id), Person(user_id)}:
+            if await reader.row(TOMBSTONES, self.company.tombstone(person)):
+                return True
+        return False
+
+
+@dataclass(frozen=True)
+class AgentPart(Part):
+    """What one project and agent changed, as far as the caller may review it."""
+
+    caller: Caller
+    request: LearnerRequest
+
+    @classmethod
+    def of(cls, caller: Caller, request: LearnerRequest) -> "AgentPart":
+        scope = request.scope
+        if request.user_id is not None:
+            caller.require("learner_host")
+        return cls(
+            caller.company, scope.project_id, scope.agent_id, request.user_id, caller, request
+        )
+
+    def selects(self, change: ChangeRow) -> bool:
+        if not super().selects(change):
+            return False
+        scope = self.request.scope
+        if change.kind == "note":  # Notes lie outside every mission.
+            scope = scope.replace(mission_id=None)
+        hosting = scope.visibility == "shared" and self.caller.may("learner_host")
+        if change.user_id is None or hosting:
+            return self.caller.covers(scope.replace(visibility="shared"))
+        is_own = change.user_id == self.caller.actor.subject_id
+        return is_own and self.caller.covers(scope.replace(visibility="private"))
+
+    def shows(self, namespace: Namespace) -> bool:
+        reachable = namespace.owner in (None, self.caller.actor.subject_id)
+        return reachable and self.caller.covers(namespace.scope) and super().shows(namespace)
+
+    async def require_open(self, reader: Reader) -> None:
+        scope = self.request.scope
+        user_id = self.user_id if scope.visibility == "shared" else self.caller.actor.subject_id
+        await Part(self.company, scope.project_id, scope.agent_id, user_id).require_open(reader)
+        await _refuse_if_frozen(reader, Learner(scope.project_id, scope.agent_id, user_id))
+
+    async def admits(self, reader: Reader, learner: Learner) -> bool:
+        # A user's own shelf outlives a forget in one project, but is closed to that project.
+        if learner.user_id and await self._forgotten(reader, learner.user_id):
+            return False
+        await _refuse_if_frozen(reader, learner)
+        return True
+
+
+async def _refuse_if_frozen(reader: Reader, learner: Learner) -> None:
+    if (mode := await mode_of(reader, learner)) != "on":
+        raise LearningFrozen(
+            f"learning is {mode} for this company, this agent or a user whom the rollback "
+            "concerns; an administrator can lift the freeze, or roll back under /company"
+        )

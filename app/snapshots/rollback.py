@@ -1,0 +1,97 @@
+"""Returning learned memory to what it was at a snapshot, by appending."""
+
+from collections import Counter
+from contextlib import aclosing
+
+from app.learners.changes import move
+from app.snapshots import queries
+from app.snapshots.activations import activated_since
+from app.snapshots.history import drifts_since
+from app.snapshots.parts import Part
+from app.snapshots.schemas import (
+    MOST_LISTED,
+    Snapshot,
+    SnapshotChoice,
+    SnapshotDocumentChange,
+    SnapshotRollback,
+)
+from app.snapshots.service import record
+from app.snapshots.tables import SnapshotRow
+from app.store import COMPANY_CHAIN, Reader, Write
+from app.store.tree.sealing import seal_within
+from app.web.caller import Caller
+
+ROLLED_BACK = "rollback"
+
+
+async def roll_back(caller: Caller, choice: SnapshotChoice, part: Part) -> SnapshotRollback:
+    company = caller.company
+    if choice.dry_run:
+        async with company.read(patient=True) as reader:
+            await part.require_open(reader)
+            return await _go_back(reader, await queries.chosen(reader, choice), part, None)
+
+    async with company.write_alone(caller.actor.credential_id) as write:
+        await part.require_open(write)
+        snapshot = await queries.chosen(write, choice)
+        undo = await record(write, await seal_within(write, company), "undo")
+        done = await _go_back(write, snapshot, part, write)
+        facts: dict[str, str | int] = {
+            "snapshot_id": snapshot.id,
+            "size": snapshot.size,
+            "undo_snapshot_id": undo.id,
+            "restored": done.restored,
+            "removed": done.removed,
+        }
+        await write.append(COMPANY_CHAIN, ROLLED_BACK, facts=facts)
+    return done.replace(undo_snapshot_id=undo.id)
+
+
+async def _go_back(
+    reader: Reader, snapshot: SnapshotRow, part: Part, write: Write | None
+) -> SnapshotRollback:
+    """Without a `write`, it only tells what it would do."""
+    reason = f"Rollback to the snapshot {snapshot.id}."
+    counts: Counter[str] = Counter()
+    listed: list[SnapshotDocumentChange] = []
+    async with aclosing(drifts_since(reader, snapshot.size, part.selects)) as drifts:
+        async for drift in drifts:
+            if not drift.last_selected:
+                continue
+            project_id, agent_id, user_id = learner = drift.last_selected.learner
+            if not await part.admits(reader, learner):
+                continue
+            moved = write and await move(
+                write,
+                drift.key,
+                drift.original,
+                project_id=project_id,
+                agent_id=agent_id,
+                reason=reason,
+            )
+            change = SnapshotDocumentChange(
+                action="removed" if drift.original is None else "restored",
+                table=drift.key.table,
+                id=drift.key.id,
+                project_id=project_id,
+                agent_id=agent_id,
+                user_id=user_id,
+                before=drift.current,
+                after=drift.original,
+                changed_by_others=drift.changed_by_others,
+                change_id=moved.id if moved else None,
+            )
+            counts[change.action] += 1
+            if len(listed) < MOST_LISTED:
+                listed.append(change)
+    activated = await activated_since(reader, snapshot.size, part.shows, limit=MOST_LISTED + 1)
+    return SnapshotRollback(
+        snapshot=Snapshot.of(snapshot),
+        dry_run=write is None,
+        restored=counts["restored"],
+        removed=counts["removed"],
+        changes=listed,
+        undo_snapshot_id=None,
+        activated_since=activated[:MOST_LISTED],
+        more_activated=len(activated) > MOST_LISTED,
+    )
