@@ -19,6 +19,7 @@ async def fill(company):
         await admin.ok("/login-accounts", credential_id=key.credential["id"], **account)
         learner = {"type": "learner", "project_id": "billing", "agent_id": "clerk", "user_id": user}
         await admin.ok("/company/freezes", target=learner, mode="frozen", reason="Under review.")
+        await admin.ok("/company/snapshots", label="After a freeze")
     thread = {"project_id": "billing", "agent_id": "clerk", "thread": "with-carol"}
     await admin.ok("/company/redact", thread=thread)
     await admin.ok("/company/learners/forget", user_id="carol", project_id="billing")
