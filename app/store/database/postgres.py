@@ -36,6 +36,12 @@ _SERVER_FACTS = """
            (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user) AS bypasses,
            EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') AS citus
 """
+_TELL_WORKERS = "SET LOCAL citus.propagate_set_commands = 'local'"
+_CITUS_ADMINISTRATION = (
+    _TELL_WORKERS,
+    # Over one connection to each worker, schema changes and statements can come in any order.
+    "SET LOCAL citus.multi_shard_modify_mode = 'sequential'",
+)
 
 
 class PostgresDatabase(Database):
@@ -116,6 +122,7 @@ class PostgresDatabase(Database):
             for sql in (
                 # Whatever the server's default, so that we see what the lock's last holder did.
                 "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
+                *(_CITUS_ADMINISTRATION if self.citus else ()),
                 "SET LOCAL statement_timeout = 0",
                 take_lock(None, Lock("schema")),
                 f"SET LOCAL lock_timeout = {self._settings.lock_timeout_millis}",
@@ -145,7 +152,7 @@ class PostgresDatabase(Database):
         statement_timeout = 0 if patient else self._settings.statement_timeout_millis
         opening = [f"BEGIN ISOLATION LEVEL {mode}"]
         if self.citus:
-            opening.append("SET LOCAL citus.propagate_set_commands = 'local'")
+            opening.append(_TELL_WORKERS)
         opening.append(f"SET LOCAL statement_timeout = {statement_timeout}")
         if writing:
             opening.append(f"SET LOCAL lock_timeout = {self._settings.lock_timeout_millis}")
