@@ -12,7 +12,7 @@ from app.core.ids import time_ordered_id
 from app.learners.schemas import ChangeKind, LearnerDecision, Verdict
 from app.learners.tables import CHANGES, TABLE_OF_KIND, ChangeRow, Content, document_key
 from app.store import Chain, Edit, Reader, Statement, Write
-from app.store.documents import DOCUMENTS, Document, DocumentKey, document
+from app.store.documents import DOCUMENTS, Document, DocumentKey, document, terms_of
 
 _STEPS = {("pending", "kept"), ("pending", "rejected"), ("kept", "reverted")}
 _KIND_OF_TABLE = {table: kind for kind, table in TABLE_OF_KIND.items()}
@@ -202,6 +202,8 @@ async def _revert(
         raise RevisionConflict(
             "the document has changed since this was kept; revert the later changes first"
         )
+    if rule := write.schema.keep_rules.get(key.table):
+        await rule(write, key, current, content.before, None)
     edits = _applying(write, change, key, current, content.before)
     return await record_verdict(write, change, "reverted", reason, *edits)
 
@@ -211,7 +213,9 @@ def _applying(
 ) -> list[Edit]:
     if body is None:
         return [DOCUMENTS.delete(current)] if current else []
-    new = Document(*key.columns, 1, write.now, write.now, change.id, encode(body))
+    new = Document(
+        *key.columns, 1, write.now, write.now, change.id, terms_of(key, body), encode(body)
+    )
     if current is None:
         return [DOCUMENTS.insert(new)]
     new = new._replace(version=current.version + 1, created_at=current.created_at)

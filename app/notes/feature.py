@@ -1,3 +1,12 @@
+from app.notes.forgetting import drop_empty_counts, report_project_notes
+from app.notes.routes import router
+from app.notes.service import keep_rule
+from app.notes.tables import NOTE_COUNTS, NOTE_SAMPLES, NOTE_SIZES, NOTE_TERMS
 from app.web.feature import Feature
 
-NOTES = Feature()
+NOTES = Feature(
+    routers=[router],
+    tables=[NOTE_TERMS, NOTE_SAMPLES, NOTE_SIZES, NOTE_COUNTS],
+    forget_hooks=[report_project_notes, drop_empty_counts],
+    keep_rules={"notes": keep_rule},
+)

@@ -1,11 +1,12 @@
 """Learned memory as it now stands. One table holds every sort, so each rule exists once."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any, Literal, NamedTuple, get_args
 
 import orjson
 import sqlalchemy as sa
 
+from app.core.text import words
 from app.core.types import MAX_I64, MIN_I64
 from app.store.chains import Chain, Learner
 from app.store.database.statement import INTEGER, LIMIT, TEXT, Statement
@@ -13,6 +14,10 @@ from app.store.declarations import UNSEALED, Chained, Seal, index
 from app.store.reader import Reader
 
 DocumentTable = Literal["traits", "outcomes", "lessons", "skills", "notes"]
+
+_SEARCHED: frozenset[DocumentTable] = frozenset({"notes"})
+# At four bytes each, so many characters still fit in an entry of a PostgreSQL index.
+_LONGEST_TERM = 512
 
 
 class DocumentKey(NamedTuple):
@@ -39,15 +44,36 @@ class Document(NamedTuple):
     updated_at: int
     change_id: str
     """The change that was last applied to it, by being kept or reverted."""
+    terms: str | None
+    """What a search finds it by. Stored, since a later Unicode could fold its text otherwise."""
     body: bytes
     seal: Seal = UNSEALED
 
 
 KeepRule = Callable[[Reader, DocumentKey, Document | None, Any, Any], Awaitable[Any]]
-"""A table's own rule for keeping a change: `rule(reader, key, current, after, patch)`.
+"""A table's own rule for keeping or reverting: `rule(reader, key, current, after, patch)`.
 
 It gives the body that the document is to have, or raises to refuse.
 """
+
+
+def search_terms(text: str) -> list[str]:
+    return [word[:_LONGEST_TERM] for word in words(text)]
+
+
+def terms_of(key: DocumentKey, body: Any) -> str | None:
+    """Each word of the id and of the body's strings, as often as it occurs, after a space."""
+    if key.table not in _SEARCHED:
+        return None
+    return "".join(f" {term}" for text in _strings([key.id, body]) for term in search_terms(text))
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
 
 
 def _exported(row: Document) -> object:

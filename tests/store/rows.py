@@ -52,7 +52,9 @@ class Bench:
         return table.sealed(self.store.company_id, row, chain.id, 1)
 
     def document(self, id, owner=ANA, *, table="lessons", version=1, at=1):
-        row = Document(*DocumentKey(owner, table, id).columns, version, at, at, "change", b"{}")
+        row = Document(
+            *DocumentKey(owner, table, id).columns, version, at, at, "change", None, b"{}"
+        )
         return self.sealed(DOCUMENTS, row, Chain.of_learner(owner))
 
     def session(self, id, user=ANA, *, kind="learner", version=1, at=1):

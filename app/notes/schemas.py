@@ -1,0 +1,155 @@
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from app.core.bounds import invalid, out_of_bounds
+from app.core.digest import sha256_hex
+from app.core.types import Between, Id, Items, Matching, Millis, Model, Name, Text, Text2048, Utf8
+from app.learners.schemas import LearnerChange, Shelf, Verdict
+from app.web.schemas import ApiRequest, ApiResponse
+
+MAX_CONTENT_BYTES = 4096
+MAX_META_BYTES = 1024
+
+_LINE_BREAK = re.compile("[\n\v\f\r\x85\u2028\u2029]")
+
+
+def _not_empty(text: str) -> str:
+    if not text:
+        out_of_bounds("must not be empty")
+    return text
+
+
+def _checked_meta(meta: dict[str, str]) -> dict[str, str]:
+    for key, value in meta.items():
+        if _LINE_BREAK.search(value):
+            raise invalid(f"the value of `{key}` must be a single line")
+    size = sum(len(key) + len(value.encode()) for key, value in meta.items())
+    if size > MAX_META_BYTES:
+        out_of_bounds(f"keys and values must be at most {MAX_META_BYTES} bytes in all, not {size}")
+    return dict(sorted(meta.items()))
+
+
+NoteName = Annotated[
+    str,
+    Utf8(64),
+    Matching(
+        "[a-z0-9]+(-[a-z0-9]+)*",
+        "lowercase letters a-z and digits, with single hyphens between words, as in `deploy-steps`",
+    ),
+]
+Passage = Annotated[str, Utf8(MAX_CONTENT_BYTES, blank=True)]
+Content = Annotated[Passage, AfterValidator(_not_empty), Field(json_schema_extra={"minLength": 1})]
+Meta = Annotated[
+    dict[NoteName, Annotated[str, Utf8(MAX_META_BYTES, blank=True)]], AfterValidator(_checked_meta)
+]
+ExpectedHash = Annotated[
+    str, Matching("(sha256:[0-9a-f]{64})?", "a note's `hash`, or empty if it must not exist")
+]
+
+
+class NoteBody(Model):
+    """A note as it is stored, and as a change shows it in `before` and `after`."""
+
+    content: str
+    meta: dict[str, str]
+
+    @property
+    def hash(self) -> str:
+        return "sha256:" + sha256_hex(self.content.encode())
+
+
+class Note(Model):
+    shelf: Shelf
+    name: str
+    content: str
+    meta: dict[str, str]
+    hash: str
+    """`sha256:` and the digest of the content."""
+    updated_at_millis: Millis
+
+
+class NoteShown(Model):
+    shelf: Shelf
+    name: str
+    hash: str
+
+
+class NoteBlock(Model):
+    text: str
+    """Markdown for a system prompt."""
+    shown: list[NoteShown]
+    omitted: int
+    """How many notes did not fit."""
+
+
+class NoteRequest(ApiRequest):
+    project_id: Name
+    agent_id: Name
+    user_id: Name | None = None
+    """Whose `user` shelf is meant, for an engine with `learner_host`. Null is the caller's own."""
+
+
+class NoteShelfRequest(NoteRequest):
+    shelf: Shelf
+    """`user` follows a person across projects. `project` is shared within one."""
+
+
+class NoteReadRequest(NoteShelfRequest):
+    name: NoteName
+
+
+class NoteChangeRequest(NoteReadRequest):
+    request_id: Id | None = None
+    """Repeating an equal request under this id returns its change as it now stands."""
+
+
+class NoteSaveRequest(NoteChangeRequest):
+    content: Content
+    """Markdown of 1 to 4096 UTF-8 bytes, kept exactly."""
+    meta: Meta | None = None
+    """Single-line values, 1024 bytes with their keys. Null keeps the old ones; `{}` clears them."""
+    if_hash: ExpectedHash | None = None
+    """Refuses the save unless the note has this hash. Empty means that it must not exist."""
+
+
+class NotePatchRequest(NoteChangeRequest):
+    old_text: Content
+    """A passage that occurs exactly once in the note."""
+    new_text: Passage
+
+
+class NoteDecideRequest(NoteShelfRequest):
+    change_id: Id
+    verdict: Verdict
+    reason: Text2048 | None = None
+
+
+class NoteSearchRequest(NoteRequest):
+    query: Text
+    """A note matches if any of these words begins a word of its name, meta values or content."""
+    shelves: Annotated[list[Shelf], Items(1, 2, distinct=True)] | None = None
+    limit: Annotated[int, Between(1, 50)] = 5
+
+
+class NoteBlockRequest(NoteRequest):
+    budget_bytes: Annotated[int, Between(256, 262_144)] = 32_768
+
+
+class NoteChangeResponse(ApiResponse):
+    change: LearnerChange
+
+
+class NoteResponse(ApiResponse):
+    note: Note
+
+
+class NoteSearchResponse(ApiResponse):
+    notes: list[Note]
+    """The best first."""
+    more: bool
+
+
+class NoteBlockResponse(ApiResponse):
+    block: NoteBlock

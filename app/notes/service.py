@@ -1,0 +1,153 @@
+"""Saving, patching and forgetting as changes that ask, and the rule by which they are kept."""
+
+from collections.abc import Callable
+from typing import Any
+
+from app.core.digest import digest
+from app.core.errors import InvalidRequest, InvalidState, RecordNotFound, RevisionConflict
+from app.core.ids import time_ordered_id
+from app.learners import changes
+from app.learners.tables import CHANGES, ChangeRow
+from app.notes.patching import Patch
+from app.notes.queries import shelf_counts
+from app.notes.schemas import (
+    Note,
+    NoteBody,
+    NoteChangeRequest,
+    NoteDecideRequest,
+    NotePatchRequest,
+    NoteReadRequest,
+    NoteSaveRequest,
+)
+from app.notes.shelves import named_shelf
+from app.store import Chain, Reader
+from app.store.documents import Document, DocumentKey, document
+from app.web.caller import Caller
+
+SHELF_CAPACITY = 10_000
+
+
+async def save(caller: Caller, request: NoteSaveRequest) -> ChangeRow:
+    def saved(old: NoteBody | None) -> NoteBody:
+        _require_hash(old, request.if_hash)
+        old_meta = old.meta if old else {}
+        meta = old_meta if request.meta is None else request.meta
+        return NoteBody(content=request.content, meta=meta)
+
+    return await _ask(caller, request, saved)
+
+
+async def patch(caller: Caller, request: NotePatchRequest) -> ChangeRow:
+    edit = Patch(old_text=request.old_text, new_text=request.new_text)
+
+    def patched(old: NoteBody | None) -> NoteBody:
+        if old is None:
+            raise _no_such_note(request)
+        return edit.applied_to(old, unfit=InvalidRequest)
+
+    return await _ask(caller, request, patched, edit)
+
+
+async def forget(caller: Caller, request: NoteChangeRequest) -> ChangeRow:
+    def forgotten(old: NoteBody | None) -> None:
+        if old is None:
+            raise _no_such_note(request)
+
+    return await _ask(caller, request, forgotten)
+
+
+async def decide(caller: Caller, request: NoteDecideRequest) -> ChangeRow:
+    shelf = named_shelf(caller, "memory_review", request)
+    async with shelf.write(caller) as write:
+        change = await write.row(CHANGES, request.change_id)
+        if change is None or change.home != shelf.chain:
+            raise changes.no_such_change()
+        if request.verdict == "kept" and change.verdict == "pending":
+            await write.refuse_if_frozen()
+        return await changes.decide(write, change, request.verdict, request.reason)
+
+
+async def read(caller: Caller, request: NoteReadRequest) -> Note:
+    shelf = named_shelf(caller, "memory_read", request)
+    async with caller.company.read() as reader:
+        row = await document(reader, shelf.key(request.name))
+        if row is None or not await shelf.is_served(reader):
+            raise _no_such_note(request)
+    return shelf.present(row)
+
+
+async def keep_rule(
+    reader: Reader, key: DocumentKey, current: Document | None, after: Any, patch: Any
+) -> Any:
+    """A patch applies to the note as it now stands, and a new note needs room."""
+    if patch is not None:
+        if current is None:
+            raise RevisionConflict("the note to patch was forgotten meanwhile; reject this change")
+        note = NoteBody.from_stored(current.body)
+        return Patch.model_validate(patch).applied_to(note, unfit=InvalidState).model_dump()
+    if current is None and after is not None:
+        await _require_room(reader, Chain.of_learner(key.owner))
+    return after
+
+
+async def _ask(
+    caller: Caller,
+    request: NoteChangeRequest,
+    revise: Callable[[NoteBody | None], NoteBody | None],
+    edit: Patch | None = None,
+) -> ChangeRow:
+    """Proposes what `revise` makes of the note, and keeps that if the caller may review."""
+    shelf = named_shelf(caller, "memory_write", request)
+    request_id = request.request_id or str(time_ordered_id())
+    # The three sorts of request differ in their fields, and so in their digests.
+    request_digest = digest(request)
+    async with shelf.write(caller) as write:
+        if known := await changes.replayed(write, shelf.chain, request_id, request_digest):
+            return known
+        await write.refuse_if_frozen()
+        current = await document(write, shelf.key(request.name))
+        after = revise(NoteBody.from_stored(current.body) if current else None)
+        if current is None:
+            await _require_room(write, shelf.chain)
+        proposal = changes.Proposal(
+            chain=shelf.chain,
+            project_id=request.project_id,
+            agent_id=request.agent_id,
+            request_id=request_id,
+            request_digest=request_digest,
+            kind="note",
+            subject=request.name,
+            after=after.model_dump() if after else None,
+            patch=edit.model_dump() if edit else None,
+        )
+        change = await changes.propose(write, proposal)
+        if caller.may("memory_review"):
+            return await changes.decide(write, change, "kept")
+        return change
+
+
+def _require_hash(note: NoteBody | None, expected: str | None) -> None:
+    if expected is None or expected == (note.hash if note else ""):
+        return
+    if note is None:
+        raise RevisionConflict("if_hash: there is no such note; pass an empty if_hash to create it")
+    fault = "the note has changed since you read it" if expected else "this note already exists"
+    raise RevisionConflict(
+        f"if_hash: {fault}; find it by search and pass its hash to replace it, "
+        "or patch it, or choose another name"
+    )
+
+
+async def _require_room(reader: Reader, chain: Chain) -> None:
+    if (await shelf_counts(reader, chain))["notes"] >= SHELF_CAPACITY:
+        raise InvalidState(
+            f"shelf: is full, with {SHELF_CAPACITY} notes; "
+            "forget one that is out of date, or add to an existing note"
+        )
+
+
+def _no_such_note(request: NoteReadRequest) -> RecordNotFound:
+    return RecordNotFound(
+        f"name: the {request.shelf} shelf has no note `{request.name}`; search for the right name "
+        "and shelf. A note that awaits approval does not exist yet"
+    )

@@ -1,0 +1,86 @@
+"""Which shelves a request reaches."""
+
+from collections.abc import Collection
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
+
+from app.core.capabilities import Capability
+from app.core.errors import Forbidden
+from app.core.scope import Scope, Visibility
+from app.learners.schemas import Shelf as ShelfName
+from app.notes.schemas import Note, NoteBody, NoteRequest, NoteShelfRequest
+from app.store import Chain, Learner, Reader, Write
+from app.store.documents import Document, DocumentKey
+from app.store.freezes import mode_of
+from app.web.caller import Caller
+
+SHELF_NAMES: tuple[ShelfName, ...] = get_args(ShelfName)
+
+
+@dataclass(frozen=True)
+class Shelf:
+    name: ShelfName
+    learner: Learner
+    """Whose freezes cover it: the request's project and agent, with the shelf's user."""
+
+    @cached_property
+    def chain(self) -> Chain:
+        project_id, _, user_id = self.learner
+        return Chain.of_learner(Learner("" if user_id else project_id, "", user_id))
+
+    def key(self, name: str) -> DocumentKey:
+        return DocumentKey(self.chain.learner, "notes", name)
+
+    def write(self, caller: Caller) -> AbstractAsyncContextManager[Write]:
+        return caller.company.write(caller.actor.credential_id, self.chain, learner=self.learner)
+
+    async def is_served(self, reader: Reader) -> bool:
+        return await mode_of(reader, self.learner) != "off"
+
+    def present(self, row: Document) -> Note:
+        body = NoteBody.from_stored(row.body)
+        return Note(
+            shelf=self.name,
+            name=row.id,
+            content=body.content,
+            meta=body.meta,
+            hash=body.hash,
+            updated_at_millis=row.updated_at,
+        )
+
+
+def named_shelf(caller: Caller, capability: Capability, request: NoteShelfRequest) -> Shelf:
+    return reachable_shelves(caller, capability, request, [request.shelf])[0]
+
+
+def reachable_shelves(
+    caller: Caller, capability: Capability, request: NoteRequest, wanted: Collection[ShelfName]
+) -> list[Shelf]:
+    """Those of the `wanted` that the caller's scopes allow, the user's first. Never none."""
+    caller.require(capability)
+    hosted = request.user_id is not None
+    if hosted:
+        caller.require("learner_host")
+    owners = {"user": request.user_id or caller.actor.subject_id, "project": None}
+    needed: dict[ShelfName, Visibility] = {
+        name: "private" if name == "user" and not hosted else "shared"
+        for name in SHELF_NAMES
+        if name in wanted
+    }
+    project_id, agent_id = request.project_id, request.agent_id
+    shelves = [
+        Shelf(name, Learner(project_id, agent_id, owners[name]))
+        for name, visibility in needed.items()
+        if caller.covers(Scope(project_id=project_id, agent_id=agent_id, visibility=visibility))
+    ]
+    if not shelves:
+        needs = " and ".join(
+            f"the {name} shelf needs the {each} scope" for name, each in needed.items()
+        )
+        raise Forbidden(
+            "scope: no grant or scope policy of this credential allows it; "
+            f"{needs} of this project and agent, with no mission"
+        )
+    return shelves

@@ -1,0 +1,85 @@
+"""A shelf of notes as one key sees it, and ways to fill and to rank one without the routes."""
+
+import math
+from dataclasses import dataclass, replace
+
+from app.core.text import words
+from app.learners import changes
+from app.store import Learner
+from app.store.documents import DocumentKey
+from tests.support.api import Client, succeeded
+
+
+@dataclass(frozen=True)
+class Shelf:
+    client: Client
+    shelf: str = "project"
+    project_id: str = "billing"
+    agent_id: str = "clerk"
+    user_id: str | None = None
+
+    def but(self, **changed):
+        return replace(self, **changed)
+
+    async def post(self, verb, /, **members):
+        place = {"project_id": self.project_id, "agent_id": self.agent_id, "user_id": self.user_id}
+        if verb not in ("search", "block"):
+            place["shelf"] = self.shelf
+        return await self.client.post(f"/notes/{verb}", **place | members)
+
+    async def ok(self, verb, /, **members):
+        return succeeded(await self.post(verb, **members))
+
+    async def save(self, name, content="Some text.", **members):
+        return (await self.ok("save", name=name, content=content, **members))["change"]
+
+    async def patch(self, name, old_text, new_text, **members):
+        edit = {"old_text": old_text, "new_text": new_text}
+        return (await self.ok("patch", name=name, **edit, **members))["change"]
+
+    async def forget(self, name, **members):
+        return (await self.ok("forget", name=name, **members))["change"]
+
+    async def decide(self, change, verdict):
+        return await self.post("decide", change_id=change["id"], verdict=verdict)
+
+    async def read(self, name):
+        return (await self.ok("read", name=name))["note"]
+
+    async def search(self, query, **members):
+        """The names found."""
+        return [note["name"] for note in (await self.ok("search", query=query, **members))["notes"]]
+
+    async def block(self, **members):
+        return (await self.ok("block", **members))["block"]
+
+
+async def stock(company, contents):
+    """Puts notes, by name, on the billing project's shelf, in one transaction."""
+    async with company.write_alone("stocker") as write:
+        for name, content in contents.items():
+            key = DocumentKey(Learner("billing", "", None), "notes", name)
+            body = {"content": content, "meta": {}}
+            await changes.move(
+                write, key, body, project_id="billing", agent_id="clerk", reason="Stocked."
+            )
+
+
+def exact_ranking(contents):
+    """A function that ranks the notes for a query by BM25, looking at every one of them."""
+    texts = {name: ["", *words(name), *words(content)] for name, content in contents.items()}
+    lengths = {name: len(text) - 1 for name, text in texts.items()}
+    texts = {name: " ".join(text) for name, text in texts.items()}
+    average = sum(lengths.values()) / len(texts)
+
+    def rank(query):
+        scores = {}
+        for word in sorted(set(words(query))):
+            counts = {name: n for name, text in texts.items() if (n := text.count(f" {word}"))}
+            idf = math.log(1 + (len(texts) - len(counts) + 0.5) / (len(counts) + 0.5))
+            for name, count in counts.items():
+                weight = count * 2.2 / (count + 1.2 * (0.25 + 0.75 * lengths[name] / average))
+                scores[name] = scores.get(name, 0) + idf * weight
+        return sorted(scores, key=lambda name: (-round(scores[name], 9), name))
+
+    return rank
