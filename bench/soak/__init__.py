@@ -1,0 +1,1 @@
+"""Writes through faults, then checks that what was acknowledged is exactly what is stored."""

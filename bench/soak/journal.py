@@ -1,0 +1,64 @@
+"""What the clients were told, which is what the service is held to."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Fact(NamedTuple):
+    """One thing that a write leaves behind. Shared things have no owner."""
+
+    owner: str | None
+    what: str
+    detail: str = ""
+
+
+@dataclass
+class Person:
+    name: str
+    secret: str
+    leaving: bool = False
+    """A forget was sent, so writes may be refused."""
+    forgotten: bool = False
+    """The forget was acknowledged, so writes must be refused."""
+
+
+@dataclass
+class Account:
+    """One company's part of the journal."""
+
+    company_id: str
+    admin_secret: str
+    engine_secret: str = ""
+    people: list[Person] = field(default_factory=list)
+    forgotten: list[Person] = field(default_factory=list)
+    facts: Counter[Fact] = field(default_factory=Counter)
+    snapshot_ids: list[str] = field(default_factory=list)
+    checkpoints: list[dict[str, Any]] = field(default_factory=list)
+
+    def expected(self) -> Counter[Fact]:
+        gone = {person.name for person in self.forgotten}
+        return Counter({fact: n for fact, n in self.facts.items() if fact.owner not in gone})
+
+
+@dataclass
+class Journal:
+    accounts: list[Account] = field(default_factory=list)
+    writes: Counter[str] = field(default_factory=Counter)
+    """Acknowledged, by kind."""
+    faults: Counter[str] = field(default_factory=Counter)
+    retries: Counter[str] = field(default_factory=Counter)
+    refused: int = 0
+    """Writes that lost the race with a forget."""
+    longest_wait: float = 0
+    problems: Counter[str] = field(default_factory=Counter)
+
+
+def message_fact(message: dict[str, Any]) -> Fact:
+    detail = f"{message['thread']} {message['seq']} {message['text']}"
+    return Fact(message["owner"], "message", detail)
+
+
+def change_fact(change: dict[str, Any]) -> Fact:
+    detail = f"{change['request_id']} {change['id']} {change['after']}"
+    return Fact(change["user_id"], "change", detail)
