@@ -18,6 +18,15 @@ CUT_CONNECTIONS = """
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE usename = current_user AND pid <> pg_backend_pid()
 """
+COUNT_FAR = """(
+    WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 1000000)
+    SELECT max(n) FROM numbers
+)"""
+# A statement, and a time-out in milliseconds that it passes.
+SLOW = {
+    "postgresql": (Statement(sa.select(sa.literal_column("pg_sleep(0.7)"))), 500),
+    "sqlite": (Statement(sa.select(sa.literal_column(COUNT_FAR))), 1),
+}
 
 
 def unavailable(response, naming=""):
@@ -125,16 +134,20 @@ async def test_a_lock_that_is_held_too_long_gives_503_and_stores_nothing(deploym
         await dana.through(hasty.http).ok(CONTEXTS, id="c", context=context())
 
 
-@pytest.mark.postgresql
 async def test_a_slow_statement_is_stopped_unless_it_is_bulk_work(deployment, company):
-    slow = Statement(sa.select(sa.func.pg_sleep(sa.literal_column("0.7"))))
-    async with deployment.configured(statement_timeout_millis=500).running() as hasty:
+    slow, millis = SLOW[deployment.dialect]
+    async with deployment.configured(statement_timeout_millis=millis).running() as hasty:
         store = await hasty.store.company(company.id)
         with pytest.raises(StorageUnavailable, match="in time"):
             async with store.read() as reader:
                 await reader.fetch(slow)
         async with store.read(patient=True) as reader:
             assert len(await reader.fetch(slow)) == 1
+        with pytest.raises(StorageUnavailable, match="in time"):
+            async with store.write(None, COMPANY_CHAIN) as write:
+                await write.fetch(slow)
+        # On the connections whose statements were stopped.
+        await company.admin.through(hasty.http).key("dana")
 
 
 @pytest.mark.postgresql

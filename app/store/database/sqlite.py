@@ -1,6 +1,7 @@
 """SQLite through aiosqlite: one writer and a pool of readers on a file, or all in memory."""
 
 import asyncio
+import math
 import os
 import sqlite3
 import time
@@ -10,13 +11,12 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TypeVar
 
-import aiosqlite
 import sqlalchemy
 
 from app.core.errors import SetupError, StorageUnavailable
 from app.core.settings import Settings
 from app.store.database.base import Connection, Database, Lock
-from app.store.database.sqlite_connection import SqliteConnection, primary_code, translating
+from app.store.database.sqlite_connection import Driver, SqliteConnection, primary_code, translating
 from app.store.database.statement import Params, Statement, Values
 
 T = TypeVar("T")
@@ -39,10 +39,11 @@ class SqliteDatabase(Database):
             path.absolute().as_uri() if path else f"file:{uuid.uuid4()}?mode=memory&cache=shared"
         )
         self._lock_seconds = settings.lock_timeout_millis / 1000
-        self._writer: aiosqlite.Connection | None = None
+        self._statement_seconds = settings.statement_timeout_millis / 1000
+        self._writer: Driver | None = None
         self._writer_turn = asyncio.Lock()
-        self._readers: list[aiosqlite.Connection] = []
-        self._idle_readers: list[aiosqlite.Connection] = []
+        self._readers: list[Driver] = []
+        self._idle_readers: list[Driver] = []
 
     async def open(self) -> None:
         try:
@@ -98,7 +99,8 @@ class SqliteDatabase(Database):
         self, company_id: str | None, *, writing: bool, locks: Sequence[Lock], patient: bool
     ) -> AsyncIterator[Connection]:
         async with self._take_writer() if writing else self._take_reader() as driver:
-            connection = SqliteConnection(driver, company_id)
+            timeout = math.inf if patient else self._statement_seconds
+            connection = SqliteConnection(driver, company_id, timeout=timeout)
             try:
                 with translating():
                     await self._persist(driver, "BEGIN IMMEDIATE" if writing else "BEGIN")
@@ -113,10 +115,11 @@ class SqliteDatabase(Database):
 
     async def _look_up(self, statement: Statement, params: Params) -> Sequence[Values]:
         async with self._take_reader() as driver:
-            return await SqliteConnection(driver, None).fetch(statement, params)
+            connection = SqliteConnection(driver, None, timeout=self._statement_seconds)
+            return await connection.fetch(statement, params)
 
     @asynccontextmanager
-    async def _take_writer(self) -> AsyncIterator[aiosqlite.Connection]:
+    async def _take_writer(self) -> AsyncIterator[Driver]:
         try:
             async with asyncio.timeout(self._lock_seconds):
                 await self._writer_turn.acquire()
@@ -130,7 +133,7 @@ class SqliteDatabase(Database):
             self._writer_turn.release()
 
     @asynccontextmanager
-    async def _take_reader(self) -> AsyncIterator[aiosqlite.Connection]:
+    async def _take_reader(self) -> AsyncIterator[Driver]:
         if not self.durable or self._writer is None:
             # A database in memory has no snapshots, so its readers take turns with the writer.
             async with self._take_writer() as writer:
@@ -147,12 +150,9 @@ class SqliteDatabase(Database):
         finally:
             self._idle_readers.append(reader)
 
-    async def _connect(
-        self, *, busy_seconds: float, read_only: bool = False
-    ) -> aiosqlite.Connection:
-        driver = await aiosqlite.connect(
-            self._uri, uri=True, isolation_level=None, timeout=busy_seconds, cached_statements=512
-        )
+    async def _connect(self, *, busy_seconds: float, read_only: bool = False) -> Driver:
+        driver = Driver(self._uri, busy_seconds=busy_seconds)
+        await driver
         try:
             for pragma in (*_PRAGMAS, f"query_only = {read_only}"):
                 await self._persist(driver, f"PRAGMA {pragma}")
@@ -161,8 +161,9 @@ class SqliteDatabase(Database):
             raise
         return driver
 
-    async def _persist(self, driver: aiosqlite.Connection, sql: str) -> list[sqlite3.Row]:
+    async def _persist(self, driver: Driver, sql: str) -> list[sqlite3.Row]:
         """Runs a statement, again and again while another process holds the lock that it needs."""
+        driver.allow(math.inf)
         deadline = time.monotonic() + self._lock_seconds
         while True:
             try:
@@ -172,7 +173,7 @@ class SqliteDatabase(Database):
                     raise
 
 
-async def _roll_back(connection: SqliteConnection, driver: aiosqlite.Connection) -> None:
+async def _roll_back(connection: SqliteConnection, driver: Driver) -> None:
     # The rollback is queued first, so that it runs before whatever the next holder sends.
     await driver.rollback()
     await connection.end()

@@ -1,6 +1,8 @@
 """One transaction on SQLite."""
 
+import math
 import sqlite3
+import time
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
@@ -27,6 +29,30 @@ _UNAVAILABLE = (
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_READONLY,
 )
+# Some milliseconds of work. Each look at the clock has to wait for the interpreter's lock.
+_STEPS_BETWEEN_LOOKS = 1_000_000
+
+
+class Driver(aiosqlite.Connection):
+    """Stops a statement at a deadline, which SQLite has no setting for."""
+
+    def __init__(self, uri: str, *, busy_seconds: float) -> None:
+        def connect() -> sqlite3.Connection:
+            opened = sqlite3.connect(
+                uri, uri=True, isolation_level=None, timeout=busy_seconds, cached_statements=512
+            )
+            opened.set_progress_handler(self._is_overdue, _STEPS_BETWEEN_LOOKS)
+            return opened
+
+        super().__init__(connect, iter_chunk_size=64)
+        self._deadline = math.inf
+
+    def allow(self, seconds: float) -> None:
+        """Call it before each statement, or the last one's deadline holds."""
+        self._deadline = time.monotonic() + seconds
+
+    def _is_overdue(self) -> bool:
+        return time.monotonic() > self._deadline
 
 
 def primary_code(failure: sqlite3.Error) -> int:
@@ -45,6 +71,8 @@ def translating() -> Iterator[None]:
             raise SchemaMismatch from failure
         if str(failure).startswith("Could not decode to UTF-8"):  # It goes on to quote the text.
             raise StorageInconsistency("stored text is not UTF-8; run `verify`") from None
+        if primary_code(failure) == sqlite3.SQLITE_INTERRUPT:
+            raise StorageUnavailable("the database did not answer in time; try again") from failure
         if primary_code(failure) in _DAMAGED:
             raise StorageInconsistency("the database file is damaged") from failure
         if primary_code(failure) in _UNAVAILABLE:
@@ -53,9 +81,11 @@ def translating() -> Iterator[None]:
 
 
 class SqliteConnection(Connection):
-    def __init__(self, driver: aiosqlite.Connection, company_id: str | None) -> None:
-        self._driver: aiosqlite.Connection | None = driver
+    def __init__(self, driver: Driver, company_id: str | None, *, timeout: float) -> None:
+        """`timeout` is the seconds for one statement, or for one batch of a stream."""
+        self._driver: Driver | None = driver
         self._company_id = company_id
+        self._timeout = timeout
         self._cursors: set[aiosqlite.Cursor] = set()
 
     async def end(self) -> None:
@@ -69,17 +99,18 @@ class SqliteConnection(Connection):
 
     async def fetch(self, statement: Statement, params: Params) -> Sequence[Values]:
         with translating():
-            rows = await self._live().execute_fetchall(*self._bind(statement, params))
+            rows = await self._ready().execute_fetchall(*self._bind(statement, params))
         return cast("Sequence[Values]", rows)
 
     async def stream(
         self, statement: Statement, params: Params, batch: int
     ) -> AsyncGenerator[Sequence[Values]]:
         with translating():
-            cursor = await self._live().execute(*self._bind(statement, params))
+            cursor = await self._ready().execute(*self._bind(statement, params))
             self._cursors.add(cursor)
             while rows := await cursor.fetchmany(batch):
                 yield cast("Sequence[Values]", rows)
+                self._ready()
             self._cursors.discard(cursor)
 
     async def apply(self, steps: Sequence[Step]) -> list[int]:
@@ -91,7 +122,7 @@ class SqliteConnection(Connection):
             for sql in dict.fromkeys(sql for sql, _ in bound):
                 arguments = [arguments for text, arguments in bound if text == sql]
                 with translating():
-                    changed += (await self._live().executemany(sql, arguments)).rowcount
+                    changed += (await self._ready().executemany(sql, arguments)).rowcount
             counts.append(changed)
         return counts
 
@@ -107,7 +138,9 @@ class SqliteConnection(Connection):
         )
         return sql, [item for items in lists for item in items]
 
-    def _live(self) -> aiosqlite.Connection:
+    def _ready(self) -> Driver:
+        """The driver, with its clock started anew."""
         if self._driver is None:
             raise transaction_ended()
+        self._driver.allow(self._timeout)
         return self._driver
