@@ -1,5 +1,6 @@
 """`/openapi.json` and `/docs`, which need no network and work behind a path prefix."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
@@ -17,12 +18,16 @@ from app.web.routing import Route
 
 
 def documentation_routes(routes: Sequence[Route]) -> list[BaseRoute]:
+    building = asyncio.Lock()
+
     @cache
     def document() -> bytes:
         return orjson.dumps(build_document(routes))
 
     async def openapi(_: Request) -> Response:
-        return Response(document(), media_type="application/json")
+        # The first call takes seconds, in which other requests must go on.
+        async with building:
+            return Response(await asyncio.to_thread(document), media_type="application/json")
 
     async def docs(_: Request) -> Response:
         return get_swagger_ui_html(

@@ -1,6 +1,8 @@
 """What needs no token. The test client checks the standard headers of every response."""
 
+import asyncio
 import re
+import threading
 from urllib.parse import urljoin
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from app.core.version import VERSION
 from tests.support.api import refused, succeeded
 from tests.support.contract import document
+from tests.support.processes import eventually
 
 pytestmark = pytest.mark.sqlite
 
@@ -76,3 +79,23 @@ async def test_a_named_origin_may_call_and_read_errors_and_no_other_may(in_memor
         response = await running.http.options("/api/v1/credentials", headers=stranger)
         refused(response, 400, naming="LEDGER_CORS_ORIGINS")
         assert "access-control-allow-origin" not in response.headers
+
+
+async def test_other_requests_go_on_while_the_document_is_built_once(in_memory, monkeypatch):
+    builds, release = [], threading.Event()
+
+    def build_slowly(routes):
+        builds.append(routes)
+        return {"released": release.wait(30)}
+
+    async def is_building():
+        return builds
+
+    monkeypatch.setattr("app.web.docs.build_document", build_slowly)
+    async with in_memory.running() as running:
+        documents = asyncio.gather(*(running.http.get("/openapi.json") for _ in range(3)))
+        await eventually(is_building)
+        succeeded(await running.http.get("/health"))
+        release.set()
+        assert [each.json() for each in await documents] == [{"released": True}] * 3
+    assert len(builds) == 1
