@@ -6,6 +6,7 @@ import signal
 import socket
 import tempfile
 from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -65,8 +66,11 @@ def serve(
 
 
 def _server_options(settings: Settings) -> dict[str, Any]:
+    from app.web.connections import LimitedConnection
+
     return {
         "factory": True,
+        "http": partial(LimitedConnection, head_seconds=settings.body_timeout_millis / 1000),
         "log_config": None,
         "access_log": False,
         "server_header": False,

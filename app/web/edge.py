@@ -17,7 +17,17 @@ from app.web.metrics import Metrics
 
 log = logging.getLogger("app.requests")
 
-_HEADERS = ((b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff"))
+
+def new_request_id() -> str:
+    return secrets.token_hex(12)
+
+
+def common_headers(identifier: str) -> list[tuple[bytes, bytes]]:
+    return [
+        (b"cache-control", b"no-store"),
+        (b"x-content-type-options", b"nosniff"),
+        (b"x-request-id", identifier.encode()),
+    ]
 
 
 class Edge:
@@ -29,7 +39,7 @@ class Edge:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        identifier = secrets.token_hex(12)
+        identifier = new_request_id()
         request_id.set(identifier)
         began, status = time.perf_counter(), 0
 
@@ -37,8 +47,7 @@ class Edge:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                own = (*_HEADERS, (b"x-request-id", identifier.encode()))
-                message["headers"] = [*message.get("headers", ()), *own]
+                message["headers"] = [*message.get("headers", ()), *common_headers(identifier)]
             await send(message)
 
         try:
