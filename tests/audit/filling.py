@@ -5,6 +5,7 @@ from app.demo import client, registry
 from app.learners.routes import CHANGE_EXAMPLE
 from tests.audit.support import append, checkpoint
 from tests.support.api import SHARED
+from tests.support.notes import SAMPLED_NAME, Shelf
 
 
 async def fill(company):
@@ -38,6 +39,7 @@ async def _talk(host, user):
         change=CHANGE_EXAMPLE | {"subject": f"currency-{user}"},
         keep=True,
     )
+    await Shelf(host, "user", user_id=user).save(SAMPLED_NAME, f"Call them {user}.")
     await host.ok(
         "/conversations/append",
         scope=SHARED,

@@ -9,6 +9,7 @@ from tests.support import development, experiences, procedures, samples
 from tests.support.api import PRIVATE, SHARED, Client, Tenant
 from tests.support.conversations import Conversation
 from tests.support.learners import learner_target
+from tests.support.notes import SAMPLED_NAME, Shelf
 
 PLACES = []
 
@@ -91,6 +92,16 @@ async def changes_of_every_verdict(owner):
                 verdict=verdict,
                 reason=owner.marker,
             )
+
+
+@place
+async def notes_and_their_index(owner):
+    marker, shelf = owner.marker, Shelf(owner.key, "user")
+    for name in (marker, SAMPLED_NAME):
+        await shelf.save(name, f"{marker} at first", meta={marker: marker})
+        await shelf.patch(name, "at first", f"then {marker}", request_id=f"{marker}-{name}")
+    await shelf.save(f"{marker}-gone", marker)
+    await shelf.forget(f"{marker}-gone")
 
 
 @place

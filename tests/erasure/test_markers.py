@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from app.core.logs import JsonFormatter
+from app.store import Chain, Learner
 from app.store.records.tables import RECORDS
 from app.wiring import SCHEMA
 from tests.erasure.planting import Owner, open_company, plant_everywhere
@@ -104,6 +105,7 @@ async def test_everyone_elses_rows_stay_byte_for_byte(company, owners):
     gone, staying = owners
     before, exported = await stable_dump(company), await export(company, staying.name)
     stamps = {row.stamp for row in await company.rows(RECORDS) if holds(row, gone.marker)}
+    shelf = Chain.of_learner(Learner("", "", gone.name)).id
 
     await forget(company, gone.name)
 
@@ -113,6 +115,7 @@ async def test_everyone_elses_rows_stay_byte_for_byte(company, owners):
             row
             for row in set(rows) - set(after[table])
             if not (holds(row, gone.name) or holds(row, gone.marker) or row[-1] in stamps)
+            and row[0] != shelf
         ]
         for table, rows in before.items()
     }
@@ -136,7 +139,8 @@ async def test_the_export_the_dry_run_and_the_forget_count_the_same(company, own
 
     assert counts == dry_run["deleted"] == receipt["deleted"]
     assert dry_run["retained"] == receipt["retained"]
-    assert {label for label, count in counts.items() if not count} <= {"notes"}
+    untouched = {label for label, count in counts.items() if not count}
+    assert untouched == ({"notes"} if project_id else set())
     after = await stable_dump(company)
     for table in ("ledger", "heads", "changes", "sessions", "messages", "freezes"):
         kept = {row[: 1 if table == "heads" else None] for row in after[table]}

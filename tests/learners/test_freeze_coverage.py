@@ -5,6 +5,7 @@ import pytest
 from tests.support import conversations, development, samples
 from tests.support.api import PRIVATE, SHARED, refused, succeeded
 from tests.support.learners import AGENT_TARGET, COMPANY_TARGET, Learning, learner_target
+from tests.support.notes import Shelf
 from tests.support.procedures import Lab
 
 CASES = {
@@ -28,6 +29,10 @@ async def test_learning_is_refused_and_observing_goes_on(company, level, mode):
     pending = [await learner.pending(subject=subject) for subject in "abcd"]
     kept = [await learner.kept(subject=subject) for subject in "ef"]
     external = await learner.pending(kind="external")
+    shelf = Shelf(judge, "user" if level == "learner" else "project")
+    asking = shelf.but(client=await company.key("judge", "memory_write"))
+    notes = [await shelf.save(name, "Old text.") for name in ("patched", "forgotten", "reverted")]
+    asked = [await asking.save(name) for name in ("one", "two", "three")]
 
     def review(change, verdict):
         return admin.post("/company/changes/decide", change_id=change["id"], verdict=verdict)
@@ -41,6 +46,12 @@ async def test_learning_is_refused_and_observing_goes_on(company, level, mode):
         lambda: learner.propose(kind="external"),
         lambda: learner.decide(pending[0], "kept"),
         lambda: review(pending[1], "kept"),
+        lambda: shelf.post("save", name="new", content="Text."),
+        lambda: asking.post("save", name="asked", content="Text."),
+        lambda: shelf.post("patch", name="patched", old_text="Old", new_text="New"),
+        lambda: shelf.post("forget", name="forgotten"),
+        lambda: shelf.decide(asked[0], "kept"),
+        lambda: review(asked[1], "kept"),
         lambda: lab.try_propose("new"),
         lambda: lab.try_strategy(event),
         lambda: lab.try_submit(to="candidate"),
@@ -55,6 +66,9 @@ async def test_learning_is_refused_and_observing_goes_on(company, level, mode):
     assert await company.dump() == before
 
     assert await lab.selected() == ("active" if mode == "frozen" else None)
+    assert len(await shelf.search("old")) == (3 if mode == "frozen" else 0)
+    succeeded(await shelf.decide(asked[2], "rejected"))
+    succeeded(await shelf.decide(notes[2], "reverted"))
     await lab.event("observed")
     await lab.submit("watched", to="active", phase="Monitoring")
     await development.open_request(judge, "three", scope=scope)

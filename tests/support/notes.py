@@ -9,6 +9,9 @@ from app.store import Learner
 from app.store.documents import DocumentKey
 from tests.support.api import Client, succeeded
 
+# One of the few names whose notes are also indexed in `note_samples`.
+SAMPLED_NAME = "note-24"
+
 
 @dataclass(frozen=True)
 class Shelf:
