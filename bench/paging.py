@@ -51,7 +51,10 @@ async def measure(bench: Bench) -> list[Result]:
                 "A page, against a company a tenth the size", first, in_small, at_most=1.2
             ),
             await time_ratio(
-                "Scanning 1,000 records in vain, against a page", fruitless, first, at_most=5
+                "Scanning 1,000 records in vain, against a page",
+                fruitless,
+                first,
+                at_most=bench.target(5),
             ),
         ]
 

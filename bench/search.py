@@ -21,7 +21,9 @@ async def measure(bench: Bench) -> list[Result]:
             def work():
                 return client.ok(f"/company/learning{path}", **body)
 
-            return await time_ratio(f"{name}, against a page", work, page(client), at_most=5)
+            return await time_ratio(
+                f"{name}, against a page", work, page(client), at_most=bench.target(5)
+            )
 
         results = [
             await cost(f"Search for {name}", "/search", query=query)

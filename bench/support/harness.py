@@ -24,6 +24,7 @@ from tests.support.postgres import Cluster, find_programs
 from tests.support.processes import Server
 
 FULL_SIZE = 1_000_000
+_SMALL_SIZE = 50
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,25 @@ class Bench:
     def scaled(self, at_full_size: int, *, least: int = 1) -> int:
         return max(least, at_full_size * self.records // FULL_SIZE)
 
+    def target(self, figure: float) -> float | None:
+        """A target that holds on PostgreSQL only."""
+        return figure if self.deployment.dialect == "postgresql" else None
+
+    @property
+    def rounds(self) -> int:
+        return 5 if self.records >= FULL_SIZE // 10 else 1
+
+    @property
+    def load_seconds(self) -> int:
+        """How long one round of load lasts."""
+        return 3 if self.records >= FULL_SIZE // 10 else 1
+
+    async def add_small_companies(self) -> None:
+        """The neighbours of the large company, without which the planner would have it easy."""
+        names = [f"small-{nth}" for nth in range(self.scaled(1000, least=2))]
+        for name in sorted(set(names) - dict(await self.store.companies()).keys()):
+            await self.company(_SMALL_SIZE, name=name)
+
     async def company(self, records: int, *, name: str | None = None) -> Filled:
         """A company with so many seeded records, one ledger row each. It is built only once."""
         name = name or f"bench-{records}"
@@ -60,7 +80,8 @@ class Bench:
     @asynccontextmanager
     async def serving(self, **settings: object) -> AsyncIterator["Served"]:
         """One real server process on loopback."""
-        server = Server(self.deployment.configured(**settings).variables)
+        # No heartbeat, whose first snapshot would seal the whole data set in mid-measurement.
+        server = Server(self.deployment.configured(heartbeat_seconds=86_400, **settings).variables)
         try:
             await asyncio.to_thread(server.wait_until_ready)
             async with httpx.AsyncClient(base_url=server.url, timeout=600, trust_env=False) as http:
@@ -102,11 +123,12 @@ async def _run(
     results = []
     for deployment in deployments:
         async with Store(deployment.settings(), SCHEMA) as store:
+            bench = Bench(deployment, store, records)
+            await bench.add_small_companies()
             for measure in measures:
                 name = Path(measure.__code__.co_filename).stem
                 print(f"{deployment.dialect}: {name}", file=sys.stderr, flush=True)
-                measured = await measure(Bench(deployment, store, records))
-                results += [(deployment.dialect, result) for result in measured]
+                results += [(deployment.dialect, result) for result in await measure(bench)]
     return results
 
 
