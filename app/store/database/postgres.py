@@ -4,7 +4,7 @@ import logging
 import uuid
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import asyncpg
 import sqlalchemy
@@ -17,9 +17,8 @@ from app.store.database.postgres_connection import (
     PostgresConnection,
     set_company,
     take_lock,
-    translating,
-    unavailable,
 )
+from app.store.database.postgres_pool import PostgresPool
 from app.store.database.statement import Params, Statement, Values
 
 T = TypeVar("T")
@@ -50,7 +49,7 @@ class PostgresDatabase(Database):
     def __init__(self, dsn: str, settings: Settings) -> None:
         super().__init__(settings)
         self._dsn = dsn
-        self._pool: asyncpg.Pool[asyncpg.Record] | None = None
+        self._pool: PostgresPool | None = None
         self._client_timeout = settings.statement_timeout_millis / 1000 + _SILENCE_SECONDS
         # Every request starts with a look-up, so this is how soon a silent server gives a 503.
         self._look_up_timeout = min(self._client_timeout, settings.pool_wait_millis / 1000)
@@ -58,15 +57,14 @@ class PostgresDatabase(Database):
 
     async def open(self) -> None:
         behind_pooler = await self._inspect_server()
-        self._pool = await asyncpg.create_pool(
-            self._dsn,
-            min_size=0,
-            max_size=self._settings.pool_size,
-            timeout=_CONNECT_SECONDS,
-            # A pooler may hand each transaction to another server, which lacks our statements.
-            statement_cache_size=0 if behind_pooler else 512,
-            max_cached_statement_lifetime=0,
-            reset=_nothing_to_reset,
+        self._pool = PostgresPool(
+            lambda: asyncpg.connect(
+                self._dsn,
+                timeout=_CONNECT_SECONDS,
+                # A pooler may hand each transaction to another server, which lacks our statements.
+                statement_cache_size=0 if behind_pooler else 512,
+                max_cached_statement_lifetime=0,
+            )
         )
 
     async def _inspect_server(self) -> bool:
@@ -100,7 +98,7 @@ class PostgresDatabase(Database):
 
     async def close(self) -> None:
         if self._pool is not None:
-            self._pool.terminate()
+            self._pool.close()
             self._pool = None
 
     async def scrub(self) -> None:
@@ -173,11 +171,7 @@ class PostgresDatabase(Database):
         pool = self._pool
         if pool is None:
             raise StorageUnavailable("the service is shutting down")
-        with translating():
-            try:
-                driver = await pool.acquire()
-            except asyncpg.PostgresError as refusal:
-                raise unavailable(refusal) from refusal
+        driver = await pool.acquire()
         connection = PostgresConnection(
             driver,
             company_id,
@@ -191,8 +185,4 @@ class PostgresDatabase(Database):
             raise
         finally:
             connection.end()
-            await pool.release(driver)
-
-
-async def _nothing_to_reset(_: Any) -> None:
-    """Nothing outlives a transaction, so the pool's reset would be a wasted round trip."""
+            pool.release(driver)

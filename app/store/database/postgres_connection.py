@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import re
 from collections.abc import AsyncGenerator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, cast
 
@@ -21,7 +21,7 @@ from app.store.database.base import (
 from app.store.database.statement import Compiled, Params, Statement, Step, Values
 
 if TYPE_CHECKING:
-    Driver = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
+    Driver = asyncpg.Connection[asyncpg.Record]
 
 COMPANY_SETTING = "ledger.company"
 
@@ -108,8 +108,7 @@ class PostgresConnection(Connection):
                 return
         except StorageUnavailable:
             pass
-        with suppress(asyncpg.InterfaceError):  # The pool may have taken a cut connection back.
-            driver.terminate()
+        driver.terminate()
 
     async def run(self, sql: str) -> None:
         with translating():

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from app.core.digest import encode, sha256_hex
@@ -152,7 +152,8 @@ class Kind(Generic[M]):
         return name + hashlib.sha256(place.encode()).digest()
 
 
-def bonds(bound: str) -> list[tuple[bytes, str]]:
+@lru_cache(maxsize=1024)
+def bonds(bound: str) -> Sequence[tuple[bytes, str]]:
     """The key and the body's hash of each record that a `bound` column names."""
     pairs = (bond.split(":") for bond in bound.split())
     return [(bytes.fromhex(key), body_hash) for key, body_hash in pairs]

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar, overload
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from app.core.digest import sha256_hex
 from app.core.errors import RecordNotFound, StorageInconsistency
 from app.core.types import Model
 from app.store.company import Company
-from app.store.database.statement import LIMIT, OneOf, Statement
+from app.store.database.statement import COMPANY, LIMIT, Dialect, OneOf, Statement, array_of
 from app.store.ledger import LEDGER, read_body
 from app.store.reader import Reader
 from app.store.records.kind import Address, Found, Kind, M, bonds
@@ -18,21 +19,33 @@ from app.store.records.tables import RECORDS, Record
 N = TypeVar("N", bound=Model)
 P = TypeVar("P", bound=Model)
 
+
+def _with_ledger_rows(dialect: Dialect) -> sa.Select[Any]:
+    wanted: sa.ColumnElement[bool] = OneOf(RECORDS.c.key, "keys")
+    if dialect == "postgresql":
+        # A round trip costs more there than all the checks, so the bound records come at once.
+        asked = RECORDS.sql.alias("asked")
+        bond = sa.func.regexp_matches(
+            asked.c.bound, "((?:[0-9a-f]{2})+):", "g", type_=ARRAY(sa.Text)
+        )
+        bound_keys = sa.select(sa.func.decode(bond[1], "hex")).where(
+            asked.c.company_id == COMPANY, OneOf(asked.c.key, "keys")
+        )
+        keys = sa.select(sa.func.unnest(sa.bindparam("keys", type_=array_of(RECORDS.c.key))))
+        # One subquery for both: under row-level security, `array_cat` would rule out the index.
+        wanted = RECORDS.c.key == sa.any_(
+            sa.func.array(keys.union_all(bound_keys).scalar_subquery())
+        )
+    wrote_it = sa.and_(
+        *(LEDGER.c[name] == RECORDS.c[name] for name in ("company_id", "chain", "seq"))
+    )
+    with_ledger = RECORDS.select().add_columns(LEDGER.c.hash, LEDGER.c.body)
+    return with_ledger.outerjoin(LEDGER.sql, wrote_it).where(wanted)
+
+
 _KEY = Statement(sa.select(RECORDS.c.key).where(RECORDS.has_key))
 _BY_KEYS = Statement(RECORDS.select().where(OneOf(RECORDS.c.key, "keys")))
-_WITH_LEDGER_ROWS = Statement(
-    RECORDS.select()
-    .add_columns(LEDGER.c.hash, LEDGER.c.body)
-    .outerjoin(
-        LEDGER.sql,
-        sa.and_(
-            LEDGER.c.company_id == RECORDS.c.company_id,
-            LEDGER.c.chain == RECORDS.c.chain,
-            LEDGER.c.seq == RECORDS.c.seq,
-        ),
-    )
-    .where(OneOf(RECORDS.c.key, "keys"))
-)
+_WITH_LEDGER_ROWS = Statement(_with_ledger_rows)
 _KEYS_IN_RANGE = {
     column.name: Statement(
         sa.select(RECORDS.c.key, RECORDS.c.bound)
@@ -108,7 +121,7 @@ async def read_closure(reader: Reader, keys: Iterable[bytes]) -> dict[bytes, Fou
             found[record.key] = each = _with_kind(reader, record)
             related[record.key] = related_keys(each)
             wanted.update(related[record.key], (key for key, _ in bonds(record.bound)))
-        wanted -= asked
+        wanted -= asked | found.keys()
 
     records = {key: each.record for key, each in found.items()}
     for key, each in found.items():
