@@ -10,7 +10,7 @@ from app.catalog.kinds import RESOURCE_KINDS
 from app.catalog.scan import MAX_PAGE_BYTES, StopReason
 from app.core.bounds import invalid
 from app.core.scope import Namespace, Scope, Visibility
-from app.core.types import U64, Between, Id, Millis, Model, Name, Term
+from app.core.types import U64, Between, Generated, Id, Millis, Model, Name, Term
 from app.store.records.kind import Address, Kind
 from app.web.schemas import ApiRequest, ApiResponse
 
@@ -20,7 +20,7 @@ def details_of(kinds: Iterable[Kind[Any]]) -> Any:
     members = [
         create_model(
             f"CompanyLearning{kind.name.title().replace('_', '')}Details",
-            __base__=Model,
+            __base__=Generated,
             kind=cast("Any", Literal)[kind.name],
             record=(kind.details_model or kind.model, ...),
         )

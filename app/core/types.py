@@ -50,6 +50,13 @@ class Model(BaseModel):
         return self.model_copy(update=changes)
 
 
+class Generated(Model):
+    """The base of generic models, and of those made at run time. Describe fields with `Field`."""
+
+    # Pydantic would search every module for the source of each, which doubled the start-up time.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
+
 class Rule:
     """An annotation that checks a value and describes the check in OpenAPI."""
 

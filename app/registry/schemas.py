@@ -3,7 +3,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 from pydantic import Field, field_validator
 
 from app.core.bounds import out_of_bounds
-from app.core.types import U64, Between, Digest, Id, Millis, Model, Text
+from app.core.types import U64, Between, Digest, Generated, Id, Millis, Model, Text
 from app.web.schemas import ApiRequest, ApiResponse
 
 Payload = TypeVar("Payload", bound=Model)
@@ -55,14 +55,13 @@ class ContextDefinition(Model):
         return dict(sorted(tools.items()))
 
 
-class Entry(Model, Generic[Payload]):
+class Entry(Generated, Generic[Payload]):
     schema_version: Literal[1] = 1
     tenant: str
     id: Id
     payload: Payload
     payload_digest: Digest
-    registered_by: str
-    """`<credential id>:<subject>`."""
+    registered_by: Annotated[str, Field(description="`<credential id>:<subject>`.")]
     recorded_at_millis: Millis
 
     @property

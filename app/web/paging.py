@@ -7,7 +7,7 @@ from typing import Annotated, Any, Generic, TypeVar
 import orjson
 
 from app.core.signing import PositionSigner, invalid_cursor
-from app.core.types import Between, Model
+from app.core.types import Between, Generated, Model
 from app.web.routing import Call
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ class Paging(Model):
     """The `next_cursor` of the page before, made with the same filters."""
 
 
-class Paged(Model, Generic[T]):
+class Paged(Generated, Generic[T]):
     """Subclass it to name the page, as in `class CredentialPage(Paged[Credential])`."""
 
     items: list[T]

@@ -16,7 +16,7 @@ from starlette.types import Receive, Scope, Send
 from app.core.bounds import explain
 from app.core.digest import encode
 from app.core.errors import ApiError, InvalidRequest, UnsupportedContractVersion
-from app.core.types import Model
+from app.core.types import Generated, Model
 from app.web.authentication import Authentication
 from app.web.caller import Caller
 from app.web.parsing import parse_query, read_json, require_utf8_path
@@ -114,7 +114,7 @@ class Route(APIRoute):
         }
         path_fields: dict[str, Any] = {name: annotations[name] for name in self.param_convertors}
         self._path_model = (
-            create_model("Path", __base__=Model, **path_fields) if path_fields else None
+            create_model("Path", __base__=Generated, **path_fields) if path_fields else None
         )
         self.app = self._serve if declared.permission.public else Authentication(self._serve)
         assert not declared.permission.scoped or issubclass(annotations["body"], ScopedRequest)
