@@ -7,9 +7,10 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from app.core.clock import now_millis
-from app.core.errors import RecordNotFound, Unauthorized
+from app.core.errors import LedgerError, RecordNotFound, Unauthorized
 from app.core.settings import Settings
 from app.core.types import MAX_I64
+from app.images.periodic import refresh_images
 from app.snapshots import queries
 from app.snapshots.service import TAKEN, record
 from app.snapshots.tables import SNAPSHOTS, SnapshotRow
@@ -71,12 +72,18 @@ async def beat(service: Service) -> None:
             await beat_for(service, await service.store.company(company_id))
         except (RecordNotFound, Unauthorized):
             continue  # It was deleted meanwhile.
+        except LedgerError as failure:
+            log.error("The heartbeat failed for the company %r: %s", company_id, failure.message)
         except Exception:
             log.exception("The heartbeat failed for the company %r", company_id)
 
 
 async def beat_for(service: Service, company: Company) -> None:
-    await _snapshot_and_prune(company, service.settings)
+    try:
+        await _snapshot_and_prune(company, service.settings)
+    finally:
+        # An image that holds a forgotten user must go, even if no snapshot could be taken.
+        await refresh_images(service, company)
 
 
 async def _snapshot_and_prune(company: Company, settings: Settings) -> None:
@@ -98,7 +105,7 @@ async def _due(reader: Reader, size: int, settings: Settings, now: int) -> _Due 
     """None if there is nothing to do."""
     covered = await _covered(reader)
     changed = bool(await reader.fetch(_ANY_CHANGE, start=covered, end=size, limit=1))
-    if changed and await _taken_this_beat(reader, settings, now):
+    if changed and (await _taken_this_beat(reader, settings, now) or await _outrun(reader, size)):
         return None
     cutoff = int(max(0, now - settings.snapshot_days * _DAY_MILLIS))
     expired = await queries.of_heartbeat(reader, 0, cutoff, limit=MOST_PRUNED)
@@ -117,3 +124,11 @@ async def _taken_this_beat(reader: Reader, settings: Settings, now: int) -> bool
     period = max(1, int(min(settings.heartbeat_seconds * 1000, MAX_I64)))
     start = now - now % period
     return bool(await queries.of_heartbeat(reader, start, start + period, limit=1))
+
+
+async def _outrun(reader: Reader, size: int) -> bool:
+    """Whether a later position was recorded since this one was sealed, as a rollback does.
+
+    Listed after that one, this would pass for the newest and hold what the rollback took away.
+    """
+    return any(row.size > size for row in await queries.newest(reader, after=None, limit=1))

@@ -1,6 +1,6 @@
 """Taking a snapshot."""
 
-from app.core.errors import InvalidState
+from app.images.periodic import persist_image, require_image_dir
 from app.snapshots.schemas import SnapshotTakeRequest
 from app.snapshots.tables import SNAPSHOTS, Origin, SnapshotRow
 from app.store import COMPANY_CHAIN, Write
@@ -13,10 +13,13 @@ TAKEN = "snapshot"
 
 async def take(service: Service, caller: Caller, request: SnapshotTakeRequest) -> SnapshotRow:
     if request.persist:
-        raise InvalidState("persist: the service has no image directory; set LEDGER_IMAGE_DIR")
+        require_image_dir(service)
     sealed = await seal(caller.company)
     async with caller.write(None) as write:
-        return await record(write, sealed, "manual", request.label)
+        row = await record(write, sealed, "manual", request.label)
+    if request.persist:
+        await persist_image(service, caller.company)
+    return row
 
 
 async def record(
