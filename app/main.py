@@ -1,6 +1,7 @@
 """The application."""
 
 import asyncio
+import gc
 import signal
 import threading
 from collections.abc import AsyncIterator
@@ -58,6 +59,8 @@ def create_served_app(store: Store | None = None) -> FastAPI:
     settings = load_settings()
     log_as_json(settings.log_level)
     app = create_app(settings, store)
+    # A full collection would stall every request to walk the schemas, which live for ever.
+    gc.freeze()
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGINT, signal.SIGTERM):
             _announce_stop_on(number, app)

@@ -41,7 +41,12 @@ def create_company_table(
         sa.PrimaryKeyConstraint("company_id", *key, name=f"{name}_key"),
         sqlite_with_rowid=not compact,
     )
-    if isolated and _on_postgresql():
+    if not _on_postgresql():
+        return
+    # One cached plan serves all companies. Made for the average one, which is tiny, it would read
+    # all of a large company's rows to find one. With this it is made for the largest.
+    op.execute(f"ALTER TABLE {name} ALTER COLUMN company_id SET (n_distinct = 1)")
+    if isolated:
         # Forced, because the service connects as the owner of its tables.
         op.execute(f"ALTER TABLE {name} ENABLE ROW LEVEL SECURITY")
         op.execute(f"ALTER TABLE {name} FORCE ROW LEVEL SECURITY")

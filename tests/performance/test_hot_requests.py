@@ -1,0 +1,112 @@
+"""What makes the hot requests fast, pinned without a clock: few round trips, and index plans."""
+
+import uuid
+
+import pytest
+
+from bench.paging import last_page_cursor
+from bench.support import dataset
+from tests.performance.statement_log import LOGGING, observing, rows_visited
+from tests.support import experiences
+from tests.support.deployment import Deployment
+from tests.support.postgres import Cluster, find_programs, need
+
+RECORDS = 3000
+CATALOG = "/company/learning"
+KIND = dataset.MAIN_KIND
+SCOPE = {"project_id": "project-0", "agent_id": "agent-0", "visibility": "shared"}
+# PostgreSQL plans a statement anew five times, and may then keep one plan for all parameters.
+RUNS = 7
+# Many companies with two chains each, and many more chains for the one that is measured.
+UNEVEN_COMPANIES = """
+    INSERT INTO heads
+    SELECT CASE WHEN nth < 4000 THEN 'tiny-' || nth / 2 ELSE company_id END,
+           sha256(nth::text::bytea), chain_key, namespace, agent_key, user_id, last_id, last_hash,
+           seq, forgotten
+    FROM (SELECT * FROM heads LIMIT 1) AS model, generate_series(1, 8000) AS nth
+"""
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    need(find_programs(), "PostgreSQL")
+    # A small table is rightly read whole. With that ruled out, only a missing index can cause it.
+    with Cluster(fsync="off", autovacuum="off", enable_seqscan="off", **LOGGING) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+async def requests(anyio_backend, cluster, tmp_path_factory):
+    deployment = Deployment.of(tmp_path_factory.mktemp("hot") / "data", cluster.url)
+    async with deployment.running() as running, running.company() as company:
+        admin, writer = company.admin, await company.key("bench")
+        await dataset.fill(company.store, admin.credential["id"], RECORDS)
+        company.damaged = True
+        superuser = deployment.configured(database_url=cluster.url.replace("ledger@", "postgres@"))
+        for statement in (UNEVEN_COMPANIES, "ANALYZE"):
+            await superuser.sql(statement)
+        cursor = await last_page_cursor(running.store, company.store)
+
+        def catalog(path, **members):
+            return lambda: admin.ok(CATALOG + path, **members)
+
+        async def reading(kind):
+            page = await admin.ok(f"{CATALOG}/query", query={"kind": kind})
+            return catalog("/read", resource=page["page"]["entries"][0]["resource"])
+
+        def write():
+            request = experiences.request(id=uuid.uuid4().hex, context_id=dataset.CONTEXT_ID)
+            return writer.ok("/experiences", scope=SCOPE, request=request)
+
+        fruitless = {"kind": KIND, "filter": {"text": "nowhere"}, "max_scanned_records": 200}
+        yield {
+            "first page": catalog("/query", query={"kind": KIND}),
+            "last page": catalog("/query", query={"kind": KIND, "cursor": cursor}),
+            "fruitless scan": catalog("/query", query=fruitless),
+            "read an experience": await reading(KIND),
+            "read a procedure": await reading("procedure"),
+            "rare word": catalog("/search", query={"filter": {"text": dataset.RARE_WORD}}),
+            "common word": catalog("/search", query={"filter": {"text": dataset.COMMON_WORD}}),
+            "rare status": catalog("/search", query={"status": dataset.RARE_STATUS}),
+            "summary": catalog("/summary"),
+            "write": write,
+        }
+
+
+# Each begins with the credential's look-up, and BEGIN and COMMIT take one each.
+ROUND_TRIPS = {
+    "first page": 5,
+    "last page": 5,
+    "fruitless scan": 5,
+    "read an experience": 4,
+    "read a procedure": 4,
+    "rare word": 7,
+    "common word": 7,
+    "rare status": 6,
+    "summary": 4,
+    "write": 6,
+}
+
+
+@pytest.mark.parametrize(("name", "expected"), ROUND_TRIPS.items())
+async def test_round_trips(cluster, requests, name, expected):
+    await requests[name]()
+    with observing(cluster) as observed:
+        await requests[name]()
+    assert len(observed.messages) == expected, observed.messages
+
+
+@pytest.mark.parametrize("name", ROUND_TRIPS)
+async def test_every_table_is_read_through_an_index_under_row_level_security(
+    cluster, requests, name
+):
+    with observing(cluster) as observed:
+        for _ in range(RUNS):
+            await requests[name]()
+
+    assert any("current_setting" in str(plan) for plan in observed.plans)
+    assert len(observed.scans) > RUNS
+    for scan in observed.scans:
+        assert scan["Node Type"] != "Seq Scan", scan
+        # The summary adds up 64 rows for each kind and status.
+        assert rows_visited(scan) <= (400 if name == "summary" else 110), scan
