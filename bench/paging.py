@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from app.catalog.cursors import ScanCursors
 from app.catalog.kinds import RESOURCE_KINDS
 from app.catalog.schemas import CompanyLearningFilter
-from app.store import Company, Statement
+from app.store import Company, Statement, Store
 from app.store.records.reading import end_of
 from app.store.records.tables import RECORDS
 from bench.support.dataset import MAIN_KIND
@@ -16,7 +16,7 @@ from tests.support.api import Client
 PAGE = 25
 
 
-async def last_page_cursor(bench: Bench, company: Company) -> dict[str, str | int]:
+async def last_page_cursor(store: Store, company: Company) -> dict[str, str | int]:
     """The cursor that a walk would end with, made without the thousands of requests."""
     prefix = RESOURCE_KINDS[MAIN_KIND].prefix()
     from_the_end = (
@@ -28,7 +28,7 @@ async def last_page_cursor(bench: Bench, company: Company) -> dict[str, str | in
     async with company.read() as reader:
         *_, (position,) = await reader.fetch(Statement(from_the_end))
     selection = [MAIN_KIND, CompanyLearningFilter()]
-    return ScanCursors(bench.store.secret.cursor_key, company.id, selection).at(position)
+    return ScanCursors(store.secret.cursor_key, company.id, selection).at(position)
 
 
 def page(client: Client, **query: object) -> Work:
@@ -37,7 +37,7 @@ def page(client: Client, **query: object) -> Work:
 
 async def measure(bench: Bench) -> list[Result]:
     large, small = await bench.company(bench.records), await bench.company(bench.records // 10)
-    cursor = await last_page_cursor(bench, large.company)
+    cursor = await last_page_cursor(bench.store, large.company)
     async with bench.serving() as served:
         client = served.client(large.secret)
         first, last = page(client), page(client, cursor=cursor)

@@ -47,7 +47,7 @@ async def measure(bench: Bench) -> list[Result]:
             assert len(await peer.asearch(namespace, limit=PAGE, offset=offset)) == PAGE
 
         client = served.client(filled.secret)
-        last = page(client, cursor=await last_page_cursor(bench, filled.company))
+        last = page(client, cursor=await last_page_cursor(bench.store, filled.company))
         few = {"at_most": 1, "rounds": min(3, bench.rounds), "repeats": 1}
         return [
             await time_ratio(

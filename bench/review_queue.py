@@ -32,7 +32,9 @@ _FILTERS = {
 
 
 async def measure(bench: Bench) -> list[Result]:
-    large, small = [await _company(bench, size) for size in (bench.records, bench.records // 10)]
+    large, small = [
+        await _company(bench, size) for size in (bench.records // 10, bench.records // 100)
+    ]
     return [
         await time_ratio(
             f"Review queue with {name}, over a tenth of the changes",

@@ -1,0 +1,34 @@
+"""Runs every benchmark, and prints one table."""
+
+from bench import (
+    conversation_cost,
+    evaluation_cost,
+    fairness,
+    forget_cost,
+    login_burst,
+    note_search,
+    paging,
+    peer,
+    review_queue,
+    search,
+    throughput,
+    verify_speed,
+    worker_memory,
+)
+from bench.support.harness import main
+
+main(
+    throughput.measure,
+    paging.measure,
+    search.measure,
+    peer.measure,
+    fairness.measure,
+    worker_memory.measure,
+    login_burst.measure,
+    evaluation_cost.measure,
+    conversation_cost.measure,
+    note_search.measure,
+    review_queue.measure,
+    verify_speed.measure,
+    forget_cost.measure,
+)
