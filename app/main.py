@@ -15,6 +15,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from app import wiring
+from app.console.routes import console_routes
 from app.core.errors import MethodNotAllowed, RouteNotFound
 from app.core.logs import log_as_json
 from app.core.settings import Settings, load_settings
@@ -38,7 +39,7 @@ def create_app(settings: Settings, store: Store | None = None) -> FastAPI:
             async with running_in_background(wiring.BACKGROUND, service):
                 yield
 
-    routes = [*wiring.ROUTES, *documentation_routes(wiring.ROUTES)]
+    routes = [*wiring.ROUTES, *documentation_routes(wiring.ROUTES), *console_routes()]
     metrics = None
     if settings.metrics_token is not None:
         metrics = Metrics(settings.metrics_token.get_secret_value())

@@ -72,7 +72,8 @@ See what its agents retained:
     -H 'Content-Type: application/json' \\
     -d '{{"contract_version":1,"query":{{"kind":"procedure"}}}}'
 
-Or log in to company {COMPANY} as {username} with the password {password}
+Or open the console at {url}/console
+and log in to company {COMPANY} as {username} with the password {password}
 
 API reference: {url}/docs
 """

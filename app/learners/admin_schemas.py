@@ -35,6 +35,8 @@ class LearnerMemory(LearnerDoc):
     project_id: str | None
     agent_id: str | None
     user_id: str | None
+    change_id: str
+    """The change that last wrote it, by which it can be redacted."""
 
 
 class FreezeCompanyTarget(Model):

@@ -65,6 +65,7 @@ async def memory(
             project_id=row.namespace or None,
             agent_id=row.agent_key or None,
             user_id=row.user_id or None,
+            change_id=row.change_id,
         )
         for row in rows
     ]

@@ -92,6 +92,7 @@ class LearnerChange(Model):
     """A credential's id."""
     created_at_millis: Millis
     history: list[LearnerDecision]
+    redacted: bool
 
 
 class LearnerDoc(Model):

@@ -107,6 +107,7 @@ def present(row: ChangeRow) -> LearnerChange:
         proposed_by=row.proposed_by,
         created_at_millis=row.created_at,
         history=content.history,
+        redacted=row.redacted,
     )
 
 

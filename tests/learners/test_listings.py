@@ -150,6 +150,16 @@ async def test_current_memory_is_listed_with_its_owners_whatever_the_freezes(com
         assert all((each["body"], each["version"]) == ([each["user_id"]], 1) for each in found)
 
 
+async def test_a_document_names_the_change_that_last_wrote_it(company, ana):
+    await ana.kept(after="first")
+    last = await ana.kept(after="second")
+    await ana.pending(after="third")
+
+    (document,) = await company.admin.pages("/company/memory/query", table="lessons")
+
+    assert document["change_id"] == last["id"]
+
+
 async def test_a_cursor_holds_only_for_its_own_listing(company, ana, ben):
     for subject in "ab":
         await ana.kept(subject=subject)

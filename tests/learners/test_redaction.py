@@ -10,7 +10,7 @@ from tests.support.api import refused
 
 SECRET = "hunter2"
 TELLING = {"after": SECRET, "evidence": SECRET, "reason": SECRET}
-EMPTIED = dict.fromkeys(("before", "after", "evidence", "reason"))
+EMPTIED = dict.fromkeys(("before", "after", "evidence", "reason")) | {"redacted": True}
 
 
 async def redacted(company, rule, argument):

@@ -1,0 +1,82 @@
+import { fill, h } from "./core/dom.js";
+import { keepsDigits } from "./core/json.js";
+import { forgetVisits, leave, show } from "./core/router.js";
+import { onSessionChange, session } from "./core/session.js";
+import { closeDialogs } from "./ui/dialog.js";
+import { link, pageHeader } from "./ui/parts.js";
+import { shell } from "./ui/shell.js";
+import { restoreTheme } from "./ui/theme.js";
+import { accountsView } from "./views/accounts.js";
+import { conversationView } from "./views/conversation.js";
+import { conversationsView } from "./views/conversations.js";
+import { evidenceView } from "./views/evidence.js";
+import { freezesView } from "./views/freezes.js";
+import { integrityView } from "./views/integrity.js";
+import { keyView } from "./views/key.js";
+import { keysView } from "./views/keys.js";
+import { memoryView } from "./views/memory.js";
+import { peopleView } from "./views/people.js";
+import { personView } from "./views/person.js";
+import { resourceView } from "./views/resource.js";
+import { resourcesView } from "./views/resources.js";
+import { reviewView } from "./views/review.js";
+import { signInView } from "./views/sign-in.js";
+import { snapshotsView } from "./views/snapshots.js";
+
+/** By path: what draws it, the menu entry it lies under, and the parameters it cannot do without. */
+const ROUTES = new Map(
+  Object.entries({
+    resources: { draw: resourcesView },
+    resource: { draw: resourceView, under: "resources", needs: ["kind", "id"] },
+    evidence: { draw: evidenceView, under: "resources", needs: ["kind", "id", "type", "entry"] },
+    review: { draw: reviewView },
+    memory: { draw: memoryView },
+    people: { draw: peopleView },
+    person: { draw: personView, under: "people", needs: ["id"] },
+    conversations: { draw: conversationsView },
+    conversation: { draw: conversationView, under: "conversations", needs: ["project", "agent", "thread"] },
+    freezes: { draw: freezesView },
+    snapshots: { draw: snapshotsView },
+    integrity: { draw: integrityView },
+    keys: { draw: keysView },
+    key: { draw: keyView, under: "keys", needs: ["id"] },
+    accounts: { draw: accountsView },
+  }),
+);
+
+const app = document.getElementById("app");
+let frame = null;
+
+function drawRoute(view) {
+  const { draw, under = view.path, needs = [] } = ROUTES.get(view.path) ?? {};
+  frame.enter(under);
+  if (draw && needs.every((name) => view.parameters[name])) return draw(view);
+  const lead = ["The address may be incomplete. ", link("Go to the resources", "resources"), "."];
+  return pageHeader({ title: "There is no such page", lead });
+}
+
+function navigate() {
+  closeDialogs();
+  if (frame) show(frame.main, drawRoute);
+}
+
+/** The address stays as it is throughout, so signing in leads back to the same place. */
+function start(expired) {
+  leave();
+  frame = session() && shell();
+  if (!frame) forgetVisits({ keepPlaces: Boolean(expired) });
+  fill(app, frame?.element ?? signInView(expired));
+  navigate();
+  if (!frame) app.querySelector("input:invalid").focus();
+}
+
+restoreTheme();
+if (keepsDigits) {
+  history.scrollRestoration = "manual";
+  addEventListener("popstate", navigate);
+  onSessionChange(start);
+  start(null);
+} else {
+  const lead = "It would round large numbers. Update it, or use a current Chrome, Firefox or Safari.";
+  fill(app, h("main", pageHeader({ title: "This browser is too old", lead })));
+}

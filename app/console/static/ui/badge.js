@@ -1,0 +1,21 @@
+// A status is a word and a shape as well as a colour.
+
+import { h } from "../core/dom.js";
+import { words } from "../core/format.js";
+import { icon } from "./icons.js";
+
+const LOOKS = [
+  ["good", "check", ["active", "succeeded", "accepted", "kept", "enabled"]],
+  ["bad", "cross", ["failed", "rejected", "revoked", "disabled", "off"]],
+  ["waiting", "clock", ["candidate", "pending", "requested", "pending_or_unknown"]],
+  ["caution", "pause", ["suspended", "frozen", "cancellation_requested"]],
+  ["caution", "alert", ["incomplete", "unknown_consumption", "over_budget", "expired"]],
+  ["neutral", "undo", ["reverted"]],
+  ["neutral", "cross", ["cancelled"]],
+];
+
+export function badge(status) {
+  const name = status.toLowerCase();
+  const [tone, shape] = LOOKS.find((look) => look[2].includes(name)) ?? ["neutral", "dot"];
+  return h(`span.badge.${tone}`, icon(shape), words(name));
+}

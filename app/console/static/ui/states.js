@@ -1,0 +1,78 @@
+// Waiting and failing, which look the same everywhere.
+
+import { fill, focus, focusIsLost, h } from "../core/dom.js";
+import { words } from "../core/format.js";
+import { icon } from "./icons.js";
+
+const WAYS_FORWARD = {
+  unreachable: "Check your connection and that the service is running, then try again.",
+  invalid_request: "Correct what the message names, then try again.",
+  invalid_login: "Check the company, username and password. Five failures lock an account for five minutes.",
+  unauthorized: "Check that the key is whole, and has not expired or been rotated or revoked.",
+  not_administrator: "Ask an administrator for a key or an account that has it.",
+  not_confirmed: "Nothing was erased. Type the name exactly as it is shown.",
+  login_rate_limited: "Wait a minute, then try again.",
+  forbidden: "It may have been revoked or disabled, or belong to another company.",
+  record_not_found: "It may have been erased, or the address may be incomplete.",
+  revision_conflict: "Refresh to see what is there now, then decide again.",
+  invalid_state: "Refresh to see what is there now, then decide again.",
+  learning_frozen: "Lift the freeze under Freezes, then try again.",
+  user_forgotten: "Nothing more can be stored about this person.",
+  storage_inconsistency: "Trying again will not help. Run a verification under Integrity.",
+  internal_error: "The service's log has the cause, under the request id.",
+};
+
+export function failureNotice(failure, ...more) {
+  // Fields are named as the API spells them, so only a plain first word gets a capital.
+  const message = failure.message.replace(/^[a-z]+ /, words);
+  return h(
+    "div.callout.bad.failure",
+    { role: "alert" },
+    icon("alert"),
+    h(
+      "div",
+      h("strong", message),
+      h("p", WAYS_FORWARD[failure.code] ?? "Try again in a moment."),
+      failure.requestId && h("p.small", `Request ${failure.requestId}`),
+      more,
+    ),
+  );
+}
+
+export function placeholder() {
+  const bars = [1, 2, 3].map(() => h("span"));
+  return h("div.placeholder", h("span.unseen", "Loading…"), bars);
+}
+
+/**
+ * A region that reads one answer and draws it. `draw` also gets a function that reads it again.
+ * With `keepAs`, Back shows the same answer unless something was written since.
+ * @param {import("../core/router.js").View} view
+ */
+export function loaded(view, { read, draw, keepAs = null }) {
+  const region = h("div.stack");
+
+  async function load(kept) {
+    region.ariaBusy = "true";
+    try {
+      const answer = kept ?? (await read({ signal: view.signal }));
+      if (view.signal.aborted) return;
+      if (keepAs) view.remember(keepAs, answer);
+      fill(region, draw(answer, reload));
+    } catch (failure) {
+      if (view.signal.aborted) return;
+      fill(region, failureNotice(failure, h("button", { onclick: reload }, "Try again")));
+    }
+    region.ariaBusy = "false";
+  }
+
+  async function reload() {
+    await load();
+    if (focusIsLost()) focus(region);
+  }
+
+  const earlier = view.recall(keepAs);
+  fill(region, placeholder());
+  view.waitFor(load(earlier?.isCurrent ? earlier.value : null));
+  return region;
+}

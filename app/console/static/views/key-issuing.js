@@ -1,0 +1,101 @@
+import { write } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { DAY_MILLIS } from "../core/format.js";
+import { action, ask, tell } from "../ui/dialog.js";
+import { branching, choice, group, input, row, select } from "../ui/forms.js";
+import { callout } from "../ui/parts.js";
+
+export const CAPABILITIES = {
+  memory_read: "Read memory, conversations and procedures",
+  memory_write: "Propose changes and append messages",
+  memory_review: "Keep, reject and revert changes",
+  memory_checkpoint: "Take an agent's own snapshots",
+  procedure_propose: "Propose procedures and strategies",
+  procedure_evaluate: "Submit evaluations",
+  experience_read: "Read experiences",
+  experience_write: "Record experiences",
+  experience_report: "Report on experiences",
+  tool_read: "Read tools and requests for them",
+  tool_develop: "Register and request tools",
+  tool_report: "Report on a tool's development",
+  learner_host: "Act for any user of an agent",
+  tool_admin: "Register executors, company-wide",
+  policy_admin: "Register policies and contexts, company-wide",
+  credential_admin: "Full control of the company",
+};
+
+const LIFETIMES = { 30: "In 30 days", 90: "In 90 days", 365: "In a year", "": "Never" };
+const VISIBILITIES = {
+  "shared private": "Shared and private",
+  shared: "Shared",
+  private: "The subject's private data",
+};
+
+export async function issueKey() {
+  const required = true;
+  const visibility = () => select("Data", "visibilities", VISIBILITIES);
+  const capability = ([value, hint]) => choice(value, "capability", { value, hint });
+  const body = [
+    row(
+      input("Subject", "subject", { required, hint: "The person or program that will hold it." }),
+      select("Expires", "days", LIFETIMES, { value: "90" }),
+    ),
+    group("Capabilities", h("div.choices", Object.entries(CAPABILITIES).map(capability))),
+    branching("Scope", "reach", {
+      one: [
+        "One project and agent",
+        row(input("Project", "project", { required }), input("Agent", "agent", { required }), visibility()),
+      ],
+      all: ["Every project and agent", visibility()],
+      none: ["None: company-wide capabilities only"],
+    }),
+  ];
+  const run = (values) => write("/credentials", { spec: specOf(values) });
+  const issued = await ask({ title: "Issue a key", body, confirm: "Issue", run });
+  if (issued) await showSecret("The key is issued", issued.secret);
+  return issued;
+}
+
+export function showSecret(title, secret) {
+  const field = input("Secret", "secret", { value: secret, readonly: true, class: "secret" });
+  const outcome = h("span.hint", { role: "status" });
+
+  async function copy() {
+    field.querySelector("input").select();
+    try {
+      await navigator.clipboard.writeText(secret);
+      outcome.textContent = "Copied.";
+    } catch {
+      // Browsers offer no clipboard over plain HTTP.
+      outcome.textContent = "It is selected: copy it with the keyboard.";
+    }
+  }
+
+  const warning = callout("caution", "Copy the secret now. It is never shown again.");
+  return tell(title, warning, field, h("div.actions", action("Copy", copy), outcome));
+}
+
+function specOf(values) {
+  const { subject, days, reach, project, agent } = Object.fromEntries(values);
+  const visibilities = values.get("visibilities")?.split(" ");
+  const grant = (visibility) => ({ project_id: project, agent_id: agent, visibility });
+  return {
+    subject_id: subject,
+    capabilities: values.getAll("capability"),
+    expires_at_millis: days ? Date.now() + days * DAY_MILLIS : null,
+    grants: reach === "one" ? visibilities.map(grant) : [],
+    scope_policy: reach === "all" ? everywhere(visibilities) : null,
+  };
+}
+
+function everywhere(visibilities) {
+  const all = { mode: "all" };
+  return {
+    version: "company_scopes_v1",
+    projects: all,
+    agents: all,
+    missions: all,
+    allow_unassigned_mission: true,
+    visibilities,
+  };
+}

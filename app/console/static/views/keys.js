@@ -1,0 +1,53 @@
+import { h } from "../core/dom.js";
+import { fetched } from "../core/sources.js";
+import { badge } from "../ui/badge.js";
+import { action } from "../ui/dialog.js";
+import { filterBar, isFiltered, nameFilter } from "../ui/filters.js";
+import { PagedList } from "../ui/list.js";
+import { keyLink, pageHeader, table, time } from "../ui/parts.js";
+import { session } from "../core/session.js";
+import { issueKey } from "./key-issuing.js";
+
+const COLUMNS = {
+  Subject: ({ id, spec }) => [
+    keyLink(id, spec.subject_id),
+    h("span.hint", id.slice(0, 8), id === session().credentialId && " · signed in"),
+  ],
+  Status: (credential) => badge(keyStatus(credential)),
+  Capabilities: ({ spec }) => spec.capabilities.join(", "),
+  Issued: ({ history }) => time(history[0].at_millis),
+  Expires: ({ spec }) => expiry(spec),
+};
+
+export function keysView(view) {
+  const list = keyList(view, () => view.parameters.subject, isFiltered(view));
+  return [
+    pageHeader({
+      title: "Keys",
+      lead: "What agents and people prove themselves with, and what each may do.",
+      actions: action("Issue a key…", () => list.after(issueKey()), "primary"),
+    }),
+    filterBar(view, () => list.restart(), nameFilter("Subject", "subject")),
+    list.element,
+  ];
+}
+
+/** @param {() => string | undefined} subject */
+export function keyList(view, subject, isFiltered) {
+  return new PagedList(view, {
+    name: "keys",
+    source: () => fetched("/credentials", { subject_id: subject() }),
+    draw: (credentials) => table(credentials, COLUMNS),
+    empty: "None was issued in this name.",
+    isFiltered,
+  });
+}
+
+export function keyStatus({ revoked_at_millis, spec }) {
+  if (revoked_at_millis !== null) return "revoked";
+  return (spec.expires_at_millis ?? Infinity) <= Date.now() ? "expired" : "active";
+}
+
+export function expiry({ expires_at_millis }) {
+  return expires_at_millis === null ? "Never" : time(expires_at_millis);
+}

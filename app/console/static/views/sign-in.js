@@ -1,0 +1,102 @@
+import { ApiError, get, read } from "../core/api.js";
+import { fill, h } from "../core/dom.js";
+import { beginSession } from "../core/session.js";
+import { input } from "../ui/forms.js";
+import { callout } from "../ui/parts.js";
+import { brand } from "../ui/shell.js";
+import { failureNotice } from "../ui/states.js";
+
+/** @param {import("../core/session.js").Session | null} expired The session that just ended. */
+export function signInView(expired) {
+  document.title = "Sign in · Learning Ledger";
+  const fields = h("div.stack");
+  const problem = h("div");
+  const submit = h("button.primary", "Sign in");
+  const other = h("button.quiet", { type: "button", onclick: switchWay });
+  let withKey = expired ? !expired.isLogin : false;
+
+  function drawFields() {
+    fill(fields, withKey ? keyField() : accountFields(expired?.isLogin ? expired : null));
+    fill(other, withKey ? "Use an account instead" : "Use a key instead");
+    fill(problem);
+  }
+
+  function switchWay() {
+    withKey = !withKey;
+    drawFields();
+    fields.querySelector("input:invalid").focus();
+  }
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (submit.ariaDisabled) return;
+    submit.ariaDisabled = "true";
+    fill(problem);
+    const values = Object.fromEntries(new FormData(event.target));
+    try {
+      beginSession(await (withKey ? byKey(values) : byAccount(values)));
+    } catch (failure) {
+      fill(problem, failureNotice(failure));
+    }
+    submit.ariaDisabled = null;
+  }
+
+  drawFields();
+  const ended = "Your session has ended. Sign in to return to where you were.";
+  return h(
+    "main.sign-in",
+    brand(),
+    h(
+      "form.card.stack",
+      { onsubmit },
+      h("h1", "Sign in"),
+      expired && callout("neutral", ended),
+      fields,
+      problem,
+      submit,
+      other,
+    ),
+  );
+}
+
+function accountFields(earlier) {
+  const required = true;
+  return [
+    input("Company", "tenant_id", { required, value: earlier?.company }),
+    input("Username", "username", { required, value: earlier?.name, autocomplete: "username" }),
+    input("Password", "password", { required, type: "password", autocomplete: "current-password" }),
+  ];
+}
+
+function keyField() {
+  const hint = "An administrator's key. It stays in this tab until you sign out or close it.";
+  return input("Key", "key", { required: true, type: "password", hint });
+}
+
+async function byAccount(members) {
+  const { token } = (await read("/login", members, { token: null })).session;
+  try {
+    return { ...(await administrator(token)), name: members.username, isLogin: true };
+  } catch (failure) {
+    await read("/logout", {}, { token }).catch(() => {});
+    throw failure;
+  }
+}
+
+async function byKey({ key }) {
+  const token = key.trim();
+  // A browser would refuse to send it, in a way that looks like a network fault.
+  if (!/^[!-~]+$/.test(token)) {
+    throw new ApiError({ code: "unauthorized", message: "That is not a key." });
+  }
+  return { ...(await administrator(token)), isLogin: false };
+}
+
+async function administrator(token) {
+  const { id, tenant_id, spec } = (await get("/identity", {}, { token })).credential;
+  if (!spec.capabilities.includes("credential_admin")) {
+    const message = "The console needs the capability credential_admin.";
+    throw new ApiError({ code: "not_administrator", message });
+  }
+  return { token, company: tenant_id, name: spec.subject_id, credentialId: id };
+}

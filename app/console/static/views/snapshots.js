@@ -1,0 +1,109 @@
+import { read, write } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { counted, dateAndTime, integer, words } from "../core/format.js";
+import { fetched } from "../core/sources.js";
+import { action, ask, tell } from "../ui/dialog.js";
+import { diff } from "../ui/diff.js";
+import { owner, ownerFilters } from "../ui/filters.js";
+import { input, row } from "../ui/forms.js";
+import { PagedList } from "../ui/list.js";
+import { announce, bullets, callout, pageHeader, place, separated, table } from "../ui/parts.js";
+import { resourceLink } from "../ui/resources.js";
+
+const ROLLBACK = "/company/snapshots/rollback";
+const ORIGINS = { manual: "On request", heartbeat: "Automatically", undo: "Before a rollback" };
+
+export function snapshotsView(view) {
+  const columns = {
+    Snapshot: (snapshot) => dateAndTime(snapshot.created_at_millis),
+    Label: ({ label }) => label,
+    Taken: ({ origin }) => ORIGINS[origin],
+    "Ledger rows": ({ size }) => integer(size),
+    Actions: (snapshot) => action("Roll back…", () => list.after(rollBack(snapshot))),
+  };
+  const list = new PagedList(view, {
+    name: "snapshots",
+    source: () => fetched("/company/snapshots"),
+    draw: (snapshots) => table(snapshots, columns),
+    empty: "The service takes one by itself soon after anything changes.",
+  });
+  return [
+    pageHeader({
+      title: "Snapshots",
+      lead: "Moments to which notes, lessons, traits, skills and outcomes can be returned.",
+      actions: action("Take a snapshot…", () => list.after(take()), "primary"),
+    }),
+    list.element,
+  ];
+}
+
+async function take() {
+  const hint = "Optional. Name nobody in it: a label stays when a person is forgotten.";
+  const done = await ask({
+    title: "Take a snapshot",
+    body: input("Label", "label", { hint }),
+    confirm: "Take it",
+    run: (values) => write("/company/snapshots", { label: values.get("label") || null }),
+  });
+  if (done) announce("The snapshot is taken.");
+  return done;
+}
+
+async function rollBack({ id, label, created_at_millis }) {
+  const name = label ? `“${label}”` : dateAndTime(created_at_millis);
+  const plan = await ask({
+    title: `Roll back to ${name}`,
+    body: [h("p", "Leave these empty to cover all memory. A preview comes first."), row(ownerFilters())],
+    confirm: "Preview",
+    async run(values) {
+      const named = Object.fromEntries([...values].filter(([, value]) => value));
+      const members = { snapshot_id: id, ...owner(named) };
+      return { members, ...(await read(ROLLBACK, { ...members, dry_run: true })) };
+    },
+  });
+  if (!plan) return null;
+  const { members, rollback } = plan;
+  if (!rollback.changes.length) {
+    return tell("Nothing to roll back", h("p", "That memory is as it was."), stillActive(rollback));
+  }
+  const done = await ask({
+    title: `Roll back to ${name}?`,
+    body: preview(rollback),
+    confirm: "Roll back",
+    danger: true,
+    run: () => write(ROLLBACK, members),
+  });
+  if (done) announce(`Rolled back: ${totals(done.rollback)}.`);
+  return done;
+}
+
+function preview(rollback) {
+  const { restored, removed, changes } = rollback;
+  return [
+    h("p", h("strong", `Preview: ${totals(rollback)}.`), " A snapshot is taken first, by which you can undo it."),
+    stillActive(rollback),
+    changes.map(documentChange),
+    restored + removed > changes.length && h("p.muted", `Only the first ${changes.length} are shown.`),
+  ];
+}
+
+function totals({ restored, removed }) {
+  return `${counted(restored, "document")} restored, ${integer(removed)} removed`;
+}
+
+function documentChange(change) {
+  const about = [words(change.action), words(change.table), change.user_id, place(change)];
+  return h(
+    "div.stack.tight",
+    h("div", h("h3", change.id), h("p.hint", separated(about))),
+    change.changed_by_others && callout("caution", "Another project or agent changed it too, and loses that change."),
+    diff(change.before, change.after),
+  );
+}
+
+function stillActive({ activated_since: resources, more_activated }) {
+  if (!resources.length) return null;
+  const links = resources.map((resource) => resourceLink(resource.id, resource));
+  const text = "These procedures became active afterwards. They stay so unless you suspend them.";
+  return callout("caution", h("div", h("p", text), bullets(more_activated ? [...links, "and more"] : links)));
+}
