@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import citus
 from tests.support.api import http_client
 from tests.support.deployment import Deployment, empty_database
 from tests.support.postgres import Cluster, find_programs
@@ -74,6 +75,11 @@ def postgresql_url():
     return os.environ.get("LEDGER_TEST_DATABASE_URL") or pytest.skip(NO_POSTGRESQL)
 
 
+@pytest.fixture(scope="session")
+def superuser_url():
+    return os.environ.get("LEDGER_TEST_SUPERUSER_URL") or pytest.skip("no superuser is known")
+
+
 @pytest.fixture(scope="session", params=DIALECTS)
 def dialect(request):
     return request.param
@@ -83,7 +89,10 @@ def dialect(request):
 def deployment(dialect, request, tmp_path_factory):
     """A database that many tests share, each in companies of its own."""
     url = request.getfixturevalue("postgresql_url") if dialect == "postgresql" else None
-    return Deployment.of(tmp_path_factory.mktemp("shared") / "data", url)
+    deployment = Deployment.of(tmp_path_factory.mktemp("shared") / "data", url)
+    if asyncio.run(citus.is_coordinator(deployment)):
+        asyncio.run(citus.distribute(deployment))
+    return deployment
 
 
 @pytest.fixture

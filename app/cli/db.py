@@ -1,13 +1,15 @@
 """`db`: the schema."""
 
 import asyncio
+from typing import Annotated
 
 import typer
 
 from app.cli.common import local_store, with_store
+from app.core.errors import SetupError
 from app.core.text import printable
 
-commands = typer.Typer(help="Migrate and check the database.", no_args_is_help=True)
+commands = typer.Typer(help="Migrate, check and distribute the database.", no_args_is_help=True)
 
 
 @commands.command()
@@ -33,3 +35,32 @@ def check() -> None:
     for line in findings or ["The schema is as expected."]:
         print(printable(line))
     raise typer.Exit(1 if findings else 0)
+
+
+@commands.command()
+def distribute(
+    shards: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=64_000,
+            help="Into how many parts the companies are divided.",
+            show_default="citus.shard_count",
+        ),
+    ] = None,
+) -> None:
+    """Spread company data over the workers of a Citus cluster. Stop the service first."""
+    if local_store().dialect != "postgresql":
+        raise SetupError("SQLite cannot be distributed; that needs PostgreSQL with Citus")
+    moved, shards_by_worker = with_store(lambda store: store.distribute(shards))
+    for table, rows in moved.items():
+        print(f"{table}: {_counted(rows, 'row')} moved")
+    for worker, held in shards_by_worker.items():
+        print(f"{printable(worker)} holds {_counted(held, 'shard')} of each table.")
+    if min(shards_by_worker.values()) == 0 and max(shards_by_worker.values()) > 1:
+        print("To fill an empty worker, have a superuser run `SELECT citus_rebalance_start()`.")
+    print("All company data is distributed.")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from alembic import op
 from sqlalchemy.schema import SchemaItem
 
+from app.store.database.distribution import place_new_table
 from app.store.database.postgres_connection import COMPANY_SETTING, set_company
 from app.store.database.statement import BYTES, INTEGER, TEXT
 
@@ -46,6 +47,7 @@ def create_company_table(
     # One cached plan serves all companies. Made for the average one, which is tiny, it would read
     # all of a large company's rows to find one. With this it is made for the largest.
     op.execute(f"ALTER TABLE {name} ALTER COLUMN company_id SET (n_distinct = 1)")
+    place_new_table(op.get_bind(), name, isolated=isolated)  # Citus would refuse the line above.
     if isolated:
         # Forced, because the service connects as the owner of its tables.
         op.execute(f"ALTER TABLE {name} ENABLE ROW LEVEL SECURITY")

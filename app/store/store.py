@@ -13,7 +13,7 @@ from app.core.errors import InvalidState, RecordNotFound, SetupError, StorageInc
 from app.core.secret import load_secret
 from app.core.settings import Settings
 from app.store.company import GATE, Company
-from app.store.database import migrations
+from app.store.database import distribution, migrations
 from app.store.database.base import Lock
 from app.store.database.statement import Statement, Step, Values
 from app.store.database.url import choose_database
@@ -41,6 +41,7 @@ class Store:
     def __init__(self, settings: Settings, schema: Schema) -> None:
         self.settings = settings
         self.schema = schema
+        self._isolation = {table.name: table.isolated for table in schema.tables}
         self._database = choose_database(settings)
         self.durable = self._database.durable
         self.dialect = self._database.dialect
@@ -86,9 +87,16 @@ class Store:
             return [
                 *self._feature_findings(connection),
                 *migrations.differences(connection, self.schema.metadata(), isolated),
+                *distribution.strays(connection, self._isolation),
             ]
 
         return await self.administer(check)
+
+    async def distribute(self, shards: int | None = None) -> distribution.Distribution:
+        """Spreads the isolated tables over the workers of a Citus cluster, all of them or none."""
+        return await self.administer(
+            lambda connection: distribution.distribute(connection, self._isolation, shards)
+        )
 
     async def schema_is_current(self) -> bool:
         revisions = await self.look_up(migrations.CURRENT_REVISION)

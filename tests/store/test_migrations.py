@@ -2,24 +2,15 @@
 
 import pytest
 import sqlalchemy as sa
-from alembic.migration import MigrationContext
-from alembic.operations import Operations
 
 from app.core.errors import SetupError
 from app.store import Statement
 from app.store.migrating import each_company, text
 from app.wiring import SCHEMA
+from tests.support.migrations import migration
 
 READ_BEFORE_THE_COMPANY_IS_KNOWN = {"companies", "credentials", "login_accounts", "login_sessions"}
 ISOLATED = [table.name for table in SCHEMA.tables if table.isolated]
-
-
-def migration(steps):
-    def run(connection):
-        with Operations.context(MigrationContext.configure(connection)) as op:
-            steps(op)
-
-    return run
 
 
 async def test_the_migrations_make_the_declared_schema(running):

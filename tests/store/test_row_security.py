@@ -29,11 +29,10 @@ def companies_in(table):
 
 
 @pytest.fixture
-def superuser(fresh):
+def superuser(fresh, superuser_url):
     """The fresh database, as a role that bypasses row-level security."""
-    url = os.environ.get("LEDGER_TEST_SUPERUSER_URL") or pytest.skip("no superuser is known")
     database = urlsplit(fresh.url).path
-    return fresh.configured(database_url=urlsplit(url)._replace(path=database).geturl())
+    return fresh.configured(database_url=urlsplit(superuser_url)._replace(path=database).geturl())
 
 
 async def test_a_read_with_no_company_filter_sees_only_the_current_company(
@@ -49,14 +48,14 @@ async def test_a_read_with_no_company_filter_sees_only_the_current_company(
 
 
 async def test_a_write_with_no_company_filter_reaches_no_other_company(company, other_company):
-    def update(**values):
-        return Step(Statement(sa.update(HEADS.sql).values(**values)), [{}])
-
+    (head,) = await company.rows(HEADS)
+    update = sa.update(HEADS.sql).values(seq=HEADS.c.seq)
+    insert = sa.insert(HEADS.sql).values(company_id=other_company.id, **HEADS.params(head))
     async with company.store.maintain() as transaction:
-        assert await transaction.apply(update(seq=HEADS.c.seq)) == [1]
+        assert await transaction.apply(Step(Statement(update), [{}])) == [1]
     with pytest.raises(asyncpg.InsufficientPrivilegeError, match="row-level security"):
         async with company.store.maintain() as transaction:
-            await transaction.apply(update(company_id=other_company.id))
+            await transaction.apply(Step(Statement(insert), [{}]))
 
 
 @pytest.mark.parametrize("conforming", ["on", "off"])

@@ -68,11 +68,7 @@ class Deployment:
                 sqlite3.connect(directory / SQLITE_FILE, isolation_level=None)
             ) as database:
                 return database.execute(statement).fetchall()
-        connection = await asyncpg.connect(self.url)
-        try:
-            return [tuple(row) for row in await connection.fetch(statement)]
-        finally:
-            await connection.close()
+        return await run_sql(self.url, statement)
 
     @asynccontextmanager
     async def running(self):
@@ -109,10 +105,18 @@ class Running:
             assert (await tenant.verify()).problems == []
 
 
+async def run_sql(url, statement, *arguments):
+    connection = await asyncpg.connect(url)
+    try:
+        return [tuple(row) for row in await connection.fetch(statement, *arguments)]
+    finally:
+        await connection.close()
+
+
 @asynccontextmanager
-async def empty_database(server_url, options=""):
+async def empty_database(server_url, options="", *, name=None):
     """A new database beside the one that the URL names."""
-    name = f"ledger_test_{uuid.uuid4().hex}"
+    name = name or f"ledger_test_{uuid.uuid4().hex}"
     connection = await asyncpg.connect(server_url)
     try:
         await connection.execute(f"CREATE DATABASE {name} {options}")
