@@ -8,12 +8,10 @@ from typing import Annotated
 
 import typer
 
-from app.cli.common import print_json, tell
-from app.client.workspace import Descriptor, project_scope, workspace_scope
+from app.cli.common import print_json, require_name, tell
 from app.core.capabilities import CAPABILITIES, COMPANY_WIDE
 from app.core.clock import now_millis
 from app.core.errors import InvalidRequest, SetupError
-from app.core.types import require_name
 
 DEFAULT_AGENT = "assistant"
 
@@ -162,6 +160,8 @@ def issue(
 def _workspace_project(
     directory: Path | None, kind: str | None, ref: str | None, root: str | None
 ) -> str:
+    from app.client.workspace import Descriptor, project_scope, workspace_scope
+
     if (kind, ref, root) == (None, None, None):
         return project_scope(_resolved(directory))
     descriptor = Descriptor("local" if kind is None else kind, ref or "", root or "")

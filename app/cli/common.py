@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from app.core.digest import encode
 from app.core.errors import SetupError
-from app.core.settings import load_settings
 from app.core.text import printable
 
 if TYPE_CHECKING:
@@ -19,10 +17,13 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 CompanyArgument = Annotated[str, typer.Argument(metavar="COMPANY", help="The company's id.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
 
 def local_store() -> "Store":
     """The configured store, not yet open."""
+    from app.core.settings import load_settings
+
     settings = load_settings()
 
     from app.store import Store
@@ -46,6 +47,8 @@ def with_store(task: Callable[["Store"], Awaitable[T]]) -> T:
 
 def print_json(value: object) -> None:
     """One line of JSON on standard output, in which nothing can command a terminal."""
+    from app.core.digest import encode
+
     text = encode(value).decode()
     if not text.isprintable():
         text = "".join(each if each.isprintable() else _json_escape(each) for each in text)
@@ -56,6 +59,26 @@ def print_json(value: object) -> None:
 def tell(message: str) -> None:
     """A line of progress or advice on standard error."""
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def confirm(question: str) -> None:
+    """Ends the command, unless someone at a terminal answers yes."""
+    if not sys.stdin.isatty():
+        raise SetupError("there is no terminal to ask on; pass --yes to go ahead")
+    if not typer.confirm(printable(question), err=True):
+        tell("Nothing was changed.")
+        raise typer.Exit(1)
+
+
+def require_name(value: str, what: str) -> str:
+    """As in `app.core.types`, whose import would double the time of --help and of completion."""
+    from app.core import types
+
+    return types.require_name(value, what)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _json_escape(character: str) -> str:

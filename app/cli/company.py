@@ -1,14 +1,10 @@
 """`company`: the commands that work on the database directly, with no key."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.common import CompanyArgument, print_json, tell, with_store
-from app.core.errors import SetupError
-from app.core.text import printable
-from app.core.types import require_name
+from app.cli.common import CompanyArgument, Yes, confirm, print_json, require_name, with_store
 
 if TYPE_CHECKING:
     from app.store import Store
@@ -53,19 +49,11 @@ def list_companies() -> None:
 
 
 @commands.command()
-def delete(
-    company: CompanyArgument,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
-) -> None:
+def delete(company: CompanyArgument, yes: Yes = False) -> None:
     """Delete a company with all its records, keys and accounts, and print the counts."""
     require_name(company, "COMPANY")
     if not yes:
         with_store(lambda store: store.company(company))
-        if not sys.stdin.isatty():
-            raise SetupError("there is no terminal to ask on; pass --yes to delete the company")
-        question = f"Delete {printable(company)} and all that it holds, for good?"
-        if not typer.confirm(question, err=True):
-            tell("Nothing was deleted.")
-            raise typer.Exit(1)
+        confirm(f"Delete {company} and all that it holds, for good?")
     deleted = with_store(lambda store: store.delete_company(company))
     print_json({"contract_version": 1, "company_id": company, "deleted": deleted})

@@ -1,5 +1,6 @@
 """The `learning-ledger` command."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -7,6 +8,8 @@ import typer
 
 from app.cli import agents, company, db, images, remote, verify
 from app.cli.common import tell
+from app.cli.exit_codes import exit_code_of
+from app.cli.help import EPILOG, SectionedGroup
 from app.cli.serve import serve
 from app.core.errors import LedgerError
 from app.core.logs import log_plainly
@@ -14,10 +17,13 @@ from app.core.version import VERSION
 
 cli = typer.Typer(
     name="learning-ledger",
+    cls=SectionedGroup,
     help="The system of record for what a company's AI agents learn.",
+    epilog=EPILOG,
+    rich_markup_mode=None,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 cli.command()(serve)
 cli.add_typer(company.commands, name="company")
@@ -45,8 +51,11 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Stored text may hold what the locale's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        cli()
+        cli(prog_name="learning-ledger")
     except LedgerError as failure:
         tell(f"error: {failure.message}")
-        sys.exit(1)
+        sys.exit(exit_code_of(failure))

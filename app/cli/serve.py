@@ -14,10 +14,11 @@ import typer
 from app.cli.common import tell
 from app.core.errors import SetupError
 from app.core.logs import log_as_json
-from app.core.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     import uvicorn
+
+    from app.core.settings import Settings
 
 # Requests under way get this long to finish after SIGTERM.
 _DRAIN_SECONDS = 8
@@ -34,6 +35,8 @@ def serve(
     ] = False,
 ) -> None:
     """Migrate the database if needed, then serve the API."""
+    from app.core.settings import load_settings
+
     settings = load_settings()
     listener = _listen(host, port)
     url = _url_of(listener)
@@ -65,7 +68,7 @@ def serve(
         _supervise(workers, settings, listener)
 
 
-def _server_options(settings: Settings) -> dict[str, Any]:
+def _server_options(settings: "Settings") -> dict[str, Any]:
     from app.web.connections import LimitedConnection
 
     return {
@@ -90,7 +93,7 @@ async def _serve_alone(server: "uvicorn.Server", listener: socket.socket) -> Non
     await server.serve([listener])
 
 
-def _supervise(workers: int, settings: Settings, listener: socket.socket) -> None:
+def _supervise(workers: int, settings: "Settings", listener: socket.socket) -> None:
     from uvicorn.config import STARTUP_FAILURE, Config
     from uvicorn.supervisors import Multiprocess
 

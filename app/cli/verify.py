@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from app.cli.common import CompanyArgument, print_json, with_store
+from app.cli.common import CompanyArgument, counted, print_json, require_name, with_store
 from app.core.errors import SetupError
 from app.core.text import printable
-from app.core.types import require_name
 
 if TYPE_CHECKING:
     from app.store import Store
@@ -100,14 +99,10 @@ def _summary(report: "Report") -> str:
     from app.store.verify.report import MAX_PROBLEMS
 
     read = (
-        f"{_counted(report.rows, 'ledger row')} on {_counted(report.chains, 'chain')}, "
+        f"{counted(report.rows, 'ledger row')} on {counted(report.chains, 'chain')}, "
         f"{report.erased_rows:,} erased"
     )
     if report.ok:
         return f"Sound: {read}."
     at_least = "at least " if len(report.problems) == MAX_PROBLEMS else ""
-    return f"Not sound: {at_least}{_counted(len(report.problems), 'problem')} in {read}."
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"Not sound: {at_least}{counted(len(report.problems), 'problem')} in {read}."

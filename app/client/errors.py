@@ -14,3 +14,10 @@ class Refused(LedgerError):
         super().__init__(message)
         self.status = status
         self.code = code
+
+
+class Missing(Refused):
+    """What was asked for is in none of the service's listings."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(404, "record_not_found", message)

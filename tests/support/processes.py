@@ -42,9 +42,9 @@ def printed(result):
     return json.loads(result.stdout)
 
 
-def failed(result, naming):
+def failed(result, naming, *, code=1):
     """Asserts that a command failed with nothing but one line, which holds the text `naming`."""
-    assert (result.returncode, result.stdout) == (1, ""), result.stderr
+    assert (result.returncode, result.stdout) == (code, ""), result.stderr
     assert re.fullmatch(f"error: .*{re.escape(naming)}.*\n", result.stderr), result.stderr
     return result.stderr
 

@@ -1,0 +1,9 @@
+"""An administrator's commands. They are clients of a running service, and open no database."""
+
+import typer
+
+from app.cli.remote import accounts, catalog, changes, freezes, keys, people, snapshots
+
+commands = typer.Typer()
+for _part in (catalog, changes, people, freezes, snapshots, keys, accounts):
+    commands.add_typer(_part.commands)

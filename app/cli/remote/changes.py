@@ -1,0 +1,187 @@
+"""`change` and `memory`: what agents ask to learn, and what they have learned."""
+
+import json
+import sys
+from collections import Counter
+from operator import itemgetter
+from typing import Annotated, Any, Literal
+
+import typer
+
+from app.cli.common import Yes, tell
+from app.cli.remote.erasing import erase
+from app.cli.remote.options import Agent, DryRun, Json, JsonLines, Limit, Project, Reason, User
+from app.cli.remote.outline import difference
+from app.cli.remote.service import Service, connect
+from app.cli.remote.tables import Columns, limited, print_listing
+from app.cli.remote.terminal import conclude, moment, say
+from app.client.errors import Refused
+from app.core.errors import InvalidRequest, SetupError
+
+commands = typer.Typer()
+change_commands = typer.Typer(help="Review what agents ask to learn.", no_args_is_help=True)
+commands.add_typer(change_commands, name="change")
+
+ChangeId = Annotated[
+    str, typer.Argument(metavar="ID", help="The change's id, as `change list` shows it.")
+]
+ChangeKind = Annotated[
+    Literal["trait", "lesson", "skill", "outcome", "note", "external"] | None,
+    typer.Option(help="Only of this kind."),
+]
+
+_COLOURS = {"-": "red", "+": "green"}
+_ANSWERS = {"k": "kept", "keep": "kept", "r": "rejected", "reject": "rejected"}
+_ANSWERS |= {"s": "skipped", "skip": "skipped", "q": "quit", "quit": "quit"}
+_PLACE: Columns = {
+    "project": itemgetter("project_id"),
+    "agent": itemgetter("agent_id"),
+    "user": itemgetter("user_id"),
+}
+
+
+@change_commands.command("list")
+def list_changes(
+    verdict: Annotated[
+        Literal["pending", "kept", "rejected", "reverted"] | None,
+        typer.Option(help="Only with this verdict."),
+    ] = None,
+    kind: ChangeKind = None,
+    project: Project = None,
+    agent: Agent = None,
+    user: User = None,
+    diff: Annotated[
+        bool, typer.Option("--diff", help="Show each with its document before and after.")
+    ] = False,
+    limit: Limit = None,
+    as_json: JsonLines = False,
+) -> None:
+    """List changes, newest first."""
+    if diff and as_json:
+        raise InvalidRequest("--diff cannot go with --json, whose lines hold `before` and `after`")
+    columns = {name: itemgetter(name) for name in ("id", "verdict", "kind")}
+    filters = {"kind": kind, "project_id": project, "agent_id": agent, "user_id": user}
+    with connect() as service:
+        changes = service.post_all("/company/changes/query", verdict=verdict, **filters)
+        if diff:
+            for change in limited(changes, limit, "Nothing matches."):
+                _show(change)
+        else:
+            with_place = {**columns, **_PLACE, "subject": itemgetter("subject")}
+            print_listing(changes, with_place, as_json=as_json, limit=limit, cut_last=True)
+
+
+@change_commands.command()
+def review(
+    kind: ChangeKind = None, project: Project = None, agent: Agent = None, user: User = None
+) -> None:
+    """Go through the pending changes, and keep or reject each."""
+    if not sys.stdin.isatty():
+        raise SetupError(
+            "there is no terminal to ask on; use `change list`, `change keep` and `change reject`"
+        )
+    filters = {"kind": kind, "project_id": project, "agent_id": agent, "user_id": user}
+    tally: Counter[str] = Counter()
+    with connect() as service:
+        pending = service.post_all("/company/changes/query", verdict="pending", **filters)
+        for change in limited(pending, None, "No change is pending."):
+            _show(change)
+            if (verdict := _ask_verdict()) == "quit":
+                break
+            tally[verdict if verdict == "skipped" else _try(service, change, verdict)] += 1
+            say()
+    if tally:
+        say(", ".join(f"{count:,} {outcome}" for outcome, count in tally.items()) + ".")
+
+
+@change_commands.command()
+def keep(id: ChangeId, reason: Reason = None, as_json: Json = False) -> None:
+    """Let a pending change take effect."""
+    _decide(id, "kept", reason, as_json)
+
+
+@change_commands.command()
+def reject(id: ChangeId, reason: Reason = None, as_json: Json = False) -> None:
+    """Turn a pending change down."""
+    _decide(id, "rejected", reason, as_json)
+
+
+@change_commands.command()
+def revert(id: ChangeId, reason: Reason = None, as_json: Json = False) -> None:
+    """Undo a change that was kept."""
+    _decide(id, "reverted", reason, as_json)
+
+
+@change_commands.command()
+def redact(id: ChangeId, dry_run: DryRun = False, yes: Yes = False) -> None:
+    """Erase a change's document, and every version of it, for good."""
+    with connect() as service:
+        act = f"redact the change {id}"
+        erase(service, "/company/redact", {"change_id": id}, act, dry_run=dry_run, yes=yes)
+
+
+@commands.command()
+def memory(
+    table: Annotated[
+        Literal["notes", "lessons", "skills", "traits", "outcomes"],
+        typer.Argument(metavar="TABLE", help="Which documents."),
+    ],
+    project: Project = None,
+    agent: Agent = None,
+    user: User = None,
+    limit: Limit = None,
+    as_json: JsonLines = False,
+) -> None:
+    """List the notes, lessons or other documents now in effect."""
+    columns: Columns = {
+        "id": itemgetter("id"),
+        **_PLACE,
+        "version": itemgetter("version"),
+        "body": lambda document: json.dumps(document["body"], ensure_ascii=False),
+    }
+    filters = {"project_id": project, "agent_id": agent, "user_id": user}
+    with connect() as service:
+        documents = service.post_all("/company/memory/query", table=table, **filters)
+        print_listing(documents, columns, as_json=as_json, limit=limit, cut_last=True)
+
+
+def _decide(id: str, verdict: str, reason: str | None, as_json: bool) -> None:
+    with connect() as service:
+        answer = service.post(
+            "/company/changes/decide", change_id=id, verdict=verdict, reason=reason
+        )
+    change = answer["change"]
+    sentence = f"The change to the {change['kind']} {change['subject']} is {change['verdict']}."
+    conclude(answer, sentence, as_json=as_json)
+
+
+def _show(change: Any) -> None:
+    person = change["user_id"] or change["turn_user_id"]
+    about = f", about {person}" if person else ""
+    say(f"{change['kind']} {change['subject']} ({change['verdict']})", bold=True)
+    say(f"change {change['id']} by {change['proposed_by']}, {moment(change['created_at_millis'])}")
+    say(f"agent {change['agent_id']} in project {change['project_id']}{about}")
+    if change["reason"]:
+        say(f"reason: {change['reason']}")
+    for line in difference(change["before"], change["after"]):
+        say(line, **{"fg": _COLOURS[line[0]]} if line[0] in _COLOURS else {})
+    say()
+
+
+def _ask_verdict() -> str:
+    while True:
+        answer = typer.prompt("[k]eep, [r]eject, [s]kip or [q]uit", err=True)
+        if verdict := _ANSWERS.get(answer.strip().lower()):
+            return verdict
+
+
+def _try(service: Service, change: Any, verdict: str) -> str:
+    """A change that a freeze or another's decision blocks does not end the review."""
+    try:
+        service.post("/company/changes/decide", change_id=change["id"], verdict=verdict)
+    except Refused as refusal:
+        if refusal.status not in (404, 409, 410):
+            raise
+        tell(f"Not {verdict}: {refusal.message}")
+        return "refused"
+    return verdict

@@ -1,0 +1,111 @@
+"""`snapshot` and `checkpoint`: positions in the ledger, to return to and to verify against."""
+
+import sys
+from operator import itemgetter
+from typing import Annotated, Any
+
+import typer
+
+from app.cli.common import Yes, confirm, counted, tell
+from app.cli.remote.options import Agent, DryRun, Json, JsonLines, Limit, Project, User
+from app.cli.remote.service import connect
+from app.cli.remote.tables import Columns, print_listing
+from app.cli.remote.terminal import conclude, moment, say
+
+commands = typer.Typer()
+snapshot_commands = typer.Typer(
+    help="Mark a moment, and return learned memory to it.", no_args_is_help=True
+)
+commands.add_typer(snapshot_commands, name="snapshot")
+
+_ROLLBACK = "/company/snapshots/rollback"
+
+
+@snapshot_commands.command()
+def take(
+    label: Annotated[str | None, typer.Option(metavar="TEXT", help="What to know it by.")] = None,
+    persist: Annotated[
+        bool, typer.Option("--persist", help="Have the service write an image as well.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Take a snapshot, and print its id."""
+    with connect() as service:
+        answer = service.post("/company/snapshots", label=label, persist=persist)
+    conclude(answer, answer["snapshot"]["id"], as_json=as_json)
+
+
+@snapshot_commands.command("list")
+def list_snapshots(limit: Limit = None, as_json: JsonLines = False) -> None:
+    """List the snapshots, newest first."""
+    columns: Columns = {
+        "id": itemgetter("id"),
+        "taken": lambda snapshot: moment(snapshot["created_at_millis"]),
+        "origin": itemgetter("origin"),
+        "label": itemgetter("label"),
+    }
+    with connect() as service:
+        snapshots = service.get_all("/company/snapshots")
+        empty = "There is no snapshot yet."
+        print_listing(snapshots, columns, as_json=as_json, limit=limit, empty=empty, cut_last=True)
+
+
+@snapshot_commands.command()
+def rollback(
+    id: Annotated[str, typer.Argument(metavar="ID", help="As `snapshot list` shows it.")],
+    project: Project = None,
+    agent: Agent = None,
+    user: User = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Return learned memory to a snapshot, after showing what would change."""
+    request = {"snapshot_id": id, "project_id": project, "agent_id": agent, "user_id": user}
+    with connect() as service:
+        answer = service.post(_ROLLBACK, **request, dry_run=True)
+        _preview(answer["rollback"])
+        if dry_run:
+            conclude(answer, "That was a dry run: nothing was changed.", as_json=as_json)
+            return
+        if not yes:
+            confirm("Roll back?")
+        answer = service.post(_ROLLBACK, **request)
+    done = answer["rollback"]
+    sentence = f"Restored {counted(done['restored'], 'document')} and removed {done['removed']:,}."
+    if undo := done["undo_snapshot_id"]:
+        sentence += f" To undo this, roll back to {undo}."
+    conclude(answer, sentence, as_json=as_json)
+
+
+@commands.command()
+def checkpoint() -> None:
+    """Print a signed checkpoint, to verify against later."""
+    with connect() as service:
+        signed = service.post("/company/ledger/checkpoint")["checkpoint"]
+    if sys.stdout.isatty():
+        for line in signed["note"].splitlines():
+            say(line)
+    else:
+        # The signature covers these very bytes.
+        sys.stdout.buffer.write(signed["note"].encode())
+        sys.stdout.flush()
+    tell(f"Its verifier key is {signed['verifier_key']}")
+
+
+def _preview(plan: Any) -> None:
+    tell(
+        f"Rolling back to {moment(plan['snapshot']['created_at_millis'])} restores "
+        f"{counted(plan['restored'], 'document')} and removes {plan['removed']:,}."
+    )
+    for change in plan["changes"]:
+        place = filter(None, (change["project_id"], change["agent_id"], change["user_id"]))
+        tell(f"  {change['action']:8}  {change['table']}  {change['id']}  ({', '.join(place)})")
+    if unlisted := plan["restored"] + plan["removed"] - len(plan["changes"]):
+        tell(f"  and {unlisted:,} more")
+    if plan["activated_since"]:
+        tell("These became active since, and stay so until you `suspend` them:")
+    for resource in plan["activated_since"]:
+        tell(f"  {resource['kind']} {resource['id']}")
+    if plan["more_activated"]:
+        tell("  and more")

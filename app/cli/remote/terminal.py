@@ -1,0 +1,37 @@
+"""Writing for people. Every stored text passes through `printable` here, on its way out."""
+
+import os
+import sys
+from datetime import UTC, datetime, timedelta
+from typing import Any, TextIO
+
+import typer
+
+from app.cli.common import print_json
+from app.core.text import printable
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def say(line: str = "", *, to: TextIO | None = None, **style: Any) -> None:
+    stream = to or sys.stdout
+    print(styled(printable(line), stream, **style), file=stream, flush=True)
+
+
+def styled(text: str, stream: TextIO, **style: Any) -> str:
+    wanted = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return typer.style(text, **style) if style and wanted else text
+
+
+def conclude(answer: object, sentence: str, *, as_json: bool) -> None:
+    if as_json:
+        print_json(answer)
+    else:
+        say(sentence)
+
+
+def moment(millis: int) -> str:
+    try:
+        return f"{_EPOCH + timedelta(milliseconds=millis):%Y-%m-%dT%H:%M:%SZ}"
+    except OverflowError:
+        return str(millis)

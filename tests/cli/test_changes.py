@@ -1,0 +1,122 @@
+"""`change`, `memory`, `freeze`, `snapshot` and `checkpoint`."""
+
+import re
+
+import pytest
+
+from app.audit.verifying import verify_company
+from app.cli.remote import service
+from app.cli.remote.outline import difference
+from tests.cli.support import at_terminal, lines, output, rows
+from tests.support.api import SHARED, refused
+from tests.support.learners import Learning
+from tests.support.processes import failed, printed
+
+
+@pytest.fixture
+def erin(dana):
+    return Learning(dana, SHARED, "erin")
+
+
+async def test_changes_are_listed_kept_reverted_and_rejected(run, erin, monkeypatch):
+    monkeypatch.setattr(service, "LARGEST_PAGE", 1)
+    first = await erin.pending(subject="first", after=2**64 - 1)
+    second = await erin.about("omar").pending(subject="second")
+    assert [row[0] for row in rows(await run("change", "list"))] == [second["id"], first["id"]]
+    assert lines(await run("change", "list", "--user", "erin", "--json")) == [first]
+
+    assert output(await run("change", "keep", first["id"])).endswith("lesson first is kept.\n")
+    assert rows(await run("memory", "lessons")) == [
+        ["first", "billing", "clerk", "erin", "1", "18446744073709551615"]
+    ]
+    output(await run("change", "revert", first["id"]))
+    assert await erin.docs() == {}
+
+    answer = printed(await run("change", "reject", second["id"], "--reason", "No.", "--json"))
+    assert answer["change"]["history"][-1]["reason"] == "No."
+    assert rows(await run("change", "list", "--verdict", "pending")) == []
+    failed(await run("change", "keep", second["id"]), "rejected")
+
+
+async def test_a_diff_marks_what_a_change_takes_and_adds(run, erin):
+    await erin.kept(after={"currency": "USD", "round": 2})
+    await erin.pending(after={"currency": "EUR", "round": 2})
+    shown = output(await run("change", "list", "--verdict", "pending", "--diff"))
+    assert '\n- currency: "USD"\n+ currency: "EUR"\n  round: 2\n' in shown
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(1, "1"), (1, 1.0), (1, True), ("a", "a\n"), ([], {}), ([[1], [2]], [[1, 2]]), ([1], 1)],
+)
+def test_no_difference_is_invisible(before, after):
+    assert {line[0] for line in difference({"x": before}, {"x": after})} & {"+", "-"}
+
+
+async def test_a_review_goes_on_past_a_refusal_and_stops_on_quit(variables, erin):
+    changes = [await erin.pending(subject=name) for name in ("f", "e", "d", "c", "a", "a")]
+    with at_terminal(variables, "change", "review") as terminal:
+        for answer in ("k", "keep", "what", "r", "s", "q"):
+            terminal.answer("[q]uit: ", answer + "\n")
+        assert terminal.finish() == 0
+    assert "Not kept: " in terminal.screen
+    assert terminal.screen.endswith("1 kept, 1 refused, 1 rejected, 1 skipped.\n")
+    verdicts = [(await erin.read(change))["verdict"] for change in reversed(changes)]
+    assert verdicts == ["kept", "pending", "rejected", "pending", "pending", "pending"]
+
+
+async def test_redacting_needs_a_yes(run, erin):
+    change = await erin.kept()
+    assert printed(await run("change", "redact", change["id"], "--dry-run"))["receipt"]["dry_run"]
+    assert (await run("change", "redact", change["id"])).returncode == 1
+    assert await erin.docs() != {}
+    output(await run("change", "redact", change["id"], "--yes"))
+    assert await erin.docs() == {}
+
+
+@pytest.mark.parametrize(
+    "target", ["--company", "--agent clerk --off", "--project billing --agent clerk --user erin"]
+)
+async def test_a_freeze_is_set_listed_and_lifted(run, erin, target):
+    await erin.kept()
+    output(await run("freeze", "set", *target.split(), "--reason", "Under review."))
+    refused(await erin.propose(), 409, "learning_frozen")
+    ((_, mode, _, reason),) = rows(await run("freeze", "list"))
+    assert (mode, reason) == ("off" if "--off" in target else "frozen", "Under review.")
+    assert rows(await run("agents")) == [["billing", "clerk", "on" if "--user" in target else mode]]
+
+    output(await run("freeze", "lift", *target.split()))
+    await erin.pending()
+    failed(await run("freeze", "lift", *target.split()), "freeze list", code=5)
+
+
+@pytest.mark.parametrize(
+    "target", ["", "--user erin", "--agent a --project p", "--company --agent a"]
+)
+async def test_an_unclear_target_freezes_nothing(run, target):
+    failed(await run("freeze", "set", *target.split()), "--company")
+    assert rows(await run("freeze", "list")) == []
+
+
+async def test_a_rollback_is_previewed_done_and_undone(run, erin):
+    await erin.kept(after="good")
+    snapshot = output(await run("snapshot", "take", "--label", "Before")).strip()
+    assert [row[0::3] for row in rows(await run("snapshot", "list"))] == [[snapshot, "Before"]]
+    await erin.kept(after="bad")
+    await erin.about("omar").kept(after="his own")
+
+    preview = await run("snapshot", "rollback", snapshot, "--dry-run")
+    assert "restores 1 document and removes 1." in preview.stderr
+    assert "restored  lessons  currency  (billing, clerk, erin)" in preview.stderr
+    assert (await run("snapshot", "rollback", snapshot)).returncode == 1
+    assert (await erin.docs())["currency"][0] == "bad"
+
+    done = output(await run("snapshot", "rollback", snapshot, "--user", "erin", "--yes"))
+    assert (await erin.docs())["currency"][0] == "good"
+    assert await erin.about("omar").docs() != {}
+    output(await run("snapshot", "rollback", re.search(r"back to (\S+)\.", done)[1], "--yes"))
+    assert (await erin.docs())["currency"][0] == "bad"
+
+
+async def test_a_printed_checkpoint_verifies(run, company):
+    assert (await verify_company(company.store, output(await run("checkpoint")))).ok
