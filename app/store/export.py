@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from app.store import ledger_reads
 from app.store.chains import Chain
 from app.store.company import Company, Person
 from app.store.database.statement import LIMIT, Statement, Values
@@ -48,7 +49,7 @@ async def exported_rows(
                     yield Exported(table.label_of(row), table.exported(row), erased=True)
         async for entry in _on_chain(reader, LEDGER, chain):
             yield Exported(LEDGER.name, _shown_entry(entry), erased=True)
-        if head := await reader.row(HEADS, chain.id):
+        if head := await ledger_reads.head(reader, chain.id):
             yield Exported(HEADS.name, _shown_head(head), erased=True)
     for hook in reader.schema.export_hooks:
         async for exported in hook(reader, person):
