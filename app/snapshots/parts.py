@@ -8,7 +8,6 @@ from app.learners.schemas import LearnerRequest
 from app.learners.tables import ChangeRow
 from app.store import Company, Learner, Person, Reader
 from app.store.freezes import mode_of
-from app.store.tables import TOMBSTONES
 from app.web.caller import Caller
 
 
@@ -45,10 +44,7 @@ class Part:
         )
 
     async def _forgotten(self, reader: Reader, user_id: str) -> bool:
-        for person in {Person(user_id, self.project_id), Person(user_id)}:
-            if await reader.row(TOMBSTONES, self.company.tombstone(person)):
-                return True
-        return False
+        return await self.company.has_forgotten(reader, Person(user_id, self.project_id))
 
 
 @dataclass(frozen=True)

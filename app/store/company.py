@@ -11,7 +11,7 @@ from app.core.secret import derive_key
 from app.core.settings import Settings
 from app.store.chains import COMPANY_CHAIN, Chain, Learner
 from app.store.database.base import Lock
-from app.store.learning_store import LearningStore, Transaction
+from app.store.learning_store import LearningStore, Transaction, is_forgotten
 from app.store.ledger import Entry
 from app.store.preflight import Preflight, read_preflight
 from app.store.reader import Reader
@@ -46,6 +46,13 @@ class Company:
         # Keyed, so that a list of names cannot be tried against it.
         name = encode([person.project_id, person.user_id])
         return hmac.digest(self._tombstone_key, name, "sha256").hex()
+
+    async def has_forgotten(self, reader: Reader, person: Person) -> bool:
+        """In the person's project, or in all. `write` asks this itself; `write_alone` cannot."""
+        for each in {person, Person(person.user_id)}:
+            if await is_forgotten(reader, self.tombstone(each)):
+                return True
+        return False
 
     def read(self, *, patient: bool = False) -> AbstractAsyncContextManager[Reader]:
         """One consistent snapshot, which takes no lock. Never open one inside a write."""

@@ -11,7 +11,6 @@ from app.core.errors import UserForgotten
 from app.store.chains import COMPANY_CHAIN, Chain, Learner
 from app.store.company import Company, Person
 from app.store.freezes import COMPANY_SCOPE_KEY, agent_scope_key, learner_scope_key
-from app.store.learning_store import is_forgotten
 from app.store.tables import FREEZES, FreezeMode, FreezeRow
 from app.store.write import Write
 
@@ -66,8 +65,7 @@ async def _write_about(
     company: Company, credential_id: str, target: FreezeTarget
 ) -> AsyncIterator[Write]:
     async with company.write_alone(credential_id) as write:
-        if target.user_id is not None:
-            for person in (Person(target.user_id, target.project_id), Person(target.user_id)):
-                if await is_forgotten(write, company.tombstone(person)):
-                    raise UserForgotten("target.user_id: this user was forgotten")
+        project_id, _, user_id = target
+        if user_id and await company.has_forgotten(write, Person(user_id, project_id)):
+            raise UserForgotten("target.user_id: this user was forgotten")
         yield write

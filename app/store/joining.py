@@ -15,6 +15,7 @@ from app.store.sessions import (
     SessionKind,
     SessionRow,
     chain_as,
+    putting,
     session_body,
     session_row,
 )
@@ -22,6 +23,7 @@ from app.store.write import Write
 
 MOST_SESSION_IDS = 256
 
+# Every message asks this, so it leaves out the lists of ids that `session_rows_in` would check.
 _PRESENT = Statement(
     sa.select(SESSIONS.c.user_id, SESSIONS.c.kind).where(
         SESSIONS.of_company,
@@ -89,7 +91,7 @@ class Seat:
         )
         if row != old:
             row = row._replace(version=row.version + 1)
-            edit = SESSIONS.replace(old, row) if old else SESSIONS.insert(row)
+            edit = putting(old, row)
             (row,) = (await write.append(chain_as(kind, self.user), "session", edit)).rows
         return row
 

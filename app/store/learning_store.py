@@ -2,8 +2,8 @@
 
 They are private to the store: used alone, they could fork a chain or pass a freeze. A change is a
 `Step`, so that a write can send many as one statement; applied, it counts the rows that it changed.
-The steps on chained rows are their table's `inserts`, `updates` and `deletes`, which is how the
-write path reaches them for any table.
+The write path knows no table, so it makes every change to a chained row through `edit_steps`. The
+operations that are named after a table are that same function, given one edit.
 
 The reads are in `ledger_reads`, `documents`, `sessions` and `freezes`, and the operations on all of
 a user's rows in `user_rows`.
@@ -17,11 +17,12 @@ import sqlalchemy as sa
 
 from app.store.database.base import Database, Lock
 from app.store.database.statement import Statement, Step
+from app.store.declarations import Edit
 from app.store.documents import DOCUMENTS, Document
 from app.store.ledger import HEADS, LEDGER, Head, LedgerRow
 from app.store.reader import Reader
 from app.store.schema import Schema
-from app.store.sessions import SESSIONS, SessionRow
+from app.store.sessions import SESSIONS, SessionRow, putting
 from app.store.tables import FREEZES, TOMBSTONES, FreezeRow, Tombstone
 
 _ADVANCE_HEAD = Statement(
@@ -46,25 +47,41 @@ def advance_head(chain: bytes, expected_seq: int, next_head: Head) -> Step:
     return Step(_ADVANCE_HEAD, [position])
 
 
+def edit_steps(edits: Sequence[Edit]) -> list[Step]:
+    """For sealed edits to one table. A row that is in the way or has moved on is left as it is."""
+    table = edits[0].table
+    steps = [
+        table.deletes(old for _, old, new in edits if not new),
+        *(table.updates(old, new) for _, old, new in edits if old and new),
+        table.inserts((new for _, old, new in edits if not old), if_absent=True),
+    ]
+    return [step for step in steps if step.rows]
+
+
+def _step(edit: Edit) -> Step:
+    (step,) = edit_steps([edit])
+    return step
+
+
 def insert_document(row: Document) -> Step:
-    return DOCUMENTS.inserts([row], if_absent=True)
+    return _step(DOCUMENTS.insert(row))
 
 
 def update_document(row: Document, expected: Document) -> Step:
     """Changes nothing if there is no row, or it has moved on from the version `expected`."""
-    return DOCUMENTS.updates(expected, row)
+    return _step(DOCUMENTS.replace(expected, row))
 
 
 def insert_freeze(row: FreezeRow) -> Step:
-    return FREEZES.inserts([row], if_absent=True)
+    return _step(FREEZES.insert(row))
 
 
 def delete_freeze(row: FreezeRow) -> Step:
-    return FREEZES.deletes([row])
+    return _step(FREEZES.delete(row))
 
 
 def insert_forgotten(row: Tombstone) -> Step:
-    return TOMBSTONES.inserts([row], if_absent=True)
+    return _step(TOMBSTONES.insert(row))
 
 
 async def is_forgotten(reader: Reader, tombstone: str) -> bool:
@@ -79,13 +96,9 @@ async def put_session_row(
     old = await transaction.row(SESSIONS, *SESSIONS.key_of(row))
     if expected_version not in (None, old.version if old else 0):
         return False
-    if old is None:
-        step = SESSIONS.inserts([row], if_absent=True)
-    else:
-        row = row._replace(started_at=old.started_at)
-        new = SESSIONS.sealed(transaction.company_id, row, row.seal.chain, row.seal.seq)
-        step = SESSIONS.updates(old, new)
-    if await transaction.apply(step) == [1]:
+    edit = putting(old, row)
+    sealed = SESSIONS.sealed(transaction.company_id, edit.new, row.seal.chain, row.seal.seq)
+    if await transaction.apply(_step(edit._replace(new=sealed))) == [1]:
         return True
     # Another writer came between the read and the step.
     return expected_version is None and await put_session_row(transaction, row)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from app.store.chains import Chain, Learner
 from app.store.database.statement import TEXT, Statement
-from app.store.declarations import UNSEALED, Chained, Seal, index
+from app.store.declarations import UNSEALED, Chained, Edit, Seal, index
 from app.store.reader import Reader
 
 SessionKind = Literal["learner", "visitor"]
@@ -87,6 +87,13 @@ _IN_SESSION = Statement(
     )
     .order_by(SESSIONS.c.user_id, SESSIONS.c.kind)
 )
+
+
+def putting(old: SessionRow | None, row: SessionRow) -> Edit:
+    """Inserts the row, or overwrites the `old` one and keeps its `started_at`."""
+    if old is None:
+        return SESSIONS.insert(row)
+    return SESSIONS.replace(old, row._replace(started_at=old.started_at))
 
 
 async def session_row(

@@ -12,7 +12,13 @@ from app.store.database.statement import Params, Statement, Step, Values
 from app.store.declarations import Chained, Edit
 from app.store.derivation import Derivation
 from app.store.freezes import Mode, mode_of
-from app.store.learning_store import Transaction, advance_head, insert_head, insert_ledger_row
+from app.store.learning_store import (
+    Transaction,
+    advance_head,
+    edit_steps,
+    insert_head,
+    insert_ledger_row,
+)
 from app.store.ledger import Entry, Facts, Head, RowType, head_after, next_row
 from app.store.preflight import Preflight, read_preflight
 from app.store.reader import Reader
@@ -170,12 +176,7 @@ class Write(Reader):
         return Edit(table, old, new and table.sealed(self.company_id, new, chain.id, seq))
 
     def _stage(self, table: Chained[Any], edits: Sequence[Edit]) -> None:
-        steps = [
-            table.deletes(old for _, old, new in edits if not new),
-            *(table.updates(old, new) for _, old, new in edits if old and new),
-            table.inserts((new for _, old, new in edits if not old), if_absent=True),
-        ]
-        self._required += [step for step in steps if step.rows]
+        self._required += edit_steps(edits)
         self._derived += self._derivation.follow(
             table, [old for _, old, _ in edits if old], [new for _, _, new in edits if new]
         )
