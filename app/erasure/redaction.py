@@ -23,14 +23,14 @@ async def redact_within(write: Write, asked: ErasureRedactRequest) -> tuple[str,
     """The id of the redaction's ledger row, and what it erased."""
     if (thread := asked.thread) is not None:
         redacted = await redact_thread(write, thread.project_id, thread.agent_id, thread.thread)
-        return await _record(write, "thread", redacted.ids), redacted
+        return await record_redaction(write, "thread", redacted.ids), redacted
     assert asked.change_id is not None
     redacted = await redact_change(write, asked.change_id)
     redacted.retained.append(_CHANGE_LISTINGS)
-    return await _record(write, "change", redacted.ids), redacted
+    return await record_redaction(write, "change", redacted.ids), redacted
 
 
-async def _record(write: Write, target: Target, ids: Sequence[str]) -> str:
+async def record_redaction(write: Write, target: Target, ids: Sequence[str]) -> str:
     """On the company's chain, which outlives any person's and names nobody."""
     fact = await write.append(
         COMPANY_CHAIN, REDACTION, facts={"target": target, "erased": len(ids)}
