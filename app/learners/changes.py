@@ -7,12 +7,19 @@ import orjson
 import sqlalchemy as sa
 
 from app.core.digest import digest, encode, same
-from app.core.errors import IdempotencyConflict, InvalidState, RecordNotFound, RevisionConflict
+from app.core.errors import (
+    IdempotencyConflict,
+    InvalidState,
+    RecordNotFound,
+    RevisionConflict,
+    StorageInconsistency,
+)
 from app.core.ids import time_ordered_id
 from app.learners.schemas import ChangeKind, LearnerDecision, Verdict
 from app.learners.tables import CHANGES, TABLE_OF_KIND, ChangeRow, Content, document_key
 from app.store import Chain, Edit, Reader, Statement, Write
 from app.store.documents import DOCUMENTS, Document, DocumentKey, document, terms_of
+from app.store.ledger_reads import candidate_rows
 
 _STEPS = {("pending", "kept"), ("pending", "rejected"), ("kept", "reverted")}
 _KIND_OF_TABLE = {table: kind for kind, table in TABLE_OF_KIND.items()}
@@ -51,6 +58,13 @@ async def require_change(reader: Reader, change_id: str) -> ChangeRow:
     if change := await reader.row(CHANGES, change_id):
         return change
     raise no_such_change()
+
+
+async def check_against_ledger(reader: Reader, change: ChangeRow) -> None:
+    """Its digest cannot show that a row is an older version put back. The verdicts can."""
+    recorded = [row.verdict for row in await candidate_rows(reader, change.id)]
+    if recorded != [None, *(decision.verdict for decision in change.content.history)]:
+        raise StorageInconsistency("the change disagrees with its rows in the ledger; run `verify`")
 
 
 async def replayed(

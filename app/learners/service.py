@@ -12,7 +12,7 @@ from app.learners.schemas import (
     Verdict,
 )
 from app.learners.tables import CHANGES, ChangeRow
-from app.store import Chain, Learner
+from app.store import Chain, Learner, Reader
 from app.store.joining import Seat, Standing
 from app.store.sessions import chain_as, session_members
 from app.web.caller import Caller
@@ -65,14 +65,18 @@ async def propose(caller: Caller, learner: Learner, request: LearnerProposeReque
 
 
 async def read(caller: Caller, reach: Reach, change_id: str) -> ChangeRow:
-    if change := await _find(caller, reach, change_id):
-        return change
-    raise changes.no_such_change()
+    async with caller.company.read() as reader:
+        change = await _find(reader, reach, change_id)
+        if change is None:
+            raise changes.no_such_change()
+        await changes.check_against_ledger(reader, change)
+    return change
 
 
 async def decide(caller: Caller, reach: Reach, request: LearnerDecideRequest) -> ChangeRow:
     # Its chain must be known before the write takes its locks. A change never moves.
-    found = await _find(caller, reach, request.change_id)
+    async with caller.company.read() as reader:
+        found = await _find(reader, reach, request.change_id)
     if found and found.kind != "external":
         caller.require("memory_review")
     chains = [found.home] if found else []
@@ -97,9 +101,8 @@ async def decide_any(
         return await changes.decide(write, change, verdict, reason)
 
 
-async def _find(caller: Caller, reach: Reach, change_id: str) -> ChangeRow | None:
-    async with caller.company.read() as reader:
-        change = await reader.row(CHANGES, change_id)
+async def _find(reader: Reader, reach: Reach, change_id: str) -> ChangeRow | None:
+    change = await reader.row(CHANGES, change_id)
     return change if change and reach.includes(change) else None
 
 

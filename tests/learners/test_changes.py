@@ -256,3 +256,15 @@ async def test_a_damaged_change_is_not_served_or_applied(company, ana):
     refused(await ana.decide(change, "kept"), 500, "storage_inconsistency")
     refused(await ana.post("/changes/query"), 500, "storage_inconsistency")
     assert await ana.docs() == {}
+
+
+async def test_an_older_version_of_a_change_put_back_is_not_served(company, ana):
+    change = await ana.pending()
+    (pending,) = await company.rows(CHANGES)
+    await ana.decided(change, "rejected")
+    (rejected,) = await company.rows(CHANGES)
+    await company.tamper(CHANGES.updates(rejected, pending))
+
+    response = await ana.post("/changes/read", change_id=change["id"])
+
+    refused(response, 500, "storage_inconsistency", naming="verify")
