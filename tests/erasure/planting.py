@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tests.erasure.support import learn, say, summarise
 from tests.identity.logins import create_account
-from tests.support import development, experiences, procedures, samples
+from tests.support import development, experiences, procedures, samples, snapshots
 from tests.support.api import PRIVATE, SHARED, Client, Tenant
 from tests.support.conversations import Conversation
 from tests.support.learners import learner_target
@@ -102,6 +102,16 @@ async def notes_and_their_index(owner):
         await shelf.patch(name, "at first", f"then {marker}", request_id=f"{marker}-{name}")
     await shelf.save(f"{marker}-gone", marker)
     await shelf.forget(f"{marker}-gone")
+
+
+@place
+async def changes_that_rollbacks_made(owner):
+    await learn(owner.host, owner.name, "rolled-back", f"{owner.marker} before")
+    snapshot = await snapshots.take(owner.company)
+    await learn(owner.host, owner.name, "rolled-back", f"{owner.marker} after")
+    await Shelf(owner.key, "user").save(f"{owner.marker}-rolled-back", owner.marker)
+    done = await snapshots.roll_back(owner.company, snapshot, user_id=owner.name)
+    assert (done["restored"], done["removed"]) == (1, 1)
 
 
 @place

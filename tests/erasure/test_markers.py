@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from app.core.logs import JsonFormatter
-from app.store import Chain, Learner
+from app.store.ledger import HEADS
 from app.store.records.tables import RECORDS
 from app.wiring import SCHEMA
 from tests.erasure.planting import Owner, open_company, plant_everywhere
@@ -69,7 +69,7 @@ async def test_the_planting_reaches_every_table_and_kind_that_a_person_can_own(
     marker = owners[0].marker
 
     personal = {table.name for table in SCHEMA.chained if table.personal}
-    assert await tables_holding(running, company, marker) >= personal
+    assert await tables_holding(running, company, marker) >= personal | {"note_terms"}
     planted = {row.kind for row in await company.rows(RECORDS) if holds(row, marker)}
     assert planted == {name for name, kind in SCHEMA.kinds.items() if kind.scoped}
 
@@ -105,18 +105,20 @@ async def test_everyone_elses_rows_stay_byte_for_byte(company, owners):
     gone, staying = owners
     before, exported = await stable_dump(company), await export(company, staying.name)
     stamps = {row.stamp for row in await company.rows(RECORDS) if holds(row, gone.marker)}
-    shelf = Chain.of_learner(Learner("", "", gone.name)).id
+    chains = {head.chain for head in await company.rows(HEADS) if head.user_id == gone.name}
 
     await forget(company, gone.name)
 
     after = await stable_dump(company)
+    # A chain's id is a plain hash of its owner's name, which could be tried against it.
+    assert [table for table, rows in after.items() if any(map(chains.intersection, rows))] == []
+
+    def was_theirs(row):
+        named = holds(row, gone.name) or holds(row, gone.marker)
+        return named or row[-1] in stamps or row[0] in chains
+
     missing = {
-        table: [
-            row
-            for row in set(rows) - set(after[table])
-            if not (holds(row, gone.name) or holds(row, gone.marker) or row[-1] in stamps)
-            and row[0] != shelf
-        ]
+        table: [row for row in set(rows) - set(after[table]) if not was_theirs(row)]
         for table, rows in before.items()
     }
     # What is left to differ: two heads that moved on, totals, and the notes of erasure on threads.
@@ -139,8 +141,8 @@ async def test_the_export_the_dry_run_and_the_forget_count_the_same(company, own
 
     assert counts == dry_run["deleted"] == receipt["deleted"]
     assert dry_run["retained"] == receipt["retained"]
-    untouched = {label for label, count in counts.items() if not count}
-    assert untouched == ({"notes"} if project_id else set())
+    none = {label for label, count in counts.items() if not count}
+    assert none == ({"notes"} if project_id else set())
     after = await stable_dump(company)
     for table in ("ledger", "heads", "changes", "sessions", "messages", "freezes"):
         kept = {row[: 1 if table == "heads" else None] for row in after[table]}

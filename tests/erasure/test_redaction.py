@@ -24,6 +24,8 @@ from tests.erasure.support import (
 from tests.support.api import SHARED, refused
 from tests.support.conversations import Conversation, calls, user
 from tests.support.learners import Learning
+from tests.support.notes import Shelf
+from tests.support.snapshots import roll_back, take, undo
 
 CHAT = {"project_id": "billing", "agent_id": "clerk", "thread": "chat"}
 
@@ -86,6 +88,25 @@ async def test_a_document_goes_with_its_whole_history(company, dana, secret, is_
         "/company/changes/decide", change_id=first["id"], verdict="reverted"
     )
     refused(revert, 409)
+
+
+@pytest.mark.parametrize("name", ["user", "project"])
+async def test_a_note_goes_with_its_search_words_and_the_copies_that_rollbacks_made(
+    company, dana, secret, is_nowhere, name
+):
+    shelf, snapshot = Shelf(dana, name), await take(company)
+    await shelf.save("tone", "Be brief")
+    first = await shelf.save("login", f"It is {secret}", meta={"description": secret})
+    await shelf.but(agent_id="auditor").patch("login", secret, f"{secret} or {secret}2")
+    undone = await undo(company, await roll_back(company, snapshot))
+    assert await shelf.search(secret) == ["login"]
+
+    receipt = await redact(company, change_id=first["id"])
+
+    await is_nowhere(secret, receipt)
+    assert nonzero(receipt["deleted"]) == {"changes": 4, "notes": 1}
+    await undo(company, await undo(company, undone))
+    assert (await shelf.search(secret), await shelf.search("brief")) == ([], ["tone"])
 
 
 async def test_a_thread_goes_from_among_thousands_of_rows(company, dana, secret, is_nowhere):
