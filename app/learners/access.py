@@ -1,11 +1,12 @@
 """Whom a request is about, and which changes lie within its reach."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.core.errors import InvalidRequest
 from app.learners.schemas import LearnerRequest
 from app.learners.tables import ChangeRow
-from app.store import Learner
+from app.store import Company, Learner, Person, Reader
 from app.web.caller import Caller
 
 
@@ -37,3 +38,16 @@ class Reach:
         # The agent itself settles what its visitors left.
         visited_agent = change.learner._replace(user_id=None) if change.home.sort == "t" else None
         return self.learner in (change.learner, visited_agent)
+
+
+async def without_forgotten(
+    company: Company, reader: Reader, changes: Sequence[ChangeRow]
+) -> list[ChangeRow]:
+    """A user's own shelf outlives a forget in one project, but is closed to that project."""
+    owners = {
+        change.id: Person(change.user_id, change.project_id)
+        for change in changes
+        if change.kind == "note" and change.user_id
+    }
+    gone = {each for each in set(owners.values()) if await company.has_forgotten(reader, each)}
+    return [change for change in changes if owners.get(change.id) not in gone]

@@ -30,7 +30,8 @@ async def review_query_changes(call: Call, body: LearnerQueueRequest) -> Learner
     Notes are included, under the project and agent that proposed them.
     """
     wanted = ChangeFilter(**body.model_dump(include=set(ChangeFilter._fields)))
-    return LearnerChangePageResponse(page=await pages.changes(call, body, "review", wanted))
+    page = await pages.changes(call, body, wanted, for_administrator=True)
+    return LearnerChangePageResponse(page=page)
 
 
 @router.post(

@@ -2,6 +2,7 @@
 
 import orjson
 
+from app.learners.access import without_forgotten
 from app.learners.queries import ChangeFilter, left_pending, review_queue
 from app.learners.schemas import (
     TRAITS_SUBJECT,
@@ -25,12 +26,15 @@ _NOTHING = LearnerDocPage(items=[], next_cursor=None)
 
 
 async def changes(
-    call: Call, paging: Paging, listing: str, wanted: ChangeFilter
+    call: Call, paging: Paging, wanted: ChangeFilter, *, for_administrator: bool
 ) -> LearnerChangePage:
-    pager = Pager(call, paging, listing, *wanted)
-    async with call.caller.company.read() as reader:
+    company = call.caller.company
+    pager = Pager(call, paging, "review" if for_administrator else "changes", *wanted)
+    async with company.read() as reader:
         found = await review_queue(reader, wanted, after=pager.after, limit=pager.fetch_limit)
-    rows, cursor = pager.cut(found, lambda row: (row.created_at, row.id))
+        rows, cursor = pager.cut(found, lambda row: (row.created_at, row.id))
+        if not for_administrator:
+            rows = await without_forgotten(company, reader, rows)
     return LearnerChangePage(items=[present(row) for row in rows], next_cursor=cursor)
 
 

@@ -117,6 +117,7 @@ async def learner_query_changes(
     """List changes to review, newest first.
 
     Notes are included. With a shared scope and no `user_id`, so are every learner's changes.
+    A page can be short, since it leaves out the own notes of a user whom the project forgot.
     """
     reach = Reach.of(call.caller, body)
     wanted = ChangeFilter(
@@ -126,7 +127,8 @@ async def learner_query_changes(
         user_id=reach.learner.user_id,
         except_kind=None if reach.notes else "note",
     )
-    return LearnerChangePageResponse(page=await pages.changes(call, body, "changes", wanted))
+    page = await pages.changes(call, body, wanted, for_administrator=False)
+    return LearnerChangePageResponse(page=page)
 
 
 @router.post(

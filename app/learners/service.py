@@ -3,7 +3,7 @@
 from app.core.digest import digest
 from app.core.errors import InvalidState
 from app.learners import changes
-from app.learners.access import Reach
+from app.learners.access import Reach, without_forgotten
 from app.learners.schemas import (
     LearnerDecideRequest,
     LearnerJoinRequest,
@@ -67,7 +67,7 @@ async def propose(caller: Caller, learner: Learner, request: LearnerProposeReque
 async def read(caller: Caller, reach: Reach, change_id: str) -> ChangeRow:
     async with caller.company.read() as reader:
         change = await _find(reader, reach, change_id)
-        if change is None:
+        if change is None or not await without_forgotten(caller.company, reader, [change]):
             raise changes.no_such_change()
         await changes.check_against_ledger(reader, change)
     return change

@@ -14,6 +14,8 @@ from tests.erasure.support import (
 )
 from tests.support import samples
 from tests.support.api import PRIVATE, SHARED, refused
+from tests.support.learners import Learning
+from tests.support.notes import Shelf
 
 NOTHING = {
     "ledger": 0,
@@ -95,6 +97,18 @@ async def test_one_project_is_forgotten_and_the_others_go_on(company, dana):
     refused(await dana.post("/tools/artifacts/read", scope=PRIVATE, artifact_id="csv-fix"), 404)
     await dana.ok("/tools/artifacts/read", scope=support, artifact_id="csv-fix")
     await register(dana, support, id="later")
+
+
+async def test_a_project_that_forgot_a_user_sees_no_change_to_their_notes(company, dana):
+    hers, his = [await Shelf(dana, "user", user_id=user).save("tone") for user in ("erin", "frank")]
+    agent = Learning(dana, SHARED)
+
+    await forget(company, "erin", "billing")
+
+    refused(await agent.about("erin").post("/changes/read", change_id=hers["id"]), 404)
+    assert await agent.about("erin").pages("/changes/query") == []
+    assert await agent.pages("/changes/query", limit=1) == [his]
+    assert await company.admin.pages("/company/changes/query") == [his, hers]
 
 
 @pytest.mark.parametrize("path", [FORGET, EXPORT])
