@@ -97,8 +97,10 @@ async def put_session_row(
     if expected_version not in (None, old.version if old else 0):
         return False
     edit = putting(old, row)
-    sealed = SESSIONS.sealed(transaction.company_id, edit.new, row.seal.chain, row.seal.seq)
-    if await transaction.apply(_step(edit._replace(new=sealed))) == [1]:
+    if edit.new != row:
+        sealed = SESSIONS.sealed(transaction.company_id, edit.new, row.seal.chain, row.seal.seq)
+        edit = edit._replace(new=sealed)
+    if await transaction.apply(_step(edit)) == [1]:
         return True
     # Another writer came between the read and the step.
     return expected_version is None and await put_session_row(transaction, row)
