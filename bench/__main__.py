@@ -9,6 +9,7 @@ from bench import (
     note_search,
     paging,
     peer,
+    qualification,
     review_queue,
     search,
     throughput,
@@ -31,4 +32,5 @@ main(
     review_queue.measure,
     verify_speed.measure,
     forget_cost.measure,
+    without_database=qualification.measure,
 )

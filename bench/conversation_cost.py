@@ -9,7 +9,7 @@ from functools import partial
 
 from app.conversations.watching import POLL_SECONDS
 from bench.support.harness import Bench, main
-from bench.support.ratios import Result, time_ratio
+from bench.support.ratios import Result
 from tests.support.conversations import Conversation, assistant, calls, result, summary, user
 
 BATCH = 100
@@ -30,7 +30,9 @@ async def measure(bench: Bench) -> list[Result]:
 
         async def compare(name: str, work: Callable[..., Awaitable[object]]) -> Result:
             name = f"{name}: {long_size:,} messages against {short_size:,}"
-            return await time_ratio(name, *(partial(work, *each) for each in threads), at_most=1.3)
+            return await bench.time_ratio(
+                name, *(partial(work, *each) for each in threads), at_most=1.3
+            )
 
         results = [
             await compare("Read the end", lambda chat, last: chat.read(after_seq=last - 100)),

@@ -7,10 +7,9 @@ import uuid
 
 from app.identity.credentials import create_company
 from bench.support.harness import Bench, Served, main
-from bench.support.ratios import Result, time_ratio
+from bench.support.ratios import Result
 from tests.support.procedures import Lab
 
-ROUNDS = 5
 # Each young procedure is timed on its trials 6 to 15.
 HEAD_START, TIMED = 5, 10
 
@@ -45,19 +44,18 @@ class Evaluator:
 
 async def measure(bench: Bench) -> list[Result]:
     trials, repeats = bench.scaled(10_000, least=20), bench.scaled(40, least=2)
-    young_ids = [f"young-{number}" for number in range(ROUNDS * repeats // TIMED + 1)]
+    young_ids = [f"young-{number}" for number in range(bench.rounds * repeats // TIMED + 1)]
     turns = (id for id in young_ids for _ in range(TIMED))
     async with bench.serving() as served:
         old, young = await Evaluator.open(bench, served), await Evaluator.open(bench, served)
         await old.prepare("old", trials)
         for id in young_ids:
             await young.prepare(id, HEAD_START)
-        result = await time_ratio(
-            f"an evaluation at trial {trials:,}, against trial 10",
+        result = await bench.time_ratio(
+            f"An evaluation at trial {trials:,}, against trial 10",
             lambda: old.submit("old"),
             lambda: young.submit(next(turns)),
             at_most=1.3,
-            rounds=ROUNDS,
             repeats=repeats,
         )
     return [result]

@@ -20,7 +20,7 @@ async def measure(bench: Bench) -> list[Result]:
             Load(url, each.secret, [{"query": {"kind": MAIN_KIND}}]) for each in (large, small)
         )
         seconds = bench.load_seconds
-        if bench.rounds > 1:
+        if not bench.is_toy:
             await asyncio.gather(flood.run(1), quiet.run(1))
         rounds = []
         for _ in range(bench.rounds):

@@ -10,11 +10,10 @@ from itertools import count
 import httpx
 
 from bench.support.harness import Bench, main
-from bench.support.ratios import Result, Work, seconds, time_ratio
+from bench.support.ratios import Result, Work, seconds
 from tests.support.api import Client
 
 CLIENTS = 16
-ROUNDS = 5
 PASSWORD = "pale-otter-lamp"
 
 
@@ -63,18 +62,18 @@ async def measure(bench: Bench) -> list[Result]:
         admin = served.client(filled.secret)
         logins = Logins(served.http, filled.company.id)
         return [
-            *await _query_during_burst(admin, logins, bench.scaled(400, least=10)),
-            await _unknown_against_known(admin, logins, bench.scaled(20, least=2)),
+            *await _query_during_burst(bench, admin, logins),
+            await _unknown_against_known(bench, admin, logins),
         ]
 
 
-async def _query_during_burst(admin: Client, logins: Logins, repeats: int) -> list[Result]:
+async def _query_during_burst(bench: Bench, admin: Client, logins: Logins) -> list[Result]:
     async def query() -> None:
         await admin.ok("/company/learning/query", query={"kind": "tool_artifact"})
 
     await query()
-    rounds = []
-    for _ in range(ROUNDS):
+    rounds, repeats = [], bench.scaled(400, least=10)
+    for _ in range(bench.rounds):
         quiet = await _percentiles(query, repeats)
         async with logins.burst():
             rounds.append((await _percentiles(query, repeats), quiet))
@@ -83,7 +82,7 @@ async def _query_during_burst(admin: Client, logins: Logins, repeats: int) -> li
         pairs = [(busy[percent - 1], quiet[percent - 1]) for busy, quiet in rounds]
         ours, theirs = (statistics.median(times) * 1000 for times in zip(*pairs, strict=True))
         return Result(
-            f"/query during a burst of logins against without, {name}",
+            f"`/query` during a burst of logins against without, {name}",
             [busy / quiet for busy, quiet in pairs],
             at_most,
             detail=f"{ours:.2f} ms against {theirs:.2f} ms",
@@ -97,21 +96,21 @@ async def _percentiles(work: Work, repeats: int) -> list[float]:
     return statistics.quantiles(times, n=100, method="inclusive")
 
 
-async def _unknown_against_known(admin: Client, logins: Logins, repeats: int) -> Result:
+async def _unknown_against_known(bench: Bench, admin: Client, logins: Logins) -> Result:
+    repeats = bench.scaled(20, least=2)
     # Four guesses for each account, so that every one is recorded and none meets a lock.
     key_id = (await admin.get("/identity")).json()["credential"]["id"]
-    usernames = [f"known-{number}" for number in range(ROUNDS * repeats // 4 + 1)]
+    usernames = [f"known-{number}" for number in range(bench.rounds * repeats // 4 + 1)]
     for username in usernames:
         await admin.ok(
             "/login-accounts", username=username, password=PASSWORD, credential_id=key_id
         )
     known = iter(usernames * 4)
-    return await time_ratio(
+    return await bench.time_ratio(
         "Refusing a wrong password against refusing an unknown user",
         lambda: logins.guess(next(known)),
         logins.guess,
         at_most=1.1,
-        rounds=ROUNDS,
         repeats=repeats,
     )
 

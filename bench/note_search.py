@@ -8,7 +8,7 @@ from functools import partial
 
 from app.notes.service import SHELF_CAPACITY
 from bench.support.harness import Bench, main
-from bench.support.ratios import Result, time_ratio
+from bench.support.ratios import Result
 from tests.support.notes import Shelf, exact_ranking, stock
 
 COMMON = (
@@ -53,7 +53,7 @@ async def measure(bench: Bench) -> list[Result]:
         shelf = Shelf(await served.client(filled.secret).key("dana"))
         read = partial(shelf.read, "note-0")
         results = [
-            await time_ratio(
+            await bench.time_ratio(
                 f"Search {size:,} notes for {name}, against a read",
                 partial(shelf.search, query),
                 read,
@@ -63,7 +63,7 @@ async def measure(bench: Bench) -> list[Result]:
             for name, query in queries.items()
         ]
         block = f"The block of {size:,} notes, against a read"
-        results.append(await time_ratio(block, shelf.block, read, rounds=3, repeats=3))
+        results.append(await bench.time_ratio(block, shelf.block, read, repeats=3))
         sentences = [language.text(6, 12) for _ in range(SAMPLED_QUERIES)]
         rank = exact_ranking(notes)
         agreed = [len({*await shelf.search(each)} & {*rank(each)[:5]}) for each in sentences]

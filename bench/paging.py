@@ -10,7 +10,7 @@ from app.store.records.reading import end_of
 from app.store.records.tables import RECORDS
 from bench.support.dataset import MAIN_KIND
 from bench.support.harness import Bench, main
-from bench.support.ratios import Result, Work, time_ratio
+from bench.support.ratios import Result, Work
 from tests.support.api import Client
 
 PAGE = 25
@@ -46,11 +46,11 @@ async def measure(bench: Bench) -> list[Result]:
         in_small = page(served.client(small.secret))
         fruitless = page(client, filter={"text": "nowhere"}, max_scanned_records=1000)
         return [
-            await time_ratio("Last page against the first", last, first, at_most=1.2),
-            await time_ratio(
+            await bench.time_ratio("Last page against the first", last, first, at_most=1.2),
+            await bench.time_ratio(
                 "A page, against a company a tenth the size", first, in_small, at_most=1.2
             ),
-            await time_ratio(
+            await bench.time_ratio(
                 "Scanning 1,000 records in vain, against a page",
                 fruitless,
                 first,

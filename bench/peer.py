@@ -1,14 +1,14 @@
-"""Listing the same records from LangGraph's `AsyncPostgresStore`, from the extra `bench`."""
+"""Listing the same records from LangGraph's `AsyncPostgresStore`, as its guide advises."""
 
-import importlib.util
-import sys
 from urllib.parse import quote
+
+from langgraph.store.postgres import AsyncPostgresStore
 
 from bench.paging import PAGE, last_page_cursor, page
 from bench.support.dataset import MAIN_KIND
 from bench.support.floor import copy_records
 from bench.support.harness import Bench, main
-from bench.support.ratios import Result, time_ratio
+from bench.support.ratios import Result
 
 # Its own table, filled in one statement with what `aput` would store, a namespace for each of ours.
 _FILL = """
@@ -23,11 +23,6 @@ _FILL = """
 async def measure(bench: Bench) -> list[Result]:
     if bench.deployment.url is None:
         return []
-    if not importlib.util.find_spec("langgraph"):
-        print("LangGraph is not installed, so the peer is not measured.", file=sys.stderr)
-        return []
-    from langgraph.store.postgres import AsyncPostgresStore
-
     filled = await bench.company(bench.records)
     company_id = filled.company.id
     url = await copy_records(bench, company_id)
@@ -48,12 +43,12 @@ async def measure(bench: Bench) -> list[Result]:
 
         client = served.client(filled.secret)
         last = page(client, cursor=await last_page_cursor(bench.store, filled.company))
-        few = {"at_most": 1, "rounds": min(3, bench.rounds), "repeats": 1}
+        few = {"at_most": 1, "repeats": 1}
         return [
-            await time_ratio(
+            await bench.time_ratio(
                 "First page, against the peer's", page(client), lambda: peer_page(0), **few
             ),
-            await time_ratio(
+            await bench.time_ratio(
                 "Last page, against the peer's", last, lambda: peer_page(deepest), **few
             ),
         ]

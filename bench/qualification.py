@@ -12,6 +12,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from app.procedures.qualification import Sums, after_trial, radius
+from bench.support.ratios import Result
 from tests.support.procedures import candidate, trial
 
 SEED = 1
@@ -69,6 +70,18 @@ def least_gain(trials: int, runs: int) -> float:
     """The smallest gain, in hundredths, that is detected in `POWER` of the runs."""
     gains = [hundredths / 100 for hundredths in range(round(CANDIDATE_PASS_RATE * 100))]
     return gains[bisect.bisect_left(gains, POWER, key=lambda gain: detected(trials, gain, runs))]
+
+
+def measure() -> list[Result]:
+    """The one figure of these tables that has a target."""
+    return [
+        Result(
+            "Activations by chance, over `confidence_delta`",
+            [max(by_chance(n, delta, RUNS // 10) / delta for n in TRIALS for delta in DELTAS)],
+            at_most=1,
+            detail="the worst of nine policies",
+        )
+    ]
 
 
 def print_table(heading: str, rows: Sequence[Sequence[str]]) -> None:

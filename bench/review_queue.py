@@ -10,7 +10,7 @@ from app.learners.queries import ChangeFilter, review_queue
 from app.learners.tables import CHANGES
 from app.store import Chain, Company, Learner
 from bench.support.harness import Bench, main
-from bench.support.ratios import Result, time_ratio
+from bench.support.ratios import Result
 
 _PER_TRANSACTION = 1_000
 _PAGE = 25
@@ -36,7 +36,7 @@ async def measure(bench: Bench) -> list[Result]:
         await _company(bench, size) for size in (bench.records // 10, bench.records // 100)
     ]
     return [
-        await time_ratio(
+        await bench.time_ratio(
             f"Review queue with {name}, over a tenth of the changes",
             functools.partial(_page, large, wanted),
             functools.partial(_page, small, wanted),

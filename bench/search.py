@@ -3,7 +3,7 @@
 from bench.paging import page
 from bench.support.dataset import COMMON_WORD, RARE_STATUS, RARE_WORD
 from bench.support.harness import Bench, main
-from bench.support.ratios import Result, time_ratio
+from bench.support.ratios import Result
 
 SEARCHES = {
     "a rare word": {"filter": {"text": RARE_WORD}},
@@ -21,7 +21,7 @@ async def measure(bench: Bench) -> list[Result]:
             def work():
                 return client.ok(f"/company/learning{path}", **body)
 
-            return await time_ratio(
+            return await bench.time_ratio(
                 f"{name}, against a page", work, page(client), at_most=bench.target(5)
             )
 

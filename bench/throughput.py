@@ -76,7 +76,7 @@ async def measure(bench: Bench) -> list[Result]:
 async def against_floor(
     bench: Bench, name: str, ours: Load, bare: Load, target: float | None
 ) -> Result:
-    if bench.rounds > 1:
+    if not bench.is_toy:
         for load in (ours, bare):
             await load.run(1)
     rates = [

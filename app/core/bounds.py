@@ -1,7 +1,7 @@
 """When bounds are checked, and how a failed check is worded.
 
-Most bounds are checked with the shape of a request. The contract puts a few after other steps,
-such as replay: those fields are marked `Deferred`, and their route calls `require_bounds`.
+Most bounds are checked with the shape of a request. A few come after other steps, such as replay:
+those fields are marked `Deferred`, and their route calls `require_bounds`.
 """
 
 from collections.abc import Iterator, Sequence

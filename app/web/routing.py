@@ -79,7 +79,7 @@ class Options(TypedDict, total=False):
 
 
 class Route(APIRoute):
-    """FastAPI describes the route; the checks are ours, since the contract fixes their order.
+    """FastAPI describes the route; the checks are ours, since the API promises their order.
 
     An endpoint takes `call`, its path parameters, and either `body` (an `ApiRequest`) or `query`
     (an `ApiQuery` marked with `Query()`). Its name is its operation id.

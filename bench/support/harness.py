@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import os
+import statistics
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
@@ -17,7 +18,7 @@ from app.identity.credentials import bootstrap_again, create_company
 from app.store import Company, Store
 from app.wiring import SCHEMA
 from bench.support.dataset import fill
-from bench.support.ratios import Result, print_table
+from bench.support.ratios import Result, Work, print_table, seconds
 from tests.support.api import Client
 from tests.support.deployment import Deployment
 from tests.support.postgres import Cluster, find_programs
@@ -49,13 +50,39 @@ class Bench:
         return figure if self.deployment.dialect == "postgresql" else None
 
     @property
+    def is_toy(self) -> bool:
+        """Whether the run only shows that the benchmarks work."""
+        return self.records < FULL_SIZE // 10
+
+    @property
     def rounds(self) -> int:
-        return 5 if self.records >= FULL_SIZE // 10 else 1
+        return 1 if self.is_toy else 5
 
     @property
     def load_seconds(self) -> int:
         """How long one round of load lasts."""
-        return 3 if self.records >= FULL_SIZE // 10 else 1
+        return 1 if self.is_toy else 3
+
+    async def time_ratio(
+        self,
+        name: str,
+        work: Work,
+        against: Work,
+        *,
+        at_most: float | None = None,
+        repeats: int = 40,
+    ) -> Result:
+        """The time of `work` over that of `against`. They take turns, so noise falls on both."""
+        await work()
+        await against()
+        turns = range(1 if self.is_toy else repeats)
+        medians = []
+        for _ in range(self.rounds):
+            pairs = [(await seconds(work), await seconds(against)) for _ in turns]
+            medians.append([statistics.median(times) for times in zip(*pairs, strict=True)])
+        ours, theirs = (statistics.median(times) * 1000 for times in zip(*medians, strict=True))
+        ratios = [first / second for first, second in medians]
+        return Result(name, ratios, at_most, detail=f"{ours:,.2f} ms against {theirs:,.2f} ms")
 
     async def add_small_companies(self) -> None:
         """The neighbours of the large company, without which the planner would have it easy."""
@@ -102,7 +129,7 @@ class Served:
 Measure = Callable[[Bench], Awaitable[list[Result]]]
 
 
-def main(*measures: Measure) -> None:
+def main(*measures: Measure, without_database: Callable[[], list[Result]] = list) -> None:
     parser = argparse.ArgumentParser(
         description="Prints ratios measured on loopback.",
         epilog="LEDGER_BENCH_DATABASE_URL and LEDGER_BENCH_DATA_DIR keep the data between runs.",
@@ -114,7 +141,8 @@ def main(*measures: Measure) -> None:
     parser.add_argument("--database", choices=("postgresql", "sqlite"), help="only this one")
     options = parser.parse_args()
     with _deployments(options.database) as deployments:
-        print_table(asyncio.run(_run(deployments, measures, options.records)))
+        results = asyncio.run(_run(deployments, measures, options.records))
+    print_table([*results, *(("", result) for result in without_database())])
 
 
 async def _run(

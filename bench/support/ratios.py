@@ -42,27 +42,6 @@ async def seconds(work: Work) -> float:
     return time.perf_counter() - began
 
 
-async def time_ratio(
-    name: str,
-    work: Work,
-    against: Work,
-    *,
-    at_most: float | None = None,
-    rounds: int = 5,
-    repeats: int = 40,
-) -> Result:
-    """The time of `work` over that of `against`. They take turns, so noise falls on both."""
-    await work()
-    await against()
-    medians = []
-    for _ in range(rounds):
-        pairs = [(await seconds(work), await seconds(against)) for _ in range(repeats)]
-        medians.append([statistics.median(times) for times in zip(*pairs, strict=True)])
-    ours, theirs = (statistics.median(times) * 1000 for times in zip(*medians, strict=True))
-    ratios = [first / second for first, second in medians]
-    return Result(name, ratios, at_most, detail=f"{ours:.2f} ms against {theirs:.2f} ms")
-
-
 def print_table(results: Sequence[tuple[str, Result]]) -> None:
     table = Table("Work", "Database", "Median", "Spread", "Target", "Detail", box=box.MARKDOWN)
     for database, result in results:
