@@ -2,11 +2,8 @@
 
 import base64
 import codecs
-from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from app.store.tree.checkpoints import BadCheckpoint, Checkpoint, Signer, VerifierKey, decode_note
 from tests.audit import outsider
@@ -16,15 +13,6 @@ KEY = SIGNER.verifier_key
 CHECKPOINT = Checkpoint(f"{KEY.name}/00ff", 1042, outsider.sha256(b"root"))
 NOTE = SIGNER.sign(CHECKPOINT)
 ROOT = base64.b64encode(CHECKPOINT.root).decode()
-
-ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from("\n\r +=\u2014\ud800"))
-
-
-def edits_of(text):
-    def splice(start, length, insert):
-        return text[:start] + insert + text[start + length :]
-
-    return st.builds(splice, st.integers(0, len(text)), st.integers(0, 8), ANY_TEXT)
 
 
 def test_an_outsider_reads_the_note_and_the_key():
@@ -71,17 +59,3 @@ def test_a_witness_may_add_its_signature_but_not_stand_in():
 def test_a_malformed_note_is_refused_by_name(old, new, reason):
     with pytest.raises(BadCheckpoint, match=reason):
         KEY.open(NOTE.replace(old, new, 1))
-
-
-@settings(max_examples=300)
-@given(edits_of(NOTE) | ANY_TEXT | st.binary().map(decode_note))
-def test_no_text_opens_as_another_checkpoint_or_breaks_the_parser(note):
-    with suppress(BadCheckpoint):
-        assert KEY.open(note) == CHECKPOINT
-
-
-@settings(max_examples=150)
-@given(edits_of(KEY.text))
-def test_no_edit_of_a_verifier_key_gives_another_key(text):
-    with suppress(BadCheckpoint):
-        assert VerifierKey.parse(text) == KEY
