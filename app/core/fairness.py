@@ -1,6 +1,8 @@
 """Slots shared among companies so that a busy one cannot starve a quiet one."""
 
 import asyncio
+import math
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -16,9 +18,14 @@ class FairSlots:
         wait_seconds: float,
         refusal: Callable[[], Exception],
         max_waiting: int = 1024,
+        crowded_seconds: float = 0,
     ) -> None:
+        """For `crowded_seconds` after two holders came within that time, each gets a quarter."""
         self.free = slots
-        self._share = max(1, slots // 2)
+        self._slots = slots
+        self._crowded_seconds = crowded_seconds
+        self._crowded_until = -math.inf
+        self._last_arrival = ("", -math.inf)
         self._wait_seconds = wait_seconds
         self._refusal = refusal
         self._max_waiting = max_waiting
@@ -27,7 +34,8 @@ class FairSlots:
 
     @asynccontextmanager
     async def slot(self, holder: str) -> AsyncIterator[None]:
-        if self._has_room(holder):
+        self._note_arrival(holder)
+        if holder not in self._queues and self._has_room(holder):
             self._take(holder)
         else:
             await self._wait(holder)
@@ -36,8 +44,15 @@ class FairSlots:
         finally:
             self._release(holder)
 
+    def _note_arrival(self, holder: str) -> None:
+        now, (previous, then) = time.monotonic(), self._last_arrival
+        if holder != previous and now - then < self._crowded_seconds:
+            self._crowded_until = now + self._crowded_seconds
+        self._last_arrival = (holder, now)
+
     def _has_room(self, holder: str) -> bool:
-        return self.free > 0 and self._held.get(holder, 0) < self._share
+        share = self._slots // (4 if time.monotonic() < self._crowded_until else 2)
+        return self.free > 0 and self._held.get(holder, 0) < max(1, share)
 
     def _take(self, holder: str) -> None:
         self.free -= 1
@@ -69,8 +84,7 @@ class FairSlots:
         self._held[holder] -= 1
         if not self._held[holder]:
             del self._held[holder]
-        waiter = next((waiter for waiter in self._queues if self._has_room(waiter)), None)
-        if waiter is not None:
+        while (waiter := next(filter(self._has_room, self._queues), None)) is not None:
             queue = self._queues.pop(waiter)
             self._take(waiter)
             queue.popleft().set_result(None)

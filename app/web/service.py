@@ -28,6 +28,8 @@ class Service:
             wait_seconds=settings.retrieval_wait_millis / 1000,
             refusal=lambda: RetrievalBusy("no retrieval slot is free; try again shortly"),
             max_waiting=_MAX_WAITING_RETRIEVALS,
+            # All share one core, so each request of a flood slows every step of a quiet company's.
+            crowded_seconds=1,
         )
         self.stopping = asyncio.Event()
         """Set when the process is asked to stop, so that whoever waits can answer at once."""

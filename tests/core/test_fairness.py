@@ -1,6 +1,7 @@
 import asyncio
 import random
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -45,6 +46,22 @@ async def test_one_holder_gets_half_and_leaves_the_rest_to_others():
     for holder in "aaaaab":
         await crowd.arrive(holder)
     assert crowd.admitted == ["a", "a", "b"]
+
+
+async def test_a_flood_has_a_quarter_for_a_while_after_another_holder_came(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr("app.core.fairness.time", clock)
+    crowd = Crowd(8, crowded_seconds=1)
+    for holder in "baaaaaaa":
+        await crowd.arrive(holder)
+    await crowd.first_leaves()
+    assert "".join(crowd.admitted) == "baa"
+
+    clock.monotonic = lambda: 1.5
+    await crowd.arrive("a")
+    assert "".join(crowd.admitted) == "baa", "a newcomer passed those who wait"
+    await crowd.first_leaves()
+    assert crowd.slots.free == 4
 
 
 async def test_waiting_holders_take_turns_however_many_each_has_queued():
