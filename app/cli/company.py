@@ -49,11 +49,21 @@ def list_companies() -> None:
 
 
 @commands.command()
-def delete(company: CompanyArgument, yes: Yes = False) -> None:
-    """Delete a company with all its records, keys and accounts, and print the counts."""
+def delete(
+    company: CompanyArgument,
+    keep_images: Annotated[
+        bool,
+        typer.Option("--keep-images", help="Leave its images in LEDGER_IMAGE_DIR, to load one."),
+    ] = False,
+    yes: Yes = False,
+) -> None:
+    """Delete a company with all its records, keys, accounts and images, and print the counts."""
+    from app.images.deleting import delete_company
+
     require_name(company, "COMPANY")
     if not yes:
         with_store(lambda store: store.company(company))
-        confirm(f"Delete {company} and all that it holds, for good?")
-    deleted = with_store(lambda store: store.delete_company(company))
+        images = "except" if keep_images else "with"
+        confirm(f"Delete {company} and all that it holds, {images} its images, for good?")
+    deleted = with_store(lambda store: delete_company(store, company, keep_images=keep_images))
     print_json({"contract_version": 1, "company_id": company, "deleted": deleted})

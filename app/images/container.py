@@ -7,7 +7,6 @@ import hashlib
 import hmac
 import io
 import os
-import stat
 import struct
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -76,10 +75,7 @@ class LineReader:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        status = os.fstat(file.fileno())
-        if not stat.S_ISREG(status.st_mode):
-            raise BadImage("is not a regular file; save the image to one first")
-        self.size = status.st_size
+        self.size = os.fstat(file.fileno()).st_size
         self._check_start()
         file.seek(max(self.size - _END_BYTES, _START_BYTES))
         end = file.read(_END_BYTES)
@@ -140,6 +136,11 @@ class LineReader:
             )
         if version != VERSION:
             raise damaged(f"there is no format {version}")
+
+
+def starts_as_image(file: BinaryIO) -> bool:
+    """Also true of an empty file, and of an image that is cut or damaged."""
+    return _START.startswith(file.read(len(_START)))
 
 
 def _inflation_limit(file_bytes: int) -> int:

@@ -12,6 +12,7 @@ from app.core.errors import StorageInconsistency
 from app.core.types import Name
 from app.images.container import MAX_LINE_BYTES, BadImage, damaged
 from app.store import Schema, Table, Values
+from app.store.database.bulk import Columns
 from app.store.tables import COMPANIES
 
 SIGNING_PURPOSE = "images"
@@ -38,6 +39,7 @@ class Moment(_Line):
 
 
 class Header(_Line):
+    release: str
     company_id: Name
     company_created_at_millis: _Count
     dumped_at_millis: _Count
@@ -52,7 +54,7 @@ class Counts(_Line):
 
 class Batch(NamedTuple):
     table: Table[Any]
-    rows: list[Values]
+    columns: Columns
 
 
 def imaged_tables(schema: Schema) -> list[Table[Any]]:
@@ -98,7 +100,7 @@ def read_batches(lines: Iterator[bytes], header: Header, schema: Schema) -> Iter
                 raise damaged("it goes on after its counts")
             return
         batch = _read_batch(line, header, tables)
-        counts[batch.table.name] += len(batch.rows)
+        counts[batch.table.name] += len(batch.columns[0])
         yield batch
     raise damaged("it ends without its counts")
 
@@ -111,7 +113,10 @@ def _tables_named(header: Header, schema: Schema) -> dict[str, Table[Any]]:
                 f"is from a newer release: this one does not know its table {name[:80]!r} "
                 "with those columns; upgrade learning-ledger"
             )
-        if sorted(columns) != sorted(known[name].columns):
+        # A column that was added since the image was written is null in all its rows.
+        table = known[name]
+        required = {column for column in table.columns if not table.c[column].nullable}
+        if len(set(columns)) != len(columns) or not required.issubset(columns):
             raise damaged(f"it does not name each column of `{name}` once")
     return {name: known[name] for name in header.tables}
 
@@ -131,8 +136,13 @@ def _read_batch(line: bytes, header: Header, tables: dict[str, Table[Any]]) -> B
         batch = orjson.loads(line)
         table = tables[batch["table"]]
         by_name = dict(zip(header.tables[table.name], batch["columns"], strict=True))
-        columns = map(_decode_column, map(by_name.get, table.columns), _types_of(table))
-        return Batch(table, list(zip(*columns, strict=True)))
+        decoded = {
+            name: _decode_column(by_name[name], column)
+            for name, column in zip(table.columns, _types_of(table), strict=True)
+            if name in by_name
+        }
+        (rows,) = set(map(len, decoded.values()))
+        return Batch(table, [decoded.get(name) or [None] * rows for name in table.columns])
     except (LookupError, TypeError, ValueError):
         raise damaged("a line is not a batch of rows of the columns that it names") from None
 
@@ -166,6 +176,8 @@ def _decode_column(values: Any, column: _ColumnType) -> Sequence[Any]:
         (encoding,) = values
         decode = {"utf8": str.encode, "hex": bytes.fromhex}[encoding]
         texts = _decode_column(values[encoding], column._replace(base=str))
+        if not column.nullable:
+            return list(map(decode, texts))
         return [text if text is None else decode(text) for text in texts]
     if type(values) is not list or not 0 < len(values) <= _MAX_BATCH_ROWS:
         raise TypeError

@@ -11,8 +11,9 @@ import sqlalchemy as sa
 from app.core.clock import now_millis
 from app.core.digest import encode
 from app.core.errors import RecordNotFound, SetupError, StorageInconsistency
+from app.core.version import VERSION
 from app.erasure.tables import REDACTIONS
-from app.images.container import LineWriter
+from app.images.container import LineWriter, starts_as_image
 from app.images.content import SIGNING_PURPOSE, Counts, Header, Moment, batch_lines, imaged_tables
 from app.images.files import explaining, replacing
 from app.store import Company, Reader, Store, Table, Values
@@ -38,6 +39,7 @@ async def write_image(
 ) -> dict[str, int]:
     tables = imaged_tables(reader.schema)
     header = Header(
+        release=VERSION,
         company_id=company.id,
         company_created_at_millis=(await _company_row(store, company, reader)).created_at,
         dumped_at_millis=now_millis(),
@@ -107,3 +109,7 @@ def _require_replaceable(path: Path) -> None:
     with explaining(f"write the image {path}"):
         if path.is_symlink() or (path.exists() and not path.is_file()):
             raise SetupError(f"cannot write the image {path}: it is not a regular file")
+        # A slip of the hand must not cost the database, the secret or a tombstone file.
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            if not starts_as_image(file):
+                raise SetupError(f"cannot write the image {path}: another kind of file is there")

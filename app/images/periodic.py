@@ -41,20 +41,6 @@ async def refresh_images(service: Service, company: Company) -> None:
             await _refresh(service.store, company, wait_seconds=0)
 
 
-async def delete_with_images(store: Store, company_id: str) -> dict[str, int]:
-    """Deletes a company and its images, and counts what went. Its tombstone file stays."""
-    if store.settings.image_dir is None:
-        return await store.delete_company(company_id)
-    company = await store.company(company_id)
-    folder = Folder(store.settings.image_dir, company)
-    async with folder.holding_images(wait_seconds=None):
-        await record_tombstones(store.settings, company)
-        # The images first: once the company's key is gone, nothing could find them again.
-        images = folder.images()
-        folder.remove(images)
-        return await store.delete_company(company_id) | {"images": len(images)}
-
-
 async def _refresh(store: Store, company: Company, wait_seconds: float) -> None:
     assert store.settings.image_dir is not None
     folder = Folder(store.settings.image_dir, company)

@@ -33,11 +33,13 @@ async def record_before_reply(
         ) from None
 
 
-async def record_tombstones(settings: Settings, company: Company) -> TombstoneEntries:
+async def record_tombstones(
+    settings: Settings, company: Company, *more: TombstoneEntries
+) -> TombstoneEntries:
     """All of them each time, which also mends what a crash or a full disk left out."""
     assert settings.image_dir is not None
     async with company.read() as reader:
-        entries = await tombstones.gather(reader)
+        entries = tombstones.merged(await tombstones.gather(reader), *more)
     return await Folder(settings.image_dir, company).add_tombstones(
         entries, wait_seconds=settings.lock_timeout_millis / 1000
     )

@@ -1,7 +1,7 @@
 """The tombstone file: gathering its entries from the database, signing it and reading it back."""
 
 import hmac
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +56,14 @@ async def gather(reader: Reader) -> TombstoneEntries:
         account_revisions=accounts,
         ended=revoked + disabled,
     )
+
+
+async def intact_rows(reader: Reader, table: Chained[Any]) -> AsyncIterator[Any]:
+    """A damaged credential or account lets nobody in, so there is nothing to do about it."""
+    async for rows in reader.stream(table.all_rows, table.batch):
+        for values in rows:
+            if table.is_intact(reader.company_id, values):
+                yield table.load(values)
 
 
 def merged(*parts: TombstoneEntries) -> TombstoneEntries:
@@ -126,15 +134,12 @@ async def _revisions(
     reader: Reader, table: Chained[Any], ended_at: str
 ) -> tuple[dict[str, int], list[str]]:
     revisions, ended = {}, []
-    async for rows in reader.stream(table.all_rows, table.batch):
-        # A damaged row lets nobody in, so there is nothing to record of it.
-        intact = (values for values in rows if table.is_intact(reader.company_id, values))
-        for row in map(table.load, intact):
-            body = orjson.loads(row.body)
-            if body["revision"] > 1:
-                revisions[row.id] = body["revision"]
-            if body[ended_at] is not None:
-                ended.append(row.id)
+    async for row in intact_rows(reader, table):
+        body = orjson.loads(row.body)
+        if body["revision"] > 1:
+            revisions[row.id] = body["revision"]
+        if body[ended_at] is not None:
+            ended.append(row.id)
     return revisions, ended
 
 

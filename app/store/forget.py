@@ -129,8 +129,20 @@ async def forget_within(write: Write, person: Person, tombstone: str) -> Forgett
     await _keep_hashes(write, forgetting.chains, row_id)
     deleted = await delete_user_rows(write, person.project_id, person.user_id)
     deleted.update(forgetting.deleted)
-    erased_rows, erased_digest = await erased_by(write, row_id)
+    forgetting.deleted = deleted
+    forgetting.ledger_row_id = row_id
+    forgetting.forgotten_at = await _record(write, row_id, tombstone)
+    return forgetting
 
+
+async def forget_stranger(write: Write, tombstone: str) -> None:
+    """Forgets someone of whom nothing is stored, and whose tombstone alone is known."""
+    await _record(write, await write.next_id(COMPANY_CHAIN), tombstone)
+
+
+async def _record(write: Write, row_id: str, tombstone: str) -> int:
+    """Appends the forget's own fact, and gives the time when the person was first forgotten."""
+    erased_rows, erased_digest = await erased_by(write, row_id)
     earlier = await write.row(TOMBSTONES, tombstone)
     edits = [] if earlier else [TOMBSTONES.insert(Tombstone(tombstone, write.now))]
     facts: Facts = {
@@ -139,10 +151,7 @@ async def forget_within(write: Write, person: Person, tombstone: str) -> Forgett
         "erased_digest": erased_digest,
     }
     await write.append(COMPANY_CHAIN, FORGET, *edits, row_id=row_id, facts=facts)
-    forgetting.deleted = deleted
-    forgetting.ledger_row_id = row_id
-    forgetting.forgotten_at = earlier.forgotten_at if earlier else write.now
-    return forgetting
+    return earlier.forgotten_at if earlier else write.now
 
 
 async def chains_of(reader: Reader, person: Person) -> list[Chain]:

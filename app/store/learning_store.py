@@ -11,13 +11,14 @@ a user's rows in `user_rows`.
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from typing import Literal
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from app.store.database.base import Database, Lock
+from app.store.database.bulk import Columns
 from app.store.database.statement import Statement, Step
-from app.store.declarations import Edit
+from app.store.declarations import Edit, Table
 from app.store.documents import DOCUMENTS, Document
 from app.store.ledger import HEADS, LEDGER, Head, LedgerRow
 from app.store.reader import Reader
@@ -112,6 +113,9 @@ class Transaction(Reader):
     async def apply(self, *steps: Step) -> list[int]:
         """Runs steps that touch different rows, as one statement where the database can."""
         return await self._connection.apply(steps)
+
+    async def copy_in(self, table: Table[Any], columns: Columns) -> None:
+        await self._connection.copy_in(table.sql, columns)
 
     async def lock(self, name: str) -> None:
         await self._connection.lock(Lock(name))

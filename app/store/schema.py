@@ -1,6 +1,7 @@
 """Everything that the store is told about the features above it."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
@@ -67,6 +68,13 @@ class Schema:
 
     def derived_from(self, source: Chained[Any]) -> list[Derived[Any]]:
         return [table for table in self.derived if table.source is source]
+
+    def without_derived(self) -> "Schema":
+        """That of a copy which holds only what cannot be computed."""
+        schema = copy(self)
+        schema.tables = tuple(table for table in self.tables if table not in self.derived)
+        schema.derived = []
+        return schema
 
     def metadata(self) -> sa.MetaData:
         metadata = sa.MetaData()

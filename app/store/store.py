@@ -128,7 +128,7 @@ class Store:
         self, company_id: str, row: CompanyRow
     ) -> AbstractAsyncContextManager[Write]:
         """The write that brings a company back. Put all its rows in before appending any."""
-        advice = "load the image into another database, or run `company delete` first"
+        advice = "load the image into another database, or run `company delete --keep-images` first"
         return self._add_company(company_id, row, None, advice=advice)
 
     @asynccontextmanager

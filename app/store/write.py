@@ -8,8 +8,9 @@ from app.core.errors import LearningFrozen
 from app.core.ids import time_ordered_id
 from app.store.chains import COMPANY_CHAIN, Chain, Learner
 from app.store.database.base import row_in_the_way
+from app.store.database.bulk import Columns
 from app.store.database.statement import Params, Statement, Step, Values
-from app.store.declarations import Chained, Edit
+from app.store.declarations import Chained, Edit, Table
 from app.store.derivation import Derivation
 from app.store.freezes import Mode, mode_of
 from app.store.learning_store import (
@@ -82,6 +83,11 @@ class Write(Reader):
         """Changes operational tables, and counts the rows that each step changed."""
         await self._flush()
         return await self._transaction.apply(*steps)
+
+    async def copy_in(self, table: Table[Any], columns: Columns) -> None:
+        """Puts back rows that were stored before, as they were. Only a restore does this."""
+        assert not self._heads, "rows go in before anything is appended"
+        await self._transaction.copy_in(table, columns)
 
     async def lock(self, name: str) -> None:
         """Takes one more lock, which is safe only under the exclusive gate."""

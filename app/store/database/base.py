@@ -10,6 +10,7 @@ import sqlalchemy
 from app.core.errors import StorageInconsistency, StorageUnavailable
 from app.core.fairness import FairSlots
 from app.core.settings import Settings
+from app.store.database.bulk import Columns
 from app.store.database.statement import Dialect, Params, Statement, Step, Values
 
 T = TypeVar("T")
@@ -47,6 +48,10 @@ class Connection(ABC):
 
         They may be sent as one statement, so no two of them may touch the same row.
         """
+
+    @abstractmethod
+    async def copy_in(self, table: sqlalchemy.Table, columns: Columns) -> None:
+        """Inserts whole rows as fast as the database can."""
 
     @abstractmethod
     async def lock(self, lock: Lock) -> None: ...

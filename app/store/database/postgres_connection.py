@@ -9,8 +9,10 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, cast
 
 import asyncpg
+import sqlalchemy
 
 from app.core.errors import StorageUnavailable
+from app.store.database import bulk
 from app.store.database.base import (
     Connection,
     Lock,
@@ -43,6 +45,11 @@ _UNAVAILABLE = (
     # A migration changed a table under a cached statement. A new connection has no such cache.
     asyncpg.InvalidCachedStatementError,
 )
+_BAD_ROW = (
+    asyncpg.DataError,
+    asyncpg.IntegrityConstraintViolationError,
+    asyncpg.ProgramLimitExceededError,
+)
 
 
 @contextmanager
@@ -70,6 +77,8 @@ def unavailable(failure: BaseException) -> StorageUnavailable:
         failure, TimeoutError | asyncpg.QueryCanceledError | asyncpg.LockNotAvailableError
     ):
         return StorageUnavailable("the database did not answer in time; try again")
+    if isinstance(failure, asyncpg.DiskFullError):
+        return StorageUnavailable("the database is unavailable: its disk is full")
     return StorageUnavailable("the database is unavailable; try again with the same ids")
 
 
@@ -147,6 +156,18 @@ class PostgresConnection(Connection):
             (await self._apply_fused([part]))[0] if len(part) == 1 else await self._apply_each(step)
             for step, part in zip(steps, parts, strict=True)
         ]
+
+    async def copy_in(self, table: sqlalchemy.Table, columns: bulk.Columns) -> None:
+        if self._fuses:
+            inserts = bulk.from_arrays(table, self._company_id, columns)
+        else:
+            inserts = bulk.from_values(table, self._company_id, columns, "postgresql")
+        for sql, arguments in inserts:
+            with translating():
+                try:
+                    await self._live().execute(sql, *arguments, timeout=self._timeout)
+                except _BAD_ROW:
+                    raise bulk.row_refused(table) from None
 
     def _parts(self, step: Step) -> list[tuple[Compiled, Params]]:
         """The step as the fewest single executions."""

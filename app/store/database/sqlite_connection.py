@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from typing import Any, cast
 
 import aiosqlite
+import sqlalchemy
 
 from app.core.errors import StorageInconsistency, StorageUnavailable
+from app.store.database import bulk
 from app.store.database.base import (
     Connection,
     Lock,
@@ -19,6 +21,8 @@ from app.store.database.base import (
 )
 from app.store.database.statement import Params, Statement, Step, Values
 
+# Rows come in no order of their indexes, whose pages the default of 2 MiB would not hold.
+_BULK_CACHE = "PRAGMA cache_size = -49152"
 _TAKEN = (sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY, sqlite3.SQLITE_CONSTRAINT_UNIQUE)
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _UNAVAILABLE = (
@@ -87,6 +91,7 @@ class SqliteConnection(Connection):
         self._company_id = company_id
         self._timeout = timeout
         self._cursors: set[aiosqlite.Cursor] = set()
+        self._in_bulk = False
 
     async def end(self) -> None:
         self._driver = None
@@ -125,6 +130,17 @@ class SqliteConnection(Connection):
                     changed += (await self._ready().executemany(sql, arguments)).rowcount
             counts.append(changed)
         return counts
+
+    async def copy_in(self, table: sqlalchemy.Table, columns: bulk.Columns) -> None:
+        with translating():
+            if not self._in_bulk:
+                await self._ready().execute_fetchall(_BULK_CACHE)
+                self._in_bulk = True
+            try:
+                for sql, arguments in bulk.from_values(table, self._company_id, columns, "sqlite"):
+                    await self._ready().execute_fetchall(sql, arguments)
+            except sqlite3.IntegrityError:
+                raise bulk.row_refused(table) from None
 
     def _bind(self, statement: Statement, params: Params) -> tuple[str, list[Any]]:
         compiled = statement.compiled("sqlite")

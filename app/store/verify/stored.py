@@ -75,7 +75,7 @@ class StoredRows:
                 self._expect_derived(derived, sources)
 
     def _expect_derived(self, table: Derived[Any], sources: Sequence[Any]) -> None:
-        groups = [_derive(table, source) for source in sources]
+        groups = [derive_if_sound(table, source) for source in sources]
         rows = list(chain.from_iterable(groups))
         if isinstance(table, Totals):
             keys = [row[:-1] for row in rows]
@@ -86,7 +86,7 @@ class StoredRows:
             self._derived[table].expect(rows, places)
 
 
-def _derive(table: Derived[Any], source: Any) -> list[Values]:
+def derive_if_sound(table: Derived[Any], source: Any) -> list[Values]:
     try:
         return list(table.derive(source))
     except _DAMAGE:  # The source is reported as changed, and its derived rows as unaccounted for.

@@ -1,0 +1,21 @@
+"""Deleting a company, and what the image directory holds of it."""
+
+from app.images.folder import Folder
+from app.images.recording import record_tombstones
+from app.store import Store
+
+
+async def delete_company(
+    store: Store, company_id: str, *, keep_images: bool = False
+) -> dict[str, int]:
+    """Counts what went. The tombstone file stays, for a copy of an image that is loaded later."""
+    if store.settings.image_dir is None:
+        return await store.delete_company(company_id)
+    company = await store.company(company_id)
+    folder = Folder(store.settings.image_dir, company)
+    async with folder.holding_images(wait_seconds=None):
+        await record_tombstones(store.settings, company)
+        # The images first: once the company's key is gone, nothing could find them again.
+        images = [] if keep_images else folder.images()
+        folder.remove(images)
+        return await store.delete_company(company_id) | {"images": len(images)}

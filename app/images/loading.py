@@ -1,0 +1,113 @@
+"""Bringing a company back from an image, in one transaction."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from app.core.errors import SetupError, StorageInconsistency
+from app.core.secret import ServiceSecret
+from app.images.content import Batch, imaged_tables
+from app.images.reading import Image, open_image, pour
+from app.images.reapplying import Reapplied, finish_restore, known_tombstones, reapply
+from app.store import Derived, Schema, Store, Totals, Values, Write
+from app.store.tables import CompanyRow
+from app.store.verify.scan import OnProgress
+from app.store.verify.stored import derive_if_sound
+
+
+class Loaded(NamedTuple):
+    company_id: str
+    rows: dict[str, int]
+    """By table, before any tombstone was applied."""
+    had_tombstones: bool
+    reapplied: Reapplied
+
+
+async def load(
+    store: Store,
+    path: Path,
+    *,
+    tombstone_file: Path | None = None,
+    old_secret: ServiceSecret | None = None,
+    progress: OnProgress | None = None,
+) -> Loaded:
+    """Takes a store that is not open: opening an empty database binds it to the secret."""
+    with open_image(path) as image:
+        company_id = image.header.company_id
+        wrapped_key = _wrapped_key(image, store.secret, old_secret)
+        company = store.company_with_key(company_id, wrapped_key)
+        image.require_signature(company)
+        entries = known_tombstones(store.settings, company, tombstone_file)
+        row = CompanyRow(wrapped_key, image.header.company_created_at_millis)
+        async with store:
+            try:
+                async with store.restore_company(company_id, row) as write:
+                    rows = await _put_back(write, image.batches(store.schema, progress))
+                    reapplied = await reapply(write, company, entries)
+            except StorageInconsistency as damage:
+                reason = damage.message.removesuffix("; run `verify`")
+                raise SetupError(f"{path} cannot be loaded: {reason}; run `image verify`") from None
+            await finish_restore(store.settings, company, entries, reapplied)
+    return Loaded(company_id, rows, entries is not None, reapplied)
+
+
+def _wrapped_key(image: Image, secret: ServiceSecret, old_secret: ServiceSecret | None) -> bytes:
+    """The company's key, wrapped under the secret that is now in use."""
+    company_id = image.header.company_id
+    wrapped_key = bytes.fromhex(image.header.moment.wrapped_key)
+    if secret.unwrap(company_id, wrapped_key):
+        return wrapped_key
+    if old_secret and (key := old_secret.unwrap(company_id, wrapped_key)):
+        return secret.wrap(company_id, key)
+    tried = " or ".join(each.source for each in (secret, old_secret) if each)
+    raise SetupError(
+        f"wrong secret: {image.path} was made under another one than {tried}; "
+        "pass that one with --old-secret-file"
+    )
+
+
+async def _put_back(write: Write, batches: Iterable[Batch]) -> dict[str, int]:
+    sent: Counter[str] = Counter()
+
+    async def insert(batch: Batch) -> None:
+        await write.copy_in(*batch)
+        sent[batch.table.name] += len(batch.columns[0])
+
+    await pour(_with_derived(batches, write.schema), insert)
+    rows = {table.name: await write.count(table) for table in imaged_tables(write.schema)}
+    for name, count in rows.items():
+        if count != sent[name]:
+            raise SetupError(
+                f"the database holds {count} rows of `{name}` where the image has {sent[name]}, "
+                "so nothing was loaded; run `db check`"
+            )
+    return dict(sorted(rows.items()))
+
+
+def _with_derived(batches: Iterable[Batch], schema: Schema) -> Iterator[Batch]:
+    """Adds the rows of the derived tables, which no image holds."""
+    totals = {table: Counter[Values]() for table in schema.derived if isinstance(table, Totals)}
+    waiting: dict[Derived[Any], list[Values]] = {table: [] for table in schema.derived}
+    for batch in batches:
+        yield batch
+        tables = [table for table in schema.derived if table.source is batch.table]
+        sources = list(map(batch.table.load, zip(*batch.columns, strict=True))) if tables else []
+        for table in tables:
+            rows = [row for source in sources for row in derive_if_sound(table, source)]
+            if isinstance(table, Totals):
+                for row in rows:
+                    totals[table][row[:-1]] += row[-1]
+            else:
+                waiting[table] += rows
+                if len(waiting[table]) >= table.batch:
+                    yield _drain(table, waiting[table])
+    for table, sums in totals.items():
+        waiting[table] += [(*key, total) for key, total in sums.items() if total]
+    yield from (_drain(table, rows) for table, rows in waiting.items() if rows)
+
+
+def _drain(table: Derived[Any], rows: list[Values]) -> Batch:
+    columns = list(zip(*rows, strict=True))
+    rows.clear()
+    return Batch(table, columns)

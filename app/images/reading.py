@@ -1,0 +1,71 @@
+"""An image that is open for reading, for both loading and verifying."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from app.core.errors import SetupError
+from app.images.container import BadImage, LineReader
+from app.images.content import SIGNING_PURPOSE, Batch, read_batches, read_header
+from app.images.files import explaining
+from app.store import Company, Schema
+from app.store.verify.report import Progress
+from app.store.verify.scan import OnProgress
+
+
+class Image:
+    """Its checksum is checked first, so that damage is named as such and not by its effects."""
+
+    def __init__(self, path: Path, file: BinaryIO) -> None:
+        self.path = path
+        with self._reading():
+            self._reader = LineReader(file)
+            self._reader.check_checksum()
+            self._lines = self._reader.lines()
+            self.header = read_header(self._lines)
+
+    def require_signature(self, company: Company) -> None:
+        with self._reading():
+            self._reader.check_signature(company.derive_key(SIGNING_PURPOSE))
+
+    def batches(self, schema: Schema, progress: OnProgress | None) -> Iterator[Batch]:
+        """All its rows, which can be read only once. Progress is counted in bytes."""
+        with self._reading():
+            for batch in read_batches(self._lines, self.header, schema):
+                if progress:
+                    progress(Progress(self._reader.position, self._reader.size))
+                yield batch
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            with explaining(f"read the image {self.path}"):
+                yield
+        except BadImage as fault:
+            raise BadImage(f"{self.path} {fault.message}") from None
+
+
+@contextmanager
+def open_image(path: Path) -> Iterator[Image]:
+    with ExitStack() as stack:
+        with explaining(f"read the image {path}"):
+            # Before it is opened, which for a pipe would wait for a writer.
+            if path.exists() and not path.is_file():
+                raise SetupError(f"{path} is not a regular file; save the image to one first")
+            file = stack.enter_context(path.open("rb"))
+        yield Image(path, file)
+
+
+async def pour(batches: Iterable[Batch], insert: Callable[[Batch], Awaitable[None]]) -> None:
+    """Decodes each batch in a thread, while the database takes the one before."""
+    loop, remaining = asyncio.get_running_loop(), iter(batches)
+    ahead = loop.run_in_executor(None, next, remaining, None)
+    try:
+        while batch := await asyncio.shield(ahead):
+            ahead = loop.run_in_executor(None, next, remaining, None)
+            await insert(batch)
+    finally:
+        with suppress(Exception):  # The thread must be done before the file is closed.
+            await ahead
