@@ -1,0 +1,105 @@
+"""Dumping and loading within this process, and taking images apart."""
+
+import io
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import zstandard
+
+from app.images import dumping, loading
+from app.images.container import LineWriter
+from app.images.content import SIGNING_PURPOSE
+from app.images.verifying import verify_image
+from app.store import Store
+from app.store.tree.checkpoints import VerifierKey
+from app.wiring import SCHEMA
+from tests.audit.filling import fill
+from tests.erasure import planting
+from tests.identity import logins
+from tests.support import experiences
+from tests.support.api import Client, Tenant, succeeded
+from tests.support.conversations import Conversation, calls, user
+from tests.support.notes import Shelf
+
+LARGE = 9007199254740993
+AWKWARD = "nul \x00, breaks \u2028\u2029\x85\r\n, 'quotes\" \\ привіт 😀"
+
+
+@dataclass(frozen=True)
+class Dumped:
+    company: Tenant
+    engine: Client
+    path: Path
+    key: VerifierKey
+
+
+async def fill_every_table(company):
+    """Gives the engine's key."""
+    engine = await planting.open_company(company)
+    await planting.plant_everywhere(await planting.Owner.arrive(company, engine))
+    await experiences.reported(engine, "costly", cost_units=LARGE)
+    await Shelf(engine).save("awkward", AWKWARD)
+    await Shelf(engine).save("note-24")  # One of the few names that search samples.
+    await Conversation(engine, "awkward").append(
+        user(AWKWARD), calls("open", input={"number": LARGE}), started_by="erin"
+    )
+    await fill(company)
+    await logins.log_in(engine.http, company, "alice")
+    await logins.attempt(engine.http, company.id, "bob", "not the password")
+    return engine
+
+
+async def dump(running, company, path):
+    await dumping.dump(running.store, company.store, path)
+    return path
+
+
+async def load(deployment, path, **options):
+    return await loading.load(Store(deployment.settings(), SCHEMA), path, **options)
+
+
+async def restore(target, company, path, **options):
+    """Loads the company's image, and gives the company as the target has it."""
+    await load(target.deployment, path, **options)
+    return await target.tenant(company.id, company.admin)
+
+
+async def problems_in(path, **options):
+    _, report = await verify_image(SCHEMA, path, **options)
+    return [problem.reason for problem in report.problems]
+
+
+async def save_tombstones(company, path):
+    response = await company.admin.get("/company/tombstones")
+    succeeded(response)
+    path.write_bytes(response.content)
+    return path
+
+
+def text_of(path):
+    """As `zstd -d` gives it."""
+    decompressor = zstandard.ZstdDecompressor()
+    return decompressor.stream_reader(io.BytesIO(path.read_bytes()), read_across_frames=True).read()
+
+
+def lines_of(path):
+    return [json.loads(line) for line in text_of(path).splitlines()]
+
+
+def write_lines(path, lines, signer=None):
+    """An image with a good checksum, and a good signature if a company is its `signer`."""
+    with path.open("wb") as file:
+        writer = LineWriter(file)
+        for line in lines:
+            is_raw = isinstance(line, bytes)
+            writer.write(line if is_raw else json.dumps(line, separators=(",", ":")).encode())
+        writer.finish(signer.store.derive_key(SIGNING_PURPOSE) if signer else b"a guess")
+    return path
+
+
+def column(lines, table, name):
+    """The values of a column in the table's first batch, to read or to change."""
+    batch = next(line for line in lines if line.get("table") == table)
+    values = batch["columns"][lines[0]["tables"][table].index(name)]
+    return next(iter(values.values())) if isinstance(values, dict) else values
