@@ -35,6 +35,8 @@ class Deployment:
             "LEDGER_POOL_WAIT_MILLIS": "120000",
             "LEDGER_LOCK_TIMEOUT_MILLIS": "120000",
             "LEDGER_RETRIEVAL_WAIT_MILLIS": "120000",
+            # Or a shared service would take a snapshot in the middle of some test.
+            "LEDGER_HEARTBEAT_SECONDS": "86400",
         }
         if url is None:
             return cls("sqlite", variables)
