@@ -28,7 +28,7 @@ async def query(
         searched = (glance.title, glance.id, glance.status)
         return Choice.LIST if any(text in fold(each) for each in searched) else Choice.PASS
 
-    async with company.read() as reader:
+    async with company.read(keyed=True) as reader:
         observed_at = now_millis()
         await _require_present(reader, parent, "query.resource")
         scan = Scan(asked.limit, asked.max_scanned_records, choose, cursors.position(asked.cursor))
@@ -47,7 +47,7 @@ async def query(
 
 async def read(company: Company, asked: CompanyLearningEvidenceRef) -> Members:
     parent, address = asked.resource.address(company.id), asked.address(company.id)
-    async with company.read() as reader:
+    async with company.read(keyed=True) as reader:
         await _require_present(reader, parent, "evidence.resource")
         await _require_present(reader, address, "evidence.id")
         await require(reader, parent, "evidence.resource")

@@ -62,7 +62,7 @@ async def catalog_read(call: Call, body: CompanyLearningReadRequest) -> Encoded:
     It is verified against the ledger, together with the records that it rests on.
     """
     company = call.caller.company
-    async with company.read() as reader:
+    async with company.read(keyed=True) as reader:
         details = await service.read_details(reader, body.resource.address(company.id), "resource")
     return Encoded(company_id=company.id, resource=body.resource.model_dump(), details=details)
 

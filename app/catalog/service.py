@@ -41,7 +41,7 @@ async def query(company: Company, cursor_key: bytes, asked: CompanyLearningQuery
         return choice if text in fold(glance.title) or text in fold(glance.id) else Choice.PASS
 
     scan = Scan(asked.limit, asked.max_scanned_records, choose, cursors.position(asked.cursor))
-    async with company.read() as reader:
+    async with company.read(keyed=True) as reader:
         observed_at = now_millis()
         records = await scan.run(reader, kind.prefix(), selective=bool(members or text))
     return {

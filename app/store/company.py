@@ -54,9 +54,14 @@ class Company:
                 return True
         return False
 
-    def read(self, *, patient: bool = False) -> AbstractAsyncContextManager[Reader]:
-        """One consistent snapshot, which takes no lock. Never open one inside a write."""
-        return self._store.snapshot(patient=patient)
+    def read(
+        self, *, patient: bool = False, keyed: bool = False
+    ) -> AbstractAsyncContextManager[Reader]:
+        """One consistent snapshot, which takes no lock. Never open one inside a write.
+
+        `Work` says what `patient` and `keyed` mean.
+        """
+        return self._store.snapshot(patient=patient, keyed=keyed)
 
     @asynccontextmanager
     async def write(

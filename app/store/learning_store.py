@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from app.store.database.base import Database, Lock
+from app.store.database.base import Database, Lock, Work
 from app.store.database.bulk import Columns
 from app.store.database.statement import Statement, Step
 from app.store.declarations import Edit, Table
@@ -131,19 +131,19 @@ class LearningStore:
         self.kind: Literal["sql", "memory"] = "sql" if database.durable else "memory"
 
     @asynccontextmanager
-    async def snapshot(self, *, patient: bool = False) -> AsyncIterator[Reader]:
-        async with self._database.transaction(
-            self.company_id, writing=False, patient=patient
-        ) as connection:
+    async def snapshot(
+        self, *, patient: bool = False, keyed: bool = False
+    ) -> AsyncIterator[Reader]:
+        work = Work(writing=False, patient=patient, keyed=keyed)
+        async with self._database.transaction(self.company_id, work) as connection:
             yield Reader(connection, self.company_id, self.schema)
 
     @asynccontextmanager
     async def transaction(
         self, locks: Sequence[Lock] = (), *, patient: bool = False
     ) -> AsyncIterator[Transaction]:
-        async with self._database.transaction(
-            self.company_id, writing=True, locks=locks, patient=patient
-        ) as connection:
+        work = Work(writing=True, locks=locks, patient=patient, keyed=not patient)
+        async with self._database.transaction(self.company_id, work) as connection:
             yield Transaction(connection, self.company_id, self.schema)
 
     async def scrub(self) -> None:

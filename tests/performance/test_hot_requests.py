@@ -1,5 +1,6 @@
 """What makes the hot requests fast, pinned without a clock: few round trips, and index plans."""
 
+import re
 import uuid
 
 import pytest
@@ -94,6 +95,16 @@ async def test_round_trips(cluster, requests, name, expected):
     with observing(cluster) as observed:
         await requests[name]()
     assert len(observed.messages) == expected, observed.messages
+
+
+@pytest.mark.parametrize("name", ["first page", "last page", "read an experience", "write"])
+async def test_the_hottest_statements_are_not_planned_anew(cluster, requests, name):
+    with observing(cluster) as observed:
+        await requests[name]()
+    # A plan that was made for one execution holds the company in place of its parameter.
+    conditions = [scan["Index Cond"] for scan in observed.scans if scan["Alias"] == "records"]
+    assert conditions
+    assert all(re.search(r"company_id = \(?\$1", each) for each in conditions), conditions
 
 
 @pytest.mark.parametrize("name", ROUND_TRIPS)

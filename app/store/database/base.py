@@ -23,6 +23,18 @@ class Lock(NamedTuple):
     shared: bool = False
 
 
+class Work(NamedTuple):
+    """What a transaction is for: one read-only snapshot, or a write."""
+
+    writing: bool
+    locks: Sequence[Lock] = ()
+    """Taken in this order, before anything else."""
+    patient: bool = False
+    """Bulk work, whose statements have no time limit."""
+    keyed: bool = False
+    """Each statement finds its rows by a key, so one plan suits all parameters."""
+
+
 class SchemaMismatch(StorageUnavailable):
     """A statement named a table or column that the database lacks."""
 
@@ -70,22 +82,8 @@ class Database(ABC):
         )
 
     @asynccontextmanager
-    async def transaction(
-        self,
-        company_id: str | None,
-        *,
-        writing: bool,
-        locks: Sequence[Lock] = (),
-        patient: bool = False,
-    ) -> AsyncIterator[Connection]:
-        """One read-only snapshot, or a write that holds the locks, taken in the order given.
-
-        A `patient` transaction does bulk work, and its statements have no time limit.
-        """
-        async with (
-            self.slots.slot(company_id or ""),
-            self._begin(company_id, writing=writing, locks=locks, patient=patient) as connection,
-        ):
+    async def transaction(self, company_id: str | None, work: Work) -> AsyncIterator[Connection]:
+        async with self.slots.slot(company_id or ""), self._begin(company_id, work) as connection:
             yield connection
 
     async def look_up(self, statement: Statement, params: Params) -> Sequence[Values]:
@@ -110,7 +108,7 @@ class Database(ABC):
 
     @abstractmethod
     def _begin(
-        self, company_id: str | None, *, writing: bool, locks: Sequence[Lock], patient: bool
+        self, company_id: str | None, work: Work
     ) -> AbstractAsyncContextManager[Connection]: ...
 
     @abstractmethod

@@ -12,7 +12,7 @@ from sqlalchemy.ext.asyncio import create_async_engine
 
 from app.core.errors import SetupError, StorageUnavailable
 from app.core.settings import Settings
-from app.store.database.base import Connection, Database, Lock
+from app.store.database.base import Connection, Database, Lock, Work
 from app.store.database.postgres_connection import (
     PostgresConnection,
     set_company,
@@ -131,11 +131,9 @@ class PostgresDatabase(Database):
             return await connection.run_sync(task)
 
     @asynccontextmanager
-    async def _begin(
-        self, company_id: str | None, *, writing: bool, locks: Sequence[Lock], patient: bool
-    ) -> AsyncIterator[Connection]:
-        opening = self._opening(company_id, writing=writing, locks=locks, patient=patient)
-        timeout = None if patient else self._client_timeout
+    async def _begin(self, company_id: str | None, work: Work) -> AsyncIterator[Connection]:
+        opening = self._opening(company_id, work)
+        timeout = None if work.patient else self._client_timeout
         async with self._connection(company_id, timeout) as connection:
             # Citus replays to its workers the whole message that holds a SET LOCAL.
             for message in opening if self.citus else ["; ".join(opening)]:
@@ -143,22 +141,24 @@ class PostgresDatabase(Database):
             yield connection
             await connection.run("COMMIT")
 
-    def _opening(
-        self, company_id: str | None, *, writing: bool, locks: Sequence[Lock], patient: bool
-    ) -> list[str]:
-        mode = "READ COMMITTED" if writing else "REPEATABLE READ READ ONLY"
-        statement_timeout = 0 if patient else self._settings.statement_timeout_millis
+    def _opening(self, company_id: str | None, work: Work) -> list[str]:
+        mode = "READ COMMITTED" if work.writing else "REPEATABLE READ READ ONLY"
+        statement_timeout = 0 if work.patient else self._settings.statement_timeout_millis
         opening = [f"BEGIN ISOLATION LEVEL {mode}"]
         if self.citus:
             opening.append(_TELL_WORKERS)
+        elif work.keyed:
+            # Left to choose, the server plans these anew each time, at five times the cost of
+            # running them. Citus has to, since it finds the worker by the parameters.
+            opening.append("SET LOCAL plan_cache_mode = force_generic_plan")
         opening.append(f"SET LOCAL statement_timeout = {statement_timeout}")
-        if writing:
+        if work.writing:
             opening.append(f"SET LOCAL lock_timeout = {self._settings.lock_timeout_millis}")
             # A process that hangs, or whose machine is gone, must not keep its locks.
             opening.append(f"SET LOCAL idle_in_transaction_session_timeout = {statement_timeout}")
         if company_id is not None:
             opening.append(set_company(company_id))
-        return opening + [take_lock(company_id, lock) for lock in locks]
+        return opening + [take_lock(company_id, lock) for lock in work.locks]
 
     async def _look_up(self, statement: Statement, params: Params) -> Sequence[Values]:
         async with self._connection(None, self._look_up_timeout) as connection:

@@ -15,7 +15,7 @@ import sqlalchemy
 
 from app.core.errors import SetupError, StorageUnavailable
 from app.core.settings import Settings
-from app.store.database.base import Connection, Database, Lock
+from app.store.database.base import Connection, Database, Work
 from app.store.database.sqlite_connection import Driver, SqliteConnection, primary_code, translating
 from app.store.database.statement import Params, Statement, Values
 
@@ -95,15 +95,13 @@ class SqliteDatabase(Database):
             return task(connection)
 
     @asynccontextmanager
-    async def _begin(
-        self, company_id: str | None, *, writing: bool, locks: Sequence[Lock], patient: bool
-    ) -> AsyncIterator[Connection]:
-        async with self._take_writer() if writing else self._take_reader() as driver:
-            timeout = math.inf if patient else self._statement_seconds
+    async def _begin(self, company_id: str | None, work: Work) -> AsyncIterator[Connection]:
+        async with self._take_writer() if work.writing else self._take_reader() as driver:
+            timeout = math.inf if work.patient else self._statement_seconds
             connection = SqliteConnection(driver, company_id, timeout=timeout)
             try:
                 with translating():
-                    await self._persist(driver, "BEGIN IMMEDIATE" if writing else "BEGIN")
+                    await self._persist(driver, "BEGIN IMMEDIATE" if work.writing else "BEGIN")
                 yield connection
                 await connection.end()
                 with translating():

@@ -85,7 +85,7 @@ async def require(reader: Reader, address: Address[M], field: str) -> Found[M]:
 
 async def read(company: Company, address: Address[M], field: str) -> M:
     """As `require`, for a request that reads nothing else."""
-    async with company.read() as reader:
+    async with company.read(keyed=True) as reader:
         return (await require(reader, address, field)).value
 
 
