@@ -1,5 +1,7 @@
 """Pages of changes and of a learner's documents."""
 
+from itertools import chain
+
 import orjson
 
 from app.learners.access import without_forgotten
@@ -14,7 +16,7 @@ from app.learners.schemas import (
     LearnerState,
     ListedTable,
 )
-from app.learners.tables import present
+from app.learners.tables import ChangeRow, present
 from app.store import Learner, Reader
 from app.store.documents import Document, DocumentKey, document, learner_docs
 from app.store.freezes import mode_of
@@ -26,13 +28,17 @@ _NOTHING = LearnerDocPage(items=[], next_cursor=None)
 
 
 async def changes(
-    call: Call, paging: Paging, wanted: ChangeFilter, *, for_administrator: bool
+    call: Call, paging: Paging, *wanted: ChangeFilter, for_administrator: bool
 ) -> LearnerChangePage:
+    """Those that match any of the filters, which must not overlap."""
     company = call.caller.company
-    pager = Pager(call, paging, "review" if for_administrator else "changes", *wanted)
+    pager = Pager(call, paging, "review" if for_administrator else "changes", *chain(*wanted))
     async with company.read() as reader:
-        found = await review_queue(reader, wanted, after=pager.after, limit=pager.fetch_limit)
-        rows, cursor = pager.cut(found, lambda row: (row.created_at, row.id))
+        found: list[ChangeRow] = []
+        for each in wanted:
+            found += await review_queue(reader, each, after=pager.after, limit=pager.fetch_limit)
+        found.sort(key=_position, reverse=True)
+        rows, cursor = pager.cut(found[: pager.fetch_limit], _position)
         if not for_administrator:
             rows = await without_forgotten(company, reader, rows)
     return LearnerChangePage(items=[present(row) for row in rows], next_cursor=cursor)
@@ -86,6 +92,10 @@ def present_doc(row: Document) -> LearnerDoc:
         created_at_millis=row.created_at,
         updated_at_millis=row.updated_at,
     )
+
+
+def _position(change: ChangeRow) -> tuple[int, str]:
+    return change.created_at, change.id
 
 
 def _docs_pager(call: Call, paging: Paging, learner: Learner, table: ListedTable) -> Pager:

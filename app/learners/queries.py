@@ -33,6 +33,7 @@ class ChangeFilter(NamedTuple):
     proposed_by: str | None = None
     since_millis: int | None = None
     except_kind: ChangeKind | None = None
+    ownerless: bool = False
 
 
 def _like(column: sa.Column[Any], name: str | None = None) -> sa.BindParameter[Any]:
@@ -72,7 +73,7 @@ async def review_queue(
     leading = next(names for names in _INDEXED if all(getattr(wanted, name) for name in names))
     created_at, id = after or (MAX_I64, "")
     positions = await reader.fetch(
-        _newest(leading, wanted.verdict),
+        _newest(leading, wanted.verdict, wanted.ownerless),
         **wanted._asdict(),
         since=MIN_I64 if wanted.since_millis is None else wanted.since_millis,
         created_at=created_at,
@@ -106,7 +107,7 @@ async def left_pending(
 
 
 @cache
-def _newest(leading: tuple[str, ...], verdict: Verdict | None) -> Statement:
+def _newest(leading: tuple[str, ...], verdict: Verdict | None, ownerless: bool) -> Statement:
     """Reads the newest of each verdict from the index on the `leading` columns, and merges them."""
     position = (CHANGES.c.created_at, CHANGES.c.id)
     # In this form the other filters cannot draw SQLite, which has no statistics, to a worse index.
@@ -124,6 +125,8 @@ def _newest(leading: tuple[str, ...], verdict: Verdict | None) -> Statement:
         .order_by(*map(sa.desc, position))
         .limit(LIMIT)
     )
+    if ownerless:
+        newest = newest.where(sa.func.coalesce(CHANGES.c.user_id, "") == "")
     runs = (
         newest.where(CHANGES.c.verdict == each).subquery().select()
         for each in ([verdict] if verdict else get_args(Verdict))

@@ -117,17 +117,19 @@ async def learner_query_changes(
     """List changes to review, newest first.
 
     Notes are included. With a shared scope and no `user_id`, so are every learner's changes.
+    With a private scope, a key that also has the shared one sees the changes to the project's
+    shelf too, and decides those at `/notes/decide`.
     A page can be short, since it leaves out the own notes of a user whom the project forgot.
     """
     reach = Reach.of(call.caller, body)
-    wanted = ChangeFilter(
-        verdict=body.verdict,
-        project_id=reach.learner.project_id,
-        agent_id=reach.learner.agent_id,
-        user_id=reach.learner.user_id,
-        except_kind=None if reach.notes else "note",
-    )
-    page = await pages.changes(call, body, wanted, for_administrator=False)
+    project_id, agent_id, user_id = reach.learner
+    here = ChangeFilter(body.verdict, project_id=project_id, agent_id=agent_id)
+    wanted = [here._replace(user_id=user_id, except_kind=None if reach.notes else "note")]
+    # Reviewing the project's shelf takes no `learner_host`, so neither may listing it.
+    project_shelf = body.scope.replace(visibility="shared", mission_id=None)
+    if body.scope.visibility == "private" and call.caller.covers(project_shelf):
+        wanted.append(here._replace(kind="note", ownerless=True))
+    page = await pages.changes(call, body, *wanted, for_administrator=False)
     return LearnerChangePageResponse(page=page)
 
 

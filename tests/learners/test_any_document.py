@@ -49,7 +49,7 @@ async def test_a_note_is_reviewed_under_its_proposer_and_lies_on_its_shelf(compa
     ours = await propose_note(company, PROJECT_SHELF, note("ours"))
 
     assert (mine["shelf"], ours["shelf"]) == ("user", "project")
-    assert await own.pages("/changes/query") == [mine]
+    assert await own.pages("/changes/query") == [ours, mine]
     assert await agent.pages("/changes/query") == [ours, mine]
     assert await agent.pages("/changes/pending", created_before_millis=2**62) == []
     refused(await own.decide(ours, "kept"), 404)

@@ -1,0 +1,79 @@
+import random
+
+import pytest
+
+from app.notes import search
+from tests.support.notes import exact_ranking, stock
+
+COMMON = ["the", "then", "a", "of", "to"]
+
+
+def random_notes(count):
+    chance = random.Random(5)
+    rare = [f"w{number}x" for number in range(60)]
+    return {
+        f"n{number}": " ".join(
+            chance.choices(COMMON, k=chance.randint(3, 20)) + chance.choices(rare, k=3)
+        )
+        for number in range(count)
+    }
+
+
+async def test_any_word_of_a_query_may_begin_a_word_of_the_name_meta_or_content(project):
+    await project.save("deploy-steps", "Run it.")
+    await project.save("second", "Text.", meta={"description": "Deployment notes"})
+    await project.save("third", "We (deployed) on Friday.")
+    await project.save("fourth", "Never redeploy.", meta={"deploy": "yes"})
+
+    assert set(await project.search("How to DEPLOY?")) == {"deploy-steps", "second", "third"}
+    assert await project.search("deploys") == []
+    assert await project.search("?! %") == []
+
+
+async def test_ties_go_by_shelf_and_name_and_more_tells_of_the_rest(own, project):
+    for shelf, name in [(project, "b"), (own, "z"), (project, "a"), (own, "c")]:
+        await shelf.save(name, "Same words.")
+
+    assert await project.search("same words") == ["c", "z", "a", "b"]
+    assert await project.search("same", shelves=["project"]) == ["a", "b"]
+    for limit, more in [(3, True), (4, False)]:
+        found = await project.ok("search", query="same", limit=limit)
+        assert (len(found["notes"]), found["more"]) == (limit, more)
+
+
+async def test_the_ranking_is_that_of_bm25(company, project):
+    notes = random_notes(120)
+    await stock(company.store, notes)
+    rank = exact_ranking(notes)
+
+    many_words = " ".join(f"w{number}x" for number in range(30))
+    for query in ("w7x", "w1", "the", "to w3x of the w41x", many_words):
+        assert await project.search(query, limit=50) == rank(query)[:50], query
+
+
+@pytest.fixture
+def large_shelves(monkeypatch):
+    """A shelf of hundreds is searched as one of thousands would be."""
+    monkeypatch.setattr(search, "POSTINGS_BUDGET", 40)
+    monkeypatch.setattr(search, "LARGEST_UNSAMPLED_SHELF", 50)
+
+
+@pytest.mark.usefixtures("large_shelves")
+async def test_on_a_large_shelf_common_words_do_not_hide_a_rare_one(company, project):
+    notes = random_notes(200)
+    await stock(company.store, notes)
+
+    for word in ("w7x", "w23x", "w59x"):
+        holding = {name for name, content in notes.items() if word in content}
+        found = await project.search(f"the {word} of a then to", limit=len(holding))
+        assert set(found) == holding
+    found = await project.ok("search", query="the", limit=50)
+    assert (len(found["notes"]), found["more"]) == (50, True)
+
+
+@pytest.mark.usefixtures("large_shelves")
+async def test_a_note_with_many_like_words_does_not_hide_the_others(project):
+    await project.save("many", " ".join(f"item{number}" for number in range(400)))
+    await project.save("last", "Itemized.")
+
+    assert await project.search("item") == ["many", "last"]
