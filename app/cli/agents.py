@@ -1,6 +1,8 @@
 """The commands that plug an agent in: `project-id`, `key issue` and `mcp`."""
 
 import asyncio
+import shutil
+import sysconfig
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
@@ -118,6 +120,12 @@ def issue(
     secret_only: Annotated[
         bool, typer.Option("--secret-only", help="Print the key alone, without the JSON.")
     ] = False,
+    client_config: Annotated[
+        bool,
+        typer.Option(
+            "--client-config", help="With --mcp: print an MCP client's configuration, key included."
+        ),
+    ] = False,
 ) -> None:
     """Issue a key and print it, this once. LEDGER_TOKEN must be an administrator's."""
     from app.client.ledger import Ledger
@@ -130,6 +138,12 @@ def issue(
         projects.append(_workspace_project(workspace, kind, ref, root))
     if for_mcp and not agents and not all_agents:
         agents.append(DEFAULT_AGENT)
+    if client_config and (secret_only or not for_mcp):
+        raise InvalidRequest("--client-config needs --mcp, and cannot go with --secret-only")
+    if client_config and (len(projects), len(agents)) != (1, 1):
+        raise InvalidRequest("--client-config needs exactly one project and one agent")
+    if for_mcp and mission:
+        raise InvalidRequest("--mcp cannot go with --mission: notes lie outside every mission")
     scopes = _authority(
         _chosen("project", projects, all_projects),
         _chosen("agent", agents, all_agents),
@@ -149,12 +163,27 @@ def issue(
             issued = await ledger.post("/credentials", spec=spec)
         if secret_only:
             print(issued["secret"])
+        elif client_config:
+            print_json(_client_config(ledger.url, issued["secret"], projects[0], agents[0]))
         else:
             print_json(issued)
 
     asyncio.run(send())
-    if for_mcp:
+    if client_config:
+        tell("Add this to your MCP client's configuration. It holds the key, so keep it private.")
+    elif for_mcp:
         tell("Give the key to `learning-ledger mcp` as LEDGER_TOKEN. It is not shown again.")
+
+
+def _client_config(url: str, secret: str, project: str, agent: str) -> dict[str, object]:
+    """A client has a PATH and a working directory of its own, so this relies on neither."""
+    installed = shutil.which("learning-ledger", path=sysconfig.get_path("scripts"))
+    server = {
+        "command": installed or "learning-ledger",
+        "args": ["mcp", "--project", project, "--agent", agent],
+        "env": {"LEDGER_URL": url, "LEDGER_TOKEN": secret},
+    }
+    return {"mcpServers": {"ledger-memory": server}}
 
 
 def _workspace_project(

@@ -48,7 +48,9 @@ class Persist(Model):
 
 
 class Rollback(Model):
-    index: Annotated[int, Field(ge=0)]
+    index: Annotated[int, Field(ge=0)] | None = None
     """Which snapshot: 0 is the newest, 1 the one before it. Automatic snapshots count too."""
+    snapshot_id: str | None = None
+    """In place of `index`, which shifts as snapshots are taken: an id from an earlier result."""
     dry_run: bool = False
     """Only says what would change."""

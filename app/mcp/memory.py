@@ -47,18 +47,14 @@ class Memory:
 
     async def persist(self, asked: arguments.Persist) -> str:
         snapshot = (await self._in_scope("/learners/snapshots", label=asked.label))["snapshot"]
-        return f"Took snapshot {snapshot['id']}. It has index 0 until a newer one is taken."
+        return (
+            f"Took snapshot {snapshot['id']}. Pass that as snapshot_id to roll back to it; "
+            "its index is 0 only until a newer one is taken."
+        )
 
     async def rollback(self, asked: arguments.Rollback) -> str:
         answer = await self._in_scope("/learners/snapshots/rollback", **asked.model_dump())
-        rollback = answer["rollback"]
-        taken = datetime.fromtimestamp(rollback["snapshot"]["created_at_millis"] // 1000, UTC)
-        outcome = "Nothing was changed. A rollback would go" if asked.dry_run else "Rolled"
-        moved = "".join(f"\n- {each['action']}: {each['id']}" for each in rollback["changes"])
-        return (
-            f"{outcome} back to the snapshot of {taken:%Y-%m-%d %H:%M:%S} UTC: "
-            f"{rollback['restored']} restored, {rollback['removed']} removed.{moved}"
-        )
+        return _rollback_in_words(answer["rollback"])
 
     async def _ask(self, verb: str, asked: arguments.Change) -> str:
         change = (await self._notes(verb, **asked.model_dump()))["change"]
@@ -100,3 +96,27 @@ class Memory:
             return await asyncio.wait_for(request, _PATIENCE_SECONDS)
         except TimeoutError:
             raise Unreachable(f"the service at {self._ledger.url} did not answer in time") from None
+
+
+def _rollback_in_words(rollback: Any) -> str:
+    snapshot, changes = rollback["snapshot"], rollback["changes"]
+    taken = datetime.fromtimestamp(snapshot["created_at_millis"] // 1000, UTC)
+    outcome = "Nothing was changed. A rollback would go" if rollback["dry_run"] else "Rolled"
+    lines = [
+        f"{outcome} back to snapshot {snapshot['id']} of {taken:%Y-%m-%d %H:%M:%S} UTC: "
+        f"{rollback['restored']} restored, {rollback['removed']} removed.",
+        *map(_move_in_words, changes),
+    ]
+    if unlisted := rollback["restored"] + rollback["removed"] - len(changes):
+        lines.append(f"- and {unlisted} more")
+    if undo_id := rollback["undo_snapshot_id"]:
+        lines.append(f"To undo this, roll back to snapshot_id {undo_id}.")
+    return "\n".join(lines)
+
+
+def _move_in_words(move: Any) -> str:
+    place = move["table"]
+    if place == "notes":
+        place = "user shelf" if move["user_id"] else "project shelf"
+    caution = ", with another agent's edits to it" if move["changed_by_others"] else ""
+    return f"- {move['action']}: `{move['id']}` ({place}){caution}"

@@ -88,7 +88,8 @@ TOOLS = (
     Tool(
         name="rollback_memory",
         title="Roll memory back",
-        description="Undo what this agent changed in this project's memory since a snapshot.",
+        description="Undo what this agent changed in this project's memory since a snapshot, "
+        "named by either index or snapshot_id. The result says how to undo the rollback.",
         takes=arguments.Rollback,
         run=Memory.rollback,
         destructive=True,
