@@ -52,6 +52,8 @@ def create_app(settings: Settings, store: Store | None = None) -> FastAPI:
         lifespan=lifespan,
         openapi_url=None,
         redirect_slashes=False,
+        # Its spans would hold paths, which can name a person, and each request would look for it.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
 
 

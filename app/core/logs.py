@@ -30,6 +30,9 @@ class JsonFormatter(logging.Formatter):
 
 
 def log_as_json(level: str) -> None:
+    # Each request makes a record, and no line shows where or in which thread that was.
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
+    logging._srcfile = None  # The logging HOWTO names this as the way.
     _log_with(JsonFormatter())
     logging.getLogger("app").setLevel(level.upper())
 
