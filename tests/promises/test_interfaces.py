@@ -1,0 +1,24 @@
+"""What worked against an earlier release works against this one."""
+
+import pytest
+
+from app.core.version import VERSION
+from tests.promises import commands, routes
+from tests.promises.releases import COMMANDS, OPENAPI, RELEASES
+from tests.support.contract import document
+
+
+def test_this_release_is_frozen():
+    assert VERSION in RELEASES, "run scripts/freeze-release"
+
+
+@pytest.mark.parametrize("version", RELEASES)
+def test_no_client_of_the_api_breaks(version):
+    found = routes.breaks(RELEASES[version].load(OPENAPI), document())
+    assert not found, "\n".join(found)
+
+
+@pytest.mark.parametrize("version", RELEASES)
+def test_no_script_breaks(version):
+    found = commands.breaks(RELEASES[version].load(COMMANDS), commands.describe())
+    assert not found, "\n".join(found)

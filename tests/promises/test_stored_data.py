@@ -1,0 +1,97 @@
+"""What an earlier release stored opens in this one, verifies, reads the same, and can grow."""
+
+import asyncio
+import subprocess
+
+import pytest
+
+from app.store.database.url import SQLITE_FILE
+from tests.audit.support import checkpoint, consistency, report
+from tests.identity.logins import attempt, works
+from tests.promises import releases
+from tests.promises.answers import ask, losses
+from tests.promises.releases import DATABASE, RELEASES, WITNESS
+from tests.support.api import SHARED, Client, succeeded
+from tests.support.conversations import Conversation, user
+from tests.support.deployment import Deployment
+from tests.support.postgres import find_programs, need
+from tests.support.procedures import LOSS, Lab
+from tests.support.processes import printed
+
+
+@pytest.fixture(params=RELEASES)
+def release(request):
+    return RELEASES[request.param]
+
+
+def restore(deployment, content):
+    if deployment.dialect == "sqlite":
+        directory = deployment.settings().data_dir
+        directory.mkdir(mode=0o700, exist_ok=True)
+        (directory / SQLITE_FILE).write_bytes(content)
+    else:
+        program = need(find_programs(), "pg_restore") / "pg_restore"
+        options = ["--no-owner", "--single-transaction", f"--dbname={deployment.url}"]
+        subprocess.run([program, *options], input=content, check=True)
+
+
+async def serves_as_it_did(deployment, witness):
+    async with deployment.running() as running:
+        http, keys, kept = running.http, witness["keys"], witness["checkpoint"]
+        admin = Client(http, keys["admin"])
+        assert await running.store.check_schema() == []
+        assert (await report(admin, kept["note"]))["problems"] == []
+
+        for earlier in witness["answers"]:
+            found = list(losses(earlier["answer"], await ask(http, keys, earlier)))
+            assert not found, (earlier["path"], earlier["body"], found)
+        login = succeeded(await attempt(http, witness["company_id"], **witness["login"]))
+        assert await works(Client(http, login["session"]["token"]))
+
+        await carry_on(admin, Client(http, keys["engine"]))
+        latest = await checkpoint(admin)
+        assert latest["verifier_key"] == kept["verifier_key"]
+        assert await consistency(admin, kept["size"], latest["size"])
+        assert (await report(admin, kept["note"]))["problems"] == []
+
+
+async def carry_on(admin, engine):
+    """Extends, changes, rolls back and erases rows that the earlier release wrote."""
+    appended = await Conversation(engine, "awkward").append(user(), started_by="erin")
+    assert [message["seq"] for message in appended] == [3]
+
+    lab = Lab(await admin.key("judge"), SHARED)
+    failure = await lab.submit("later", to="active", policy_id="quick", phase="Monitoring", **LOSS)
+    assert failure["state_after"] == "Suspended"
+
+    oldest = succeeded(await admin.get("/company/snapshots"))["page"]["items"][-1]
+    await admin.ok("/company/snapshots/rollback", snapshot_id=oldest["id"])
+    forgotten = await admin.ok("/company/learners/forget", user_id="bob", project_id=None)
+    assert forgotten["receipt"]["deleted"]["messages"] > 0
+
+
+async def test_a_database_is_upgraded_and_serves(release, fresh):
+    witness = release.load(WITNESS[fresh.dialect])
+    restore(fresh, release.read(DATABASE[fresh.dialect]))
+    await serves_as_it_did(fresh.configured(secret_key=witness["secret"]), witness)
+
+
+async def test_an_image_loads_and_serves(release, fresh):
+    witness = release.load(WITNESS["sqlite"])
+    deployment = fresh.configured(secret_key=witness["secret"])
+    image, tombstones = release.folder / releases.IMAGE, release.folder / releases.TOMBSTONES
+    arguments = ("image", "load", image, "--tombstones", tombstones)
+    loaded = printed(await asyncio.to_thread(deployment.command, *arguments))
+    assert loaded["company_id"] == witness["company_id"]
+    await serves_as_it_did(deployment, witness)
+
+
+def test_an_image_verifies_with_no_secret(release, tmp_path):
+    kept = release.load(WITNESS["sqlite"])["checkpoint"]
+    (tmp_path / "note").write_bytes(kept["note"].encode())
+    trusted = ("--checkpoint", tmp_path / "note", "--key", kept["verifier_key"])
+    stranger = Deployment.of(tmp_path / "data").configured(secret_key=None)
+    result = stranger.command(
+        "image", "verify", release.folder / releases.IMAGE, *trusted, "--json"
+    )
+    assert printed(result)["report"]["problems"] == []
