@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.common import local_store, with_store
+from app.cli.common import counted, local_store, with_store
 from app.core.errors import SetupError
 from app.core.text import printable
 
@@ -54,13 +54,9 @@ def distribute(
         raise SetupError("SQLite cannot be distributed; that needs PostgreSQL with Citus")
     moved, shards_by_worker = with_store(lambda store: store.distribute(shards))
     for table, rows in moved.items():
-        print(f"{table}: {_counted(rows, 'row')} moved")
+        print(f"{table}: {counted(rows, 'row')} moved")
     for worker, held in shards_by_worker.items():
-        print(f"{printable(worker)} holds {_counted(held, 'shard')} of each table.")
+        print(f"{printable(worker)} holds {counted(held, 'shard')} of each table.")
     if min(shards_by_worker.values()) == 0 and max(shards_by_worker.values()) > 1:
         print("To fill an empty worker, have a superuser run `SELECT citus_rebalance_start()`.")
     print("All company data is distributed.")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -120,11 +120,18 @@ async def test_show_lays_out_source_and_keeps_every_digit(run, dana):
     await register(dana, "big", source=source, input_schema={"enum": numbers})
 
     shown = output(await run("show", "tool_artifact", "big"))
-    assert shown.startswith("tool_artifact big\nproject_id: billing\n")
+    assert shown.startswith("tool_artifact big (registered)\nproject_id: billing\n")
     assert "  source:\n    | def run():\n    |     return 1\n" in shown
     assert "".join(f"      - {number}\n" for number in numbers) in shown
     exact = output(await run("show", "tool_artifact", "big", "--json"))
     assert "[9007199254740993,18446744073709551615,-9223372036854775808]" in exact
+
+
+@pytest.mark.parametrize("kind", ["procedure", "strategy"])
+async def test_show_gives_todays_state_before_the_receipts(run, demo, kind):
+    shown = output(await run("show", kind, "negate-credit-notes", key=demo))
+    assert shown.startswith(f"{kind} negate-credit-notes (active)\n")
+    assert shown.index("state: Active") < shown.index("state: Candidate")
 
 
 async def test_evidence_is_listed_for_each_kind_that_has_some(run, demo):

@@ -1,7 +1,7 @@
 """`summary`, `list`, `search`, `show`, `evidence` and `suspend`: what the agents retained."""
 
 from operator import itemgetter
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -9,7 +9,7 @@ from app.cli.common import print_json
 from app.cli.remote import resources
 from app.cli.remote.options import Agent, Json, JsonLines, Limit, Project
 from app.cli.remote.outline import outline
-from app.cli.remote.resources import LARGEST_SCAN, Kind, Where, locate, scope_part
+from app.cli.remote.resources import LARGEST_SCAN, Kind, Where, find_entry, locate, scope_part
 from app.cli.remote.service import connect
 from app.cli.remote.tables import Columns, print_listing
 from app.cli.remote.terminal import conclude, moment, say
@@ -128,18 +128,26 @@ def show(
     The options of a scope are needed only if several scopes have the id.
     """
     with connect() as service:
-        resource = locate(service, kind, id, Where(project, agent, mission, visibility, owner))
+        entry = find_entry(service, kind, id, Where(project, agent, mission, visibility, owner))
+        resource = entry["resource"]
         answer = service.post("/company/learning/read", resource=resource)
     if as_json:
         print_json(answer)
         return
     place = {**(resource["scope"] or {}), "owner": resource["private_subject_id"]}
-    say(f"{kind} {id}", bold=True)
+    say(f"{kind} {id} ({entry['status']})", bold=True)
     for line in outline({name: value for name, value in place.items() if value is not None}):
         say(line)
     say()
-    for line in outline(answer["details"]["record"]):
+    for line in outline(_present_first(answer["details"]["record"])):
         say(line)
+
+
+def _present_first(record: dict[str, Any]) -> dict[str, Any]:
+    """A receipt keeps the state in which the resource began, which would be taken for today's."""
+    if "candidate" in record:
+        return {"procedure": _present_first(record["procedure"]), "candidate": record["candidate"]}
+    return dict(sorted(record.items(), key=lambda member: member[0] == "receipt"))
 
 
 @commands.command()

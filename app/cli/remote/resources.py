@@ -74,10 +74,14 @@ def search(
 
 def locate(service: Service, kind: Kind, id: str, where: Where) -> Any:
     """The one resource of this kind and id, as the API names it."""
+    return find_entry(service, kind, id, where)["resource"]
+
+
+def find_entry(service: Service, kind: Kind, id: str, where: Where) -> Any:
     start = id.encode(errors="replace")[:_LONGEST_FILTER_BYTES].decode(errors="ignore")
     # The index knows only words, so an id without any takes a walk.
     near = search(service, kind, where, start) if words(start) else scan(service, kind, where, None)
-    exact = (entry["resource"] for entry in near if entry["resource"]["id"] == id)
+    exact = (entry for entry in near if entry["resource"]["id"] == id)
     found = list(islice(exact, _CHOICES_SHOWN + 1))
     if not found:
         raise Missing(
@@ -90,8 +94,8 @@ def locate(service: Service, kind: Kind, id: str, where: Where) -> Any:
     return found[0]
 
 
-def _options_for(resource: Any) -> str:
-    scope, owner = resource["scope"], resource["private_subject_id"]
+def _options_for(entry: Any) -> str:
+    scope, owner = entry["resource"]["scope"], entry["resource"]["private_subject_id"]
     options = ["--project", scope["project_id"], "--agent", scope["agent_id"]]
     options += ["--mission", scope["mission_id"] or ""]
     options += ["--visibility", "shared"] if owner is None else ["--owner", owner]
