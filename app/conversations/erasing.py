@@ -27,14 +27,10 @@ _SURVIVOR = (
     .limit(sa.literal_column("1"))
     .scalar_subquery()
 )
-_MARK_ERASED = Statement(
-    sa.update(THREADS.sql)
-    .where(THREADS.of_company, OneOf(THREADS.c.id, "ids"))
-    .values(
-        erased_through=THREADS.c.last_position,
-        updated_at=sa.case((_SURVIVOR.is_not(None), THREADS.c.updated_at)),
-    )
-)
+_UPDATE = sa.update(THREADS.sql).where(THREADS.of_company, OneOf(THREADS.c.id, "ids"))
+# Two statements, since under row-level security Citus refuses a subquery in an UPDATE's CASE.
+_BAR_SUMMARIES = Statement(_UPDATE.values(erased_through=THREADS.c.last_position))
+_UNLIST_EMPTY = Statement(_UPDATE.where(_SURVIVOR.is_(None)).values(updated_at=sa.null()))
 
 
 def in_batches(items: Sequence[T]) -> Iterator[list[T]]:
@@ -72,4 +68,5 @@ async def mark_erased(
     The rows of the user who is `leaving` count as gone already.
     """
     for ids in in_batches(thread_ids):
-        await write.apply(Step(_MARK_ERASED, [{"ids": ids, "leaving": leaving}]))
+        await write.apply(Step(_BAR_SUMMARIES, [{"ids": ids}]))
+        await write.apply(Step(_UNLIST_EMPTY, [{"ids": ids, "leaving": leaving}]))
