@@ -20,6 +20,10 @@ from app.store.write import Write
 
 GATE = "gate"
 
+# On Citus, keys and accounts lie on another node than the ledger rows that vouch for them. A read
+# that compares the two must not begin in the middle of such a write.
+_BETWEEN_KEY_CHANGES = (Lock(GATE, shared=True), Lock(f"chain {COMPANY_CHAIN.key}", shared=True))
+
 CommitHook = Callable[[Settings, "Company", Sequence[Entry]], Awaitable[None]]
 """Is told what a write added to the company's own chain, after its commit and before the reply."""
 
@@ -57,11 +61,12 @@ class Company:
     def read(
         self, *, patient: bool = False, keyed: bool = False
     ) -> AbstractAsyncContextManager[Reader]:
-        """One consistent snapshot, which takes no lock. Never open one inside a write.
+        """One consistent snapshot, which holds no lock. Never open one inside a write.
 
         `Work` says what `patient` and `keyed` mean.
         """
-        return self._store.snapshot(patient=patient, keyed=keyed)
+        locks = _BETWEEN_KEY_CHANGES if patient else ()
+        return self._store.snapshot(locks, patient=patient, keyed=keyed)
 
     @asynccontextmanager
     async def write(

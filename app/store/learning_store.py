@@ -132,9 +132,9 @@ class LearningStore:
 
     @asynccontextmanager
     async def snapshot(
-        self, *, patient: bool = False, keyed: bool = False
+        self, locks: Sequence[Lock] = (), *, patient: bool = False, keyed: bool = False
     ) -> AsyncIterator[Reader]:
-        work = Work(writing=False, patient=patient, keyed=keyed)
+        work = Work(writing=False, locks=locks, patient=patient, keyed=keyed)
         async with self._database.transaction(self.company_id, work) as connection:
             yield Reader(connection, self.company_id, self.schema)
 

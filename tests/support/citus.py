@@ -94,8 +94,9 @@ async def empty_nodes(deployment, superuser_url, data_dir):
             await stack.enter_async_context(empty_database(beside, name=nodes.database))
         for node in (*workers, coordinator):
             await nodes.sql("CREATE EXTENSION citus", node=node)
-            # The owner may not end Citus's own connections, which would keep it from dropping.
-            stack.push_async_callback(_disconnect, at_node(superuser_url, node), nodes.database)
+            # The owner may not end Citus's own connections, so it cannot drop the database.
+            drop = f"DROP DATABASE {nodes.database} WITH (FORCE)"
+            stack.push_async_callback(run_sql, at_node(superuser_url, node), drop)
         yield nodes
 
 

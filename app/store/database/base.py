@@ -28,7 +28,8 @@ class Work(NamedTuple):
 
     writing: bool
     locks: Sequence[Lock] = ()
-    """Taken in this order, before anything else."""
+    """Taken in this order, before anything else. A read takes them only where its snapshot spans
+    nodes, and only while that begins."""
     patient: bool = False
     """Bulk work, whose statements have no time limit."""
     keyed: bool = False

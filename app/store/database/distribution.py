@@ -83,7 +83,10 @@ def place_new_table(connection: sa.Connection, table: str, *, isolated: bool) ->
     if _ANCHOR not in _layouts(connection):
         return
     if isolated:
+        # The workers check its foreign keys with a query, which a migration's `off` would refuse.
+        connection.exec_driver_sql("SET LOCAL row_security = on")
         _spread(connection, table)
+        connection.exec_driver_sql("SET LOCAL row_security = off")
     else:
         connection.execute(_REGISTER, {"table": table})
 

@@ -13,6 +13,7 @@ from sqlalchemy.ext.asyncio import create_async_engine
 from app.core.errors import SetupError, StorageUnavailable
 from app.core.settings import Settings
 from app.store.database.base import Connection, Database, Lock, Work
+from app.store.database.distribution import REACH_THE_WORKER
 from app.store.database.postgres_connection import (
     PostgresConnection,
     set_company,
@@ -35,6 +36,7 @@ _SERVER_FACTS = """
            (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user) AS bypasses,
            EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') AS citus
 """
+_IS_WORKER = "SELECT groupid <> 0 FROM pg_dist_local_group"
 _TELL_WORKERS = "SET LOCAL citus.propagate_set_commands = 'local'"
 _CITUS_ADMINISTRATION = (
     _TELL_WORKERS,
@@ -76,6 +78,7 @@ class PostgresDatabase(Database):
             try:
                 async with probe.transaction():
                     (facts,) = await probe.fetch(_SERVER_FACTS)
+                    is_worker = facts["citus"] and await probe.fetchval(_IS_WORKER)
                 version, greeted_as = probe.get_server_version().major, probe.get_server_pid()
             finally:
                 await probe.close()
@@ -91,6 +94,8 @@ class PostgresDatabase(Database):
             raise SetupError(f"PostgreSQL {_OLDEST_VERSION} or later is needed, not {version}")
         if facts["encoding"] not in ("UTF8", "SQL_ASCII"):
             raise SetupError(f"the database's encoding must be UTF8, not {facts['encoding']}")
+        if is_worker:  # It would answer, but its advisory locks are not the coordinator's.
+            raise SetupError("LEDGER_DATABASE_URL names a Citus worker; name the coordinator")
         if facts["bypasses"]:
             log.warning("The database role bypasses row-level security; use an ordinary role")
         self.citus = facts["citus"]
@@ -138,6 +143,11 @@ class PostgresDatabase(Database):
             # Citus replays to its workers the whole message that holds a SET LOCAL.
             for message in opening if self.citus else ["; ".join(opening)]:
                 await connection.run(message)
+            if self.citus and work.locks and not work.writing:
+                # Each node takes its own snapshot at its first statement. Another connection holds
+                # the locks, because asking for one is such a statement.
+                async with self._begin(company_id, work._replace(writing=True)):
+                    await connection.fetch(REACH_THE_WORKER, {})
             yield connection
             await connection.run("COMMIT")
 
@@ -158,7 +168,7 @@ class PostgresDatabase(Database):
             opening.append(f"SET LOCAL idle_in_transaction_session_timeout = {statement_timeout}")
         if company_id is not None:
             opening.append(set_company(company_id))
-        return opening + [take_lock(company_id, lock) for lock in work.locks]
+        return opening + [take_lock(company_id, lock) for lock in work.locks if work.writing]
 
     async def _look_up(self, statement: Statement, params: Params) -> Sequence[Values]:
         async with self._connection(None, self._look_up_timeout) as connection:
