@@ -17,7 +17,7 @@ AT_ONCE = 500
 _SURVIVOR = (
     sa.select(MESSAGES.c.position)
     .where(
-        MESSAGES.c.company_id == THREADS.c.company_id,
+        MESSAGES.of_company,
         MESSAGES.c.thread_id == THREADS.c.id,
         sa.or_(
             MESSAGES.c.owner.is_(None),

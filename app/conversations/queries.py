@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.conversations.tables import MESSAGES
-from app.store import OneOf, Statement
+from app.store import COMPANY, OneOf, Statement
 
 THREAD_ID = sa.bindparam("of_thread", type_=sa.LargeBinary())
 AFTER = sa.bindparam("after", type_=sa.BigInteger())
@@ -36,7 +36,7 @@ def of_its_call(column: str) -> sa.ScalarSelect[Any]:
     return (
         sa.select(call.c[column])
         .where(
-            call.c.company_id == MESSAGES.c.company_id,
+            call.c.company_id == COMPANY,
             call.c.thread_id == MESSAGES.c.thread_id,
             call.c.position == MESSAGES.c.call_position,
         )

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from app.core.types import MAX_I64
 from app.store.chains import Chain, Learner
-from app.store.database.statement import LIMIT, Statement
+from app.store.database.statement import COMPANY, LIMIT, Statement
 from app.store.ledger import HEADS, LEDGER, Head, LedgerRow
 from app.store.reader import Reader
 
@@ -46,7 +46,7 @@ _AGENT_PENDING = Statement(
         LEDGER.c.row_type == "candidate",
         LEDGER.c.created_at <= sa.bindparam("created_before"),
         ~sa.exists().where(
-            _VERDICTS.c.company_id == LEDGER.c.company_id,
+            _VERDICTS.c.company_id == COMPANY,
             _VERDICTS.c.candidate_id == LEDGER.c.id,
             _VERDICTS.c.row_type == "verdict",
         ),

@@ -9,8 +9,9 @@ from app.store.migrating import create_company_index, create_company_table, each
 from app.wiring import SCHEMA
 from tests.audit.filling import fill
 from tests.support.citus import at_node
+from tests.support.deployment import SECRET
 from tests.support.migrations import migration
-from tests.support.processes import failed
+from tests.support.processes import failed, printed
 
 ISOLATED = [table.name for table in SCHEMA.tables if table.isolated]
 
@@ -137,3 +138,17 @@ async def test_the_service_does_not_start_on_a_worker(cluster):
     with pytest.raises(SetupError, match="coordinator"):
         async with cluster.deployment.configured(database_url=url).running():
             pass
+
+
+@pytest.mark.postgresql
+async def test_the_secret_is_rotated(cluster):
+    old, secret = cluster.deployment, "another secret, for this test alone"
+    new = old.configured(secret_key=secret)
+    async with old.running() as running, running.company() as company:
+        companies = len(await running.store.companies())
+    rotated = printed(old.configured(new_secret_key=secret).command("secret", "rotate"))
+    assert rotated["rewrapped_keys"] == companies
+    async with new.running() as running:
+        same = await running.tenant(company.id, company.admin)
+        assert (await same.verify()).problems == []
+    printed(new.configured(new_secret_key=SECRET).command("secret", "rotate"))

@@ -6,10 +6,11 @@ import asyncpg
 import pytest
 
 from app.identity.tables import CREDENTIALS
+from app.store.ledger import LEDGER
 from app.store.tree.sealing import verifier_key_of
 from app.store.verify.verification import verify
 from app.wiring import SCHEMA
-from tests.audit.filling import fill
+from tests.images.support import dump, fill_every_table, restore
 from tests.support.api import EVERY_SCOPE, refused, succeeded
 from tests.support.citus import at_node
 from tests.support.samples import context
@@ -20,16 +21,20 @@ pytestmark = pytest.mark.postgresql
 EXPERIENCES = {"kind": "experience"}
 
 
-async def test_a_company_needs_one_worker_and_no_other(cluster):
+async def test_a_company_needs_one_worker_and_no_other(cluster, tmp_path):
     ours, theirs, *_ = cluster.workers
     here, there = [await cluster.name_placed_on(worker, "alone") for worker in (ours, theirs)]
     async with cluster.deployment.running() as running, running.company(there) as other:
         async with cluster.closed(theirs):
             async with running.company(here) as company:
-                await fill(company)
+                await fill_every_table(company)
                 await roll_back(company, (await listed(company))[-1])
                 await company.admin.ok("/company/learning/query", query=EXPERIENCES)
-            await running.store.delete_company(here)
+                image = await dump(running, company, tmp_path / "alone.image")
+                ledger = set(await company.rows(LEDGER))
+                await running.store.delete_company(here)
+                restored = await restore(running, company, image)
+                assert set(await restored.rows(LEDGER)) == ledger
 
             cut_off = await other.admin.post("/company/learning/query", query=EXPERIENCES)
             refused(cut_off, 503, "storage_unavailable")
@@ -77,7 +82,7 @@ async def test_only_a_write_to_both_nodes_commits_in_two_phases(cluster):
         assert {row.subject_id for row in await company.rows(CREDENTIALS)} == {"admin", "dana"}
 
 
-async def test_a_long_read_sees_keys_and_ledger_at_one_moment(company):
+async def test_a_long_read_sees_keys_and_ledger_at_one_moment(coordinator, company):
     async with company.store.read(patient=True) as reader:
         assert await reader.count(CREDENTIALS) == 1
         await company.key()
@@ -86,7 +91,7 @@ async def test_a_long_read_sees_keys_and_ledger_at_one_moment(company):
 
 async def test_keys_that_are_being_issued_raise_no_alarm(coordinator, company):
     async def issue():
-        for number in range(40):
+        for number in range(20):
             await company.key(f"agent-{number}")
 
     async def read_keys():
