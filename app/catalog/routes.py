@@ -91,7 +91,7 @@ async def catalog_query_evidence(call: Call, body: CompanyLearningEvidenceQueryR
     retrieval=True,
     response=CompanyLearningEvidenceReadResponse,
     refusals=[RecordNotFound],
-    example={"evidence": {"resource": _EXPERIENCE, "kind": "experience_event", "id": "done"}},
+    example={"evidence": {"resource": _EXPERIENCE, "kind": "experience_event", "id": "finished"}},
 )
 async def catalog_read_evidence(call: Call, body: CompanyLearningEvidenceReadRequest) -> Encoded:
     """Read one piece of evidence whole."""
