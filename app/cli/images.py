@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.common import CompanyArgument, local_store, print_json, tell, with_store
+from app.cli.common import CompanyArgument, local_store, print_json, require_name, tell, with_store
 from app.cli.verify import CheckpointOption, JsonOption, finish, progress_bar, read_checkpoint
 from app.core.errors import SetupError
-from app.core.types import require_name
 
 if TYPE_CHECKING:
     from app.images.reapplying import Reapplied
