@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import get_args
 
@@ -11,7 +11,7 @@ from app.core.errors import Forbidden
 from app.core.scope import Scope, Visibility
 from app.learners.schemas import Shelf as ShelfName
 from app.notes.schemas import Note, NoteBody, NoteRequest, NoteShelfRequest
-from app.store import Chain, Learner, Reader, Write
+from app.store import Chain, Company, Learner, Person, Reader, Write
 from app.store.documents import Document, DocumentKey
 from app.store.freezes import mode_of
 from app.web.caller import Caller
@@ -21,6 +21,7 @@ SHELF_NAMES: tuple[ShelfName, ...] = get_args(ShelfName)
 
 @dataclass(frozen=True)
 class Shelf:
+    company: Company = field(compare=False)
     name: ShelfName
     learner: Learner
     """Whose freezes cover it: the request's project and agent, with the shelf's user."""
@@ -34,9 +35,13 @@ class Shelf:
         return DocumentKey(self.chain.learner, "notes", name)
 
     def write(self, caller: Caller) -> AbstractAsyncContextManager[Write]:
-        return caller.company.write(caller.actor.credential_id, self.chain, learner=self.learner)
+        return self.company.write(caller.actor.credential_id, self.chain, learner=self.learner)
 
     async def is_served(self, reader: Reader) -> bool:
+        project_id, _, user_id = self.learner
+        # A user's own shelf outlives a forget in one project, but is closed to that project.
+        if user_id and await self.company.has_forgotten(reader, Person(user_id, project_id)):
+            return False
         return await mode_of(reader, self.learner) != "off"
 
     def present(self, row: Document) -> Note:
@@ -71,7 +76,7 @@ def reachable_shelves(
     }
     project_id, agent_id = request.project_id, request.agent_id
     shelves = [
-        Shelf(name, Learner(project_id, agent_id, owners[name]))
+        Shelf(caller.company, name, Learner(project_id, agent_id, owners[name]))
         for name, visibility in needed.items()
         if caller.covers(Scope(project_id=project_id, agent_id=agent_id, visibility=visibility))
     ]

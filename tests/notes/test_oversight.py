@@ -106,6 +106,9 @@ async def test_only_a_forget_of_every_project_takes_the_user_shelf(company, own,
 
     assert (await forget(company, "dana", "billing"))["deleted"]["notes"] == 0
     refused(await own.post("save", name="new", content="Text."), 410, "user_forgotten")
+    refused(await own.post("read", name="mine"), 404)
+    assert await own.search("words") == ["ours"]
+    assert "mine" not in (await own.block())["text"]
     assert await own.but(project_id="support").search("private") == ["mine"]
 
     receipt = await forget(company, "dana")
