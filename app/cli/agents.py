@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import signal
 import sysconfig
 from importlib.util import find_spec
 from itertools import product
@@ -76,6 +77,8 @@ def mcp(
 
     from app.mcp.server import serve
 
+    # The SDK reads in a thread that cannot be cancelled, and there is nothing to save first.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     asyncio.run(serve(ledger, project, agent))
 
 
@@ -241,7 +244,8 @@ def _authority(
         raise InvalidRequest("say for which agent the key holds: --agent or --all-agents")
     if projects is not None and agents is not None and missions is not None:
         fields = ("project_id", "agent_id", "mission_id", "visibility")
-        scopes = product(projects, agents, [*missions] or [None], visibilities)
+        mission_ids: list[str | None] = [*missions] if missions else [None]
+        scopes = product(projects, agents, mission_ids, visibilities)
         return {"grants": [dict(zip(fields, scope, strict=True)) for scope in scopes]}
     selectors = {
         name: {"mode": "all"} if ids is None else {"mode": "only", "ids": ids}

@@ -14,7 +14,7 @@ from app.store.documents import DOCUMENTS, Document
 _WORDS_AT_ONCE = 12
 # No word holds it, and it sorts after every character that one can.
 _LAST_CHARACTER = "\U0010ffff"
-_SHELF = sa.bindparam("shelf")
+_SHELF = sa.bindparam("shelf", type_=NOTE_COUNTS.c.shelf.type)
 
 _COUNTS = Statement(NOTE_COUNTS.select().where(NOTE_COUNTS.c.shelf == _SHELF))
 _SIZES = Statement(

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import signal
 import socket
 import sys
 from contextlib import asynccontextmanager
@@ -13,7 +14,7 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from app.client.workspace import project_scope
-from tests.cli.support import output
+from tests.cli.support import at_terminal, output
 from tests.support.api import SHARED
 from tests.support.learners import AGENT_TARGET
 from tests.support.notes import Shelf, stock
@@ -258,6 +259,14 @@ async def test_a_bad_setup_ends_it_with_one_line(run):
     failed(await run("mcp", LEDGER_URL="no address"), "LEDGER_URL must be")
     failed(await run("mcp", "--project", "billing", "--workspace", "."), "cannot go with")
     failed(await run("mcp", "--agent", ""), "--agent")
+
+
+async def test_started_by_hand_it_ends_at_the_first_ctrl_c(variables):
+    with at_terminal(variables, "mcp") as terminal:
+        terminal.answer("", '{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        terminal.answer('"result"', "\x03")
+
+        assert terminal.finish() == -signal.SIGINT
 
 
 def test_without_the_extra_it_says_how_to_install_it(variables):
