@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from app.core.clock import now_millis
-from app.core.errors import LedgerError, RecordNotFound, Unauthorized
+from app.core.errors import LedgerError, RecordNotFound, StorageUnavailable, Unauthorized
 from app.core.settings import Settings
 from app.core.types import MAX_I64
 from app.images.periodic import refresh_images
@@ -72,6 +72,9 @@ async def beat(service: Service) -> None:
             await beat_for(service, await service.store.company(company_id))
         except (RecordNotFound, Unauthorized):
             continue  # It was deleted meanwhile.
+        except StorageUnavailable as failure:
+            # As for a request: nothing is lost, and the next beat makes up for it.
+            log.warning("The heartbeat passed over the company %r: %s", company_id, failure.message)
         except LedgerError as failure:
             log.error("The heartbeat failed for the company %r: %s", company_id, failure.message)
         except Exception:

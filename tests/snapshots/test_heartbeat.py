@@ -110,6 +110,18 @@ async def test_one_company_s_failure_does_not_stop_the_others(fresh, caplog):
         assert "The heartbeat failed for the company 'a'" in caplog.text
 
 
+async def test_a_busy_database_is_a_warning_and_the_next_beat_makes_up_for_it(fresh, caplog):
+    hasty = fresh.configured(pool_size=2, pool_wait_millis=500)
+    async with hasty.running() as running, running.company() as company:
+        async with company.store.read():
+            await heartbeat.beat(replica(running))
+        assert [(each.levelname, each.name) for each in caplog.records] == [
+            ("WARNING", heartbeat.log.name)
+        ]
+        await heartbeat.beat(replica(running))
+        assert await origins(company) == ["heartbeat"]
+
+
 async def test_it_waits_before_its_first_beat(running, monkeypatch):
     beats = []
 
