@@ -1,0 +1,59 @@
+"""The short form of `scripts/soak`: each fault once, and proof that the check can fail."""
+
+from app.store import Store
+from app.store.tree.checkpoints import Signer
+from app.wiring import SCHEMA
+from bench.soak.journal import Fact
+from bench.soak.rig import open_rig
+from bench.soak.run import Plan, Soak
+from tests.support.postgres import find_programs, need
+
+KINDS = {"experience", "event", "artifact", "change", "verdict", "note", "append"}
+
+
+async def test_exactly_what_was_acknowledged_is_stored_after_every_fault(dialect):
+    if dialect == "postgresql":
+        need(find_programs(), "PostgreSQL")
+    async with open_rig(dialect, seed=1) as rig:
+        soak = Soak(rig, Plan(writes=400, faults=len(rig.faults()), forgets=2))
+        await soak.load()
+        assert await soak.problems() == []
+        journal = soak.journal
+        assert set(journal.faults) == set(rig.faults())
+        assert set(journal.writes) >= KINDS
+        assert journal.retries["lost connection"]
+
+        findings = await break_each_promise(rig, journal.accounts[0])
+        problems = "\n".join(await soak.problems())
+        assert [finding for finding in findings if finding not in problems] == []
+
+
+async def break_each_promise(rig, account):
+    """Parts the journal from the database in every way, and gives what the check must say."""
+    lost = Fact(None, "tool_artifact", "never-stored")
+    account.facts[lost] += 1
+    twice = Fact(None, "ledger row")
+    account.facts[twice] -= 1
+    returned = account.people.pop(0)
+    account.forgotten.append(returned)
+    account.snapshot_ids.append("never-taken")
+    account.checkpoints[-1] = await signed_otherwise(rig, account, account.checkpoints[-1])
+    return [
+        f"acknowledged and not stored: 1 of {lost}",
+        f"stored beyond what was acknowledged: 1 of {twice}",
+        f"{returned.name} was forgotten and has rows",
+        f"{returned.name} was forgotten and their key works",
+        f"{returned.name} was forgotten and can be written about",
+        "the snapshot never-taken is lost",
+        "verify failed against checkpoint 1",
+        "the ledger does not extend the checkpoint",
+    ]
+
+
+async def signed_otherwise(rig, account, kept):
+    """A checkpoint that the company's key signed, of a history that the ledger does not have."""
+    async with Store(rig.direct.settings(), SCHEMA) as store:
+        company = await store.company(account.company_id)
+    signer = Signer(company.id, company.derive_key("checkpoints"))
+    checkpoint = signer.verifier_key.open(kept["note"])
+    return kept | {"note": signer.sign(checkpoint._replace(root=bytes(32)))}
