@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
+from schemathesis.errors import FailureGroup
 from schemathesis.specs.openapi import checks
 
 from tests.fuzz.valid import ROUTES_IN_ORDER, ValidRequests
@@ -36,6 +37,8 @@ CHECKS = [
 def schema():
     loaded = schemathesis.openapi.from_dict(copy.deepcopy(document()))
     loaded.config.generation.update(with_security_parameters=False)
+    # Too large a body is refused before it is read.
+    loaded.config.checks.negative_data_rejection.expected_statuses.append("413")
     return loaded
 
 
@@ -86,7 +89,7 @@ def graft(case, request, chance):
     return bool(places)
 
 
-async def send(http, case, token):
+async def send(http, case, token, failures):
     """The client holds each response against the document too, JSON Lines and error codes."""
     given = case.as_transport_kwargs(base_url=str(http.base_url))
     content = json.dumps(given["json"]) if "json" in given else given.get("data")
@@ -97,7 +100,11 @@ async def send(http, case, token):
         content=content,
         headers={**given["headers"], "Authorization": f"Bearer {token}"},
     )
-    case.validate_response(response, checks=CHECKS)
+    try:
+        case.validate_response(response, checks=CHECKS)
+    except FailureGroup as group:
+        # It is no `Exception`, and would stop the event loop that all tests share.
+        failures.append(f"{case.operation.label}: {group.message}")
     return response
 
 
@@ -105,21 +112,22 @@ async def test_no_request_gets_a_500_or_an_answer_outside_the_schema(deployment,
     server = await serve(deployment.configured(log_level="error"))
     valid, chance = ValidRequests(company), random.Random(SEED)
     await valid.plant()
-    whole, grafted = Counter(), Counter()
+    whole, grafted, failures = Counter(), Counter(), []
 
     for route in ROUTES_IN_ORDER:
         operation = schema().find_operation_by_id(route.name)
         request, token = await valid.make(route.name)
-        response = await send(server.http, operation.Case(**request), token)
+        response = await send(server.http, operation.Case(**request), token, failures)
         assert response.is_success, f"tests/fuzz/valid.py must fit {route.name}: {response.text}"
         for case in generate(route.name):
             request, token = await valid.make(route.name)
-            whole[(await send(server.http, case, token)).status_code] += 1
+            whole[(await send(server.http, case, token, failures)).status_code] += 1
             if graft(case, request, chance):
-                response = await send(server.http, operation.Case(**request), token)
+                response = await send(server.http, operation.Case(**request), token, failures)
                 grafted[response.status_code] += 1
 
     print(f"generated whole: {dict(whole)}\ngrafted: {dict(grafted)}")
+    assert not failures, "\n".join(failures)
     assert server.log == []
     assert grafted[200] + grafted[201] > grafted.total() / 4
     assert (whole + grafted)[401] < (whole + grafted).total() / 20
