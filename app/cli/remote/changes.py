@@ -30,7 +30,7 @@ ChangeKind = Annotated[
     typer.Option(help="Only of this kind."),
 ]
 
-_COLOURS = {"-": "red", "+": "green"}
+_STYLES: dict[str, dict[str, Any]] = {"-": {"fg": "red"}, "+": {"fg": "green"}}
 _ANSWERS = {"k": "kept", "keep": "kept", "r": "rejected", "reject": "rejected"}
 _ANSWERS |= {"s": "skipped", "skip": "skipped", "q": "quit", "quit": "quit"}
 _PLACE: Columns = {
@@ -59,7 +59,11 @@ def list_changes(
     """List changes, newest first."""
     if diff and as_json:
         raise InvalidRequest("--diff cannot go with --json, whose lines hold `before` and `after`")
-    columns = {name: itemgetter(name) for name in ("id", "verdict", "kind")}
+    columns: Columns = {
+        **{name: itemgetter(name) for name in ("id", "verdict", "kind")},
+        **_PLACE,
+        "subject": itemgetter("subject"),
+    }
     filters = {"kind": kind, "project_id": project, "agent_id": agent, "user_id": user}
     with connect() as service:
         changes = service.post_all("/company/changes/query", verdict=verdict, **filters)
@@ -67,8 +71,7 @@ def list_changes(
             for change in limited(changes, limit, "Nothing matches."):
                 _show(change)
         else:
-            with_place = {**columns, **_PLACE, "subject": itemgetter("subject")}
-            print_listing(changes, with_place, as_json=as_json, limit=limit, cut_last=True)
+            print_listing(changes, columns, as_json=as_json, limit=limit, cut_last=True)
 
 
 @change_commands.command()
@@ -164,7 +167,7 @@ def _show(change: Any) -> None:
     if change["reason"]:
         say(f"reason: {change['reason']}")
     for line in difference(change["before"], change["after"]):
-        say(line, **{"fg": _COLOURS[line[0]]} if line[0] in _COLOURS else {})
+        say(line, **_STYLES.get(line[0], {}))
     say()
 
 
