@@ -11,8 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from app.core.errors import StorageInconsistency
 from app.core.types import Name
 from app.images.container import MAX_LINE_BYTES, BadImage, damaged
-from app.store import Schema, Table, Values
-from app.store.database.bulk import Columns
+from app.store import Columns, Schema, Table, Values
 from app.store.tables import COMPANIES
 
 SIGNING_PURPOSE = "images"

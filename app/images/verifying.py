@@ -1,20 +1,13 @@
 """Verifying an image with no database and no secret, by the same checks as a live company."""
 
-import math
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
-
-from sqlalchemy.dialects import sqlite
-from sqlalchemy.schema import CreateTable
 
 from app.core.errors import SetupError, StorageInconsistency, StorageUnavailable
 from app.images.container import BadImage
 from app.images.content import Header
 from app.images.reading import open_image, pour
 from app.store import Schema
-from app.store.database.sqlite_connection import Driver, SqliteConnection, translating
-from app.store.learning_store import Transaction
+from app.store.scratch import scratch
 from app.store.tree.checkpoints import VerifierKey
 from app.store.verify.report import Report
 from app.store.verify.scan import OnProgress
@@ -33,7 +26,7 @@ async def verify_image(
     schema = schema.without_derived()
     try:
         with open_image(path) as image:
-            async with _scratch(image.header.company_id, schema) as copy:
+            async with scratch(image.header.company_id, schema) as copy:
                 await pour(image.batches(schema, progress), lambda batch: copy.copy_in(*batch))
                 return image.header, await verify(copy, key, checkpoint, progress)
     except StorageInconsistency as damage:
@@ -41,18 +34,3 @@ async def verify_image(
     except StorageUnavailable as failure:
         reason = failure.message.rpartition(": ")[2]
         raise SetupError(f"cannot unpack {path} in the temporary directory: {reason}") from None
-
-
-@asynccontextmanager
-async def _scratch(company_id: str, schema: Schema) -> AsyncIterator[Transaction]:
-    """Empty tables, in a file that has no name, so that not even a kill leaves it behind."""
-    async with Driver("", busy_seconds=0) as driver:
-        with translating():
-            for sql in ("PRAGMA temp_store = FILE", "PRAGMA journal_mode = OFF", "BEGIN"):
-                await driver.execute_fetchall(sql)
-            for table in schema.metadata().tables.values():
-                creation = CreateTable(table).compile(dialect=sqlite.dialect())
-                await driver.execute_fetchall(str(creation))
-        yield Transaction(
-            SqliteConnection(driver, company_id, timeout=math.inf), company_id, schema
-        )

@@ -2,6 +2,7 @@
 
 from app.store.chains import COMPANY_CHAIN, Chain, Learner
 from app.store.company import Company, Person
+from app.store.database.bulk import Columns
 from app.store.database.statement import COMPANY, LIMIT, OneOf, Statement, Step, Values
 from app.store.declarations import (
     UNSEALED,
@@ -26,6 +27,7 @@ __all__ = [
     "UNSEALED",
     "Chain",
     "Chained",
+    "Columns",
     "Company",
     "Derived",
     "Edit",
