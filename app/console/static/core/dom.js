@@ -59,7 +59,7 @@ function build(namespace, selector, rest) {
 }
 
 /** Writes them as JSON does, so that JSON which is copied from the page stays exact. */
-function visible(text) {
+export function visible(text) {
   const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return text.replace(UNSEEN, (found) => found.split("").map(escape).join(""));
 }

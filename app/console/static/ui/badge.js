@@ -16,6 +16,14 @@ const LOOKS = [
 
 export function badge(status) {
   const name = status.toLowerCase();
-  const [tone, shape] = LOOKS.find((look) => look[2].includes(name)) ?? ["neutral", "dot"];
+  const [tone, shape] = lookOf(name);
   return h(`span.badge.${tone}`, icon(shape), words(name));
+}
+
+export function toneOf(status) {
+  return lookOf(status)[0];
+}
+
+function lookOf(status) {
+  return LOOKS.find((look) => look[2].includes(status)) ?? ["neutral", "dot"];
 }

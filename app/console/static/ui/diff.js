@@ -51,7 +51,7 @@ function changed(steps) {
 /** One side of a pair of lines, or null if either is missing. */
 function marked(side, before, after) {
   if (before === undefined || after === undefined) return null;
-  const split = (text) => text.match(/[\p{L}\p{M}\p{N}]+|./gsu) ?? [];
+  const split = (text) => text.match(/ ?[\p{L}\p{M}\p{N}]+|./gsu) ?? [];
   return difference(split(before), split(after)).map(({ change, text }) => {
     if (change === "same") return text;
     return change === side && h("mark", text);

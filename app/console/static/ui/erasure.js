@@ -6,12 +6,12 @@ import { integer, words } from "../core/format.js";
 import { ask } from "./dialog.js";
 import { announce, facts } from "./parts.js";
 
-const TABLES = { ledger: "Ledger rows", heads: "Chains" };
+const LABELS = { ledger: "Ledger rows", heads: "Chains", others_words: "What others wrote" };
 
 export function receiptSummary({ dry_run, deleted, retained }) {
   const counts = Object.entries(deleted)
     .filter(([, count]) => count > 0)
-    .map(([table, count]) => [TABLES[table] ?? words(table), integer(count)]);
+    .map(([table, count]) => [label(table), integer(count)]);
   const stays = retained.filter(({ count }) => count !== 0);
   return [
     h("h3", dry_run ? "What will be erased" : "What was erased"),
@@ -40,10 +40,14 @@ export function redactDocument(change_id, name) {
   return redact({ change_id }, `Redact “${name}”?`, effect);
 }
 
+function label(name) {
+  return LABELS[name] ?? words(name);
+}
+
 function retention({ what, count, ids, reason }) {
   return h(
     "li",
-    h("strong", words(what), count !== null && ` (${integer(count)})`),
+    h("strong", label(what), count !== null && ` (${integer(count)})`),
     h("p.muted", reason),
     ids.length > 0 && h("p", ids.join(", ")),
   );

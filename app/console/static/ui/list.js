@@ -11,6 +11,7 @@ import { failureNotice, placeholder } from "./states.js";
  * @property {string} name What it lists, in the plural. No two lists of a view share it.
  * @property {() => import("../core/listing.js").Source} source For the present filters.
  * @property {(items: any[]) => any} draw Marks each item's element with `data-row`.
+ * @property {(items: any[]) => any[]} [gather] Where several of the source's items make one row.
  * @property {string} [empty] What to say when there are none at all.
  * @property {() => boolean} [isFiltered]
  */
@@ -65,13 +66,18 @@ export class PagedList {
   }
 
   async #continueWith(request) {
-    const known = this.#listing.held.items.length;
+    const known = this.#items().length;
     const loading = request();
     focus(this.#count, { preventScroll: true });
     await loading;
     if (document.activeElement !== this.#count) return;
-    if (this.#listing.held.items.length > known) this.#focusRow(known);
+    if (this.#items().length > known) this.#focusRow(known);
     else this.#buttons.querySelector("button")?.focus();
+  }
+
+  #items() {
+    const { items } = this.#listing.held;
+    return this.#options.gather?.(items) ?? items;
   }
 
   #focusRow(index) {
@@ -94,7 +100,7 @@ export class PagedList {
     // Rows from before a write must not be remembered as if they came after it.
     if (!held.pages || held !== this.#drawn) this.#view.remember(this.#options.name, held);
     if (!held.items.length) fill(this.#rows, this.#withoutRows(state));
-    else if (held !== this.#drawn) fill(this.#rows, this.#options.draw(held.items));
+    else if (held !== this.#drawn) fill(this.#rows, this.#options.draw(this.#items()));
     this.#drawn = held;
 
     this.element.dataset.state = state;
@@ -127,7 +133,8 @@ export class PagedList {
   }
 
   #summary(state) {
-    const { items, scanned, observedAt } = this.#listing.held;
+    const { scanned, observedAt } = this.#listing.held;
+    const items = this.#items();
     const shown = counted(items.length, "shown", "shown");
     if (state === "loading") return [icon("spinner"), "Loading…"];
     if (state === "failed") return items.length ? `${shown}; the rest could not be read` : "Not read";

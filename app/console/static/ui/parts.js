@@ -38,6 +38,12 @@ export function keyLink(id, text = `key ${id.slice(0, 8)}`) {
   return link(text, "key", { id });
 }
 
+/** @param {string} author A key's id, a colon, and its subject. */
+export function authorLink(author) {
+  const colon = author.indexOf(":");
+  return keyLink(author.slice(0, colon), author.slice(colon + 1));
+}
+
 export function place({ project_id, agent_id }) {
   const names = [project_id, agent_id].filter(Boolean).map((name) => h("bdi", name));
   return names.length ? h("span", separated(names, " / ")) : null;

@@ -25,10 +25,13 @@ export function resourceTable(entries) {
   return table(entries, {
     Title: (entry) => [
       resourceLink(entry.title, entry.resource),
-      // Only where nothing else tells two rows apart.
-      alike.get(look(entry)).length > 1 && h("span.hint", entry.resource.id),
+      h(
+        "span.hint",
+        KINDS.get(entry.resource.kind).singular,
+        // Only where nothing else tells two rows apart.
+        alike.get(look(entry)).length > 1 && ` · ${entry.resource.id}`,
+      ),
     ],
-    Kind: ({ resource }) => KINDS.get(resource.kind).singular,
     Status: ({ status }) => badge(status),
     "Project / agent": ({ resource }) => place(resource.scope ?? {}),
     Owner: ({ resource }) => ownerOf(resource),

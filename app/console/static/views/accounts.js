@@ -42,7 +42,7 @@ export async function createAccount(credentialId) {
   const hint = "It is on the key's page, under Advanced.";
   const keyField = input("Key id", "credential_id", { required: true, value: credentialId, hint });
   const keys = {
-    own: ["A new administrator key of its own"],
+    own: ["A new administrator key"],
     existing: ["An existing key", keyField],
   };
 

@@ -62,9 +62,14 @@ function memoryCard(memory, list) {
       ),
       h("p.hint", separated(about)),
     ),
-    table === "notes" ? note(body) : readable(body),
+    table === "notes" ? note(body) : readable(withoutWrapper(body)),
     advanced(memory),
   );
+}
+
+/** `{"text": …}` alone needs no label. */
+function withoutWrapper(body) {
+  return typeof body?.text === "string" && Object.keys(body).length === 1 ? body.text : body;
 }
 
 function note({ content, meta }) {

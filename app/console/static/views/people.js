@@ -1,16 +1,21 @@
 import { fill, h } from "../core/dom.js";
-import { integer } from "../core/format.js";
 import { posted } from "../core/sources.js";
 import { filterBar, isFiltered, nameFilter } from "../ui/filters.js";
 import { PagedList } from "../ui/list.js";
-import { link, pageHeader, personLink, place, table } from "../ui/parts.js";
+import { link, pageHeader, personLink, place, separated, table } from "../ui/parts.js";
+
+const COLUMNS = {
+  Person: ([id]) => personLink(id),
+  "Known to": ([, known]) => separated(known.map(placeOrShelf), ", "),
+};
 
 export function peopleView(view) {
   const { parameters } = view;
   const list = new PagedList(view, {
     name: "people",
     source: () => learners({ user_id: parameters.person, project_id: parameters.project }),
-    draw: (items) => table(items, { Person: ({ user_id }) => personLink(user_id), ...PLACE_COLUMNS }),
+    gather: (items) => [...Map.groupBy(items, ({ user_id }) => user_id)],
+    draw: (people) => table(people, COLUMNS),
     empty: "A person appears here once an agent stores something about them.",
     isFiltered: isFiltered(view),
   });
@@ -36,10 +41,9 @@ export function peopleView(view) {
   ];
 }
 
-export const PLACE_COLUMNS = {
-  "Project / agent": (learner) => place(learner) ?? "Their own notes",
-  "Ledger rows": ({ rows }) => integer(rows),
-};
+export function placeOrShelf(learner) {
+  return place(learner) ?? "Their own notes";
+}
 
 export function learners(members) {
   return posted("/company/learners/query", members);

@@ -1,7 +1,7 @@
 // What a person may ask for: a copy of their data, or to be forgotten.
 
 import { ApiError, cutShort, lines, read, write } from "../core/api.js";
-import { h } from "../core/dom.js";
+import { h, visible } from "../core/dom.js";
 import { download } from "../core/download.js";
 import { pretty } from "../core/json.js";
 import { action, ask, tell } from "../ui/dialog.js";
@@ -62,15 +62,20 @@ function confirmForgetting({ members, receipt }) {
     confirm: "Forget for good",
     danger: true,
     async run(values) {
-      if (values.get("typed") === user_id) return write(FORGET, members);
+      if (asSeen(values.get("typed")) === asSeen(user_id)) return write(FORGET, members);
       throw new ApiError({ code: "not_confirmed", message: "That is not their name." });
     },
   });
 }
 
+/** A name can hold spaces and marks that nobody could type from the sight of it. */
+function asSeen(name) {
+  return visible(name).normalize().replace(/\s+/g, " ").trim();
+}
+
 function extent() {
   return branching("Where", "extent", {
-    all: ["Every project, with their own notes, keys and accounts"],
+    all: ["Every project", h("p.hint", "With their own notes, keys and accounts.")],
     one: ["One project", input("Project", "project", { required: true })],
   });
 }

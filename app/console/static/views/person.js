@@ -1,4 +1,5 @@
 import { fill, h } from "../core/dom.js";
+import { integer } from "../core/format.js";
 import { searched } from "../core/sources.js";
 import { action } from "../ui/dialog.js";
 import { PagedList } from "../ui/list.js";
@@ -7,8 +8,13 @@ import { resourceTable } from "../ui/resources.js";
 import { conversationList } from "./conversations.js";
 import { keyList } from "./keys.js";
 import { memoryList } from "./memory.js";
-import { PLACE_COLUMNS, learners } from "./people.js";
+import { learners, placeOrShelf } from "./people.js";
 import { exportPerson, forgetPerson } from "./person-requests.js";
+
+const PLACE_COLUMNS = {
+  "Project / agent": placeOrShelf,
+  "Ledger rows": ({ rows }) => integer(rows),
+};
 
 export function personView(view) {
   const { id } = view.parameters;

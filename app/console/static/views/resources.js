@@ -4,6 +4,7 @@ import { fill, h } from "../core/dom.js";
 import { integer, words } from "../core/format.js";
 import { inTurn, narrowed } from "../core/listing.js";
 import { scanned, searched } from "../core/sources.js";
+import { toneOf } from "../ui/badge.js";
 import { filterBar, isFiltered, nameFilter } from "../ui/filters.js";
 import { input, options, select } from "../ui/forms.js";
 import { PagedList } from "../ui/list.js";
@@ -12,7 +13,7 @@ import { resourceTable } from "../ui/resources.js";
 import { loaded } from "../ui/states.js";
 
 const SCOPE_FILTERS = ["project", "agent", "owner", "mission", "visibility"];
-const MATCHES = { "": "Start of a word", anywhere: "Anywhere (scans)" };
+const MATCHES = { "": "Word starts", anywhere: "Anywhere" };
 const VISIBILITIES = { "": "Any", shared: "Shared", private: "Private" };
 
 export function resourcesView(view) {
@@ -70,7 +71,7 @@ function filterFields({ match, mission, visibility }) {
       h("summary", "More filters"),
       h(
         "div.filters",
-        select("Match", "match", MATCHES),
+        select("Match", "match", MATCHES, { title: "“Anywhere” scans the records, a part at a time" }),
         nameFilter("Mission", "mission"),
         select("Visibility", "visibility", VISIBILITIES),
       ),
@@ -103,13 +104,16 @@ function tiles(counts, chosen, onChoose) {
     const own = counts.filter((each) => each.kind === kind && each.count > 0);
     own.sort((a, b) => statuses.indexOf(a.status) - statuses.indexOf(b.status));
     const total = own.reduce((sum, { count }) => sum + count, 0);
-    const parts = own.map(({ status, count }) => `${integer(count)} ${words(status).toLowerCase()}`);
+    const part = ({ status, count }) => [
+      h(`span.share.${toneOf(status)}`, `${integer(count)} ${words(status).toLowerCase()}`),
+      " ",
+    ];
     return h(
       "button.tile",
       { "aria-pressed": String(kind === chosen), onclick: (event) => toggle(event, kind) },
       h("span.line", h("span", plural), " ", h("strong", integer(total))),
       " ",
-      h("span.hint", parts.join(", ") || "None yet"),
+      h("span.hint", own.length ? own.map(part) : "None yet"),
     );
   }
 

@@ -58,7 +58,7 @@ function changeCard(change, list) {
     { "data-row": true, "aria-label": `${words(change.kind)} ${change.subject}` },
     h(
       "header",
-      h("div.line", h("h2", h("span.muted", words(change.kind)), " ", change.subject), badge(change.verdict)),
+      h("div.line", heading(change), badge(change.verdict)),
       h("p.hint", separated(about)),
     ),
     change.redacted ? h("p.muted", "Its content was redacted.") : content(change),
@@ -66,6 +66,11 @@ function changeCard(change, list) {
     !change.redacted && h("div.actions", actions(change, list)),
     advanced(change, { Id: change.id, "Proposed by": keyLink(change.proposed_by) }),
   );
+}
+
+function heading({ kind, subject }) {
+  if (kind === "trait" && subject === "traits") return h("h2", "Traits");
+  return h("h2", h("span.muted", words(kind)), " ", subject);
 }
 
 function content({ kind, reason, before, after, evidence }) {

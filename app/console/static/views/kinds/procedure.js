@@ -8,7 +8,7 @@ import { qualificationChart } from "../../ui/chart.js";
 import { action, ask } from "../../ui/dialog.js";
 import { textArea } from "../../ui/forms.js";
 import { list } from "../../ui/list.js";
-import { announce, bullets, card, facts, prose, section, table, time, timeline } from "../../ui/parts.js";
+import { announce, authorLink, bullets, card, facts, prose, section, table, time, timeline } from "../../ui/parts.js";
 import { evidenceLink, relatedLink } from "../../ui/resources.js";
 import { policyFacts } from "./registry.js";
 
@@ -49,7 +49,7 @@ function page({ view, resource, more: trials, reload }, { receipt, record }, ori
         h("p", badge(record.state), " ", h("span.muted", MEANINGS[record.state])),
         canStop && action("Suspend…", () => suspend(resource, record.state, reload), "danger"),
       ),
-      h("blockquote", prose(record.proposal.instructions)),
+      guidance(record.proposal.instructions),
     ),
     origin,
     section("Qualification", card(figures(record), chart(record, trials))),
@@ -70,6 +70,31 @@ function page({ view, resource, more: trials, reload }, { receipt, record }, ori
   ];
 }
 
+function guidance(text) {
+  const { instructions = text, preconditions, counterexamples } = strategyIn(text) ?? {};
+  return [
+    h("blockquote", prose(instructions)),
+    preconditions &&
+      facts({ "Applies when": bullets(preconditions), "Does not apply to": bullets(counterexamples) }),
+  ];
+}
+
+/** A strategy's instructions are JSON. Text that holds anything more is not unpacked, lest it hide. */
+function strategyIn(text) {
+  try {
+    const given = JSON.parse(text);
+    const shown = {
+      counterexamples: given.counterexamples.map(String),
+      format: "strategy-instructions.v1",
+      instructions: String(given.instructions),
+      preconditions: given.preconditions.map(String),
+    };
+    return JSON.stringify(shown) === text ? shown : null;
+  } catch {
+    return null;
+  }
+}
+
 function grounds(resource, { request, summary }) {
   const cited = request.selection.events.map(({ attempt_id }) =>
     relatedLink(resource, "experience", attempt_id),
@@ -81,8 +106,6 @@ function grounds(resource, { request, summary }) {
     "Grounds",
     card(
       facts({
-        "Applies when": bullets(request.preconditions),
-        "Does not apply to": bullets(request.counterexamples),
         [`Drawn from ${counted(summary.attempts, "experience")}`]: bullets(cited),
         "Their outcomes": outcomes.join(", "),
         "Extracted by": `${request.extractor.model} (${request.extractor.provider})`,
@@ -117,7 +140,7 @@ function decisions(receipt, record) {
   const proposed = {
     heading: h("strong", "Proposed"),
     at: record.created_at_millis,
-    detail: `By ${receipt.actor}`,
+    detail: ["By ", authorLink(receipt.actor)],
   };
   const decided = record.decisions.map(({ to, reason, recorded_at_millis }) => ({
     heading: badge(to),

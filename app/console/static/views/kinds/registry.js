@@ -1,14 +1,14 @@
 // The kinds that belong to the whole company.
 
 import { decimal, integer, milliseconds, signed } from "../../core/format.js";
-import { card, facts, keyLink, readable, section, time } from "../../ui/parts.js";
+import { authorLink, card, facts, keyLink, readable, section, time } from "../../ui/parts.js";
 
 /** @type {import("../resource.js").KindView} */
 export const policy = {
   title: ({ record }) => record.id,
   draw: ({ record }) => [
     card(policyFacts(record.payload.parameters)),
-    registration(record.registered_by, record),
+    registration(authorLink(record.registered_by), record),
   ],
 };
 
@@ -28,7 +28,7 @@ export const context = {
         Tools: Object.keys(payload.tools).length ? readable(payload.tools) : "None",
       }),
     ),
-    registration(record.registered_by, record),
+    registration(authorLink(record.registered_by), record),
   ],
 };
 
