@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import citus
 from tests.support.api import http_client
+from tests.support.browser import NO_BROWSER, find_browser
 from tests.support.deployment import Deployment, empty_database
 from tests.support.postgres import Cluster, find_programs
 from tests.support.processes import Server
@@ -52,6 +53,8 @@ def pytest_unconfigure(config):
 def pytest_terminal_summary(terminalreporter):
     if "LEDGER_TEST_DATABASE_URL" not in os.environ:
         terminalreporter.write_line(f"Only SQLite was tested. {NO_POSTGRESQL}.", yellow=True)
+    if not find_browser():
+        terminalreporter.write_line(f"The console was not tested. {NO_BROWSER}.", yellow=True)
 
 
 def pytest_collection_modifyitems(items):

@@ -14,7 +14,7 @@ _WHERE_FOCUS_IS = """target => {
 
 
 class Console:
-    """Finds things by role and name, as a screen reader would, and inside the dialog if one is up."""
+    """Finds things by role and name, as a screen reader would, and in the dialog if one is up."""
 
     def __init__(self, page, url):
         self.page = page
@@ -23,6 +23,7 @@ class Console:
         self.dialog = page.get_by_role("dialog")
         self.title = page.get_by_role("heading", level=1)
         self.rows = self.main.locator("[data-row]")
+        self.alert = page.get_by_role("alert")
         self.faults = []
         self.requests = []
         page.on("pageerror", self.faults.append)
@@ -55,6 +56,9 @@ class Console:
     def row(self, text):
         return self.rows.filter(has_text=text)
 
+    def fact(self, name):
+        return self.main.locator(f'dt:text-is("{name}") + dd')
+
     def _in_reach(self):
         return self.page.locator("dialog[open], body:not(:has(dialog[open]))")
 
@@ -72,14 +76,21 @@ class Console:
         await expect(self.title).to_have_text(name)
         await self.settled()
 
+    async def confirm(self, name):
+        await self.press(name, self.dialog)
+        await expect(self.dialog).to_have_count(0)
+
+    async def unfold(self, name, within=None):
+        await self.use((within or self.main).locator("summary", has_text=name))
+
+    async def tick(self, name):
+        await self.use(self.dialog.get_by_role("checkbox", name=name), "Space")
+
     async def enter(self, label, text):
         await self.field(label).fill(text)
 
     async def choose(self, label, option):
         await self.field(label).select_option(label=option)
-
-    async def back(self):
-        await self.page.go_back()
 
     async def save(self, name, within=None):
         """Presses a button, and gives the path of the file that it downloads."""
@@ -107,7 +118,10 @@ class Console:
 
     async def open(self, client, path="", /, **parameters):
         await self.visit(path, **parameters)
-        await self.sign_in_with(client.secret)
+        # Not a journey of its own, so by the shortest way.
+        await self.button("Use a key instead").dispatch_event("click")
+        await self.field("Key").fill(client.secret)
+        await self.page.keyboard.press("Enter")
         await self.page.wait_for_selector("nav", state="attached")
         await self.settled()
 

@@ -72,6 +72,8 @@ async def tour(console, admin):
         for button in buttons:
             await console.button(button).last.click()
             outcome = _OUTCOMES.get(button)
-            await expect(console.page.get_by_text(outcome) if outcome else console.dialog).to_be_visible()
+            await expect(
+                console.page.get_by_text(outcome) if outcome else console.dialog
+            ).to_be_visible()
             yield f"{name}, {button}"
         await console.page.keyboard.press("Escape")

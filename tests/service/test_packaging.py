@@ -31,7 +31,7 @@ def installed(tmp_path_factory):
     return [place / "venv/bin/learning-ledger"]
 
 
-async def test_the_installed_command_migrates_and_serves_the_catalog(
+async def test_the_installed_command_migrates_and_serves_the_catalog_and_the_console(
     installed, fresh, serve, tmp_path
 ):
     outside = {"command": installed, "cwd": tmp_path, "env": fresh.variables}
@@ -45,3 +45,11 @@ async def test_the_installed_command_migrates_and_serves_the_catalog(
     read = await admin.ok("/company/learning/read", resource=entry["resource"])
     assert read["details"]["record"]["payload"] == context()
     assert succeeded(await server.http.get("/openapi.json"))["paths"]
+
+    console = ROOT / "app/console"
+    files = {
+        f"/console/{path.relative_to(console)}": path for path in console.rglob("static/**/*.*")
+    }
+    assert "/console/static/main.js" in files
+    for address, path in (files | {"/console": console / "index.html"}).items():
+        assert (await server.http.get(address)).content == path.read_bytes(), address

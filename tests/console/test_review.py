@@ -1,0 +1,77 @@
+"""The queue of changes, and what memory holds now."""
+
+import re
+
+from playwright.async_api import expect
+
+from tests.support.api import SHARED
+from tests.support.learners import Learning
+from tests.support.notes import Shelf
+
+POUNDS = {"text": "Quote in pounds."}
+
+
+async def test_changes_are_kept_rejected_reverted_and_redacted(person, company, dana):
+    omar = Learning(dana, SHARED, "omar")
+    await omar.kept()
+    await omar.pending(after=POUNDS)
+    guess = await omar.pending(subject="fridays", after={"text": "Card 4929 is theirs."})
+    await person.open(company.admin)
+    await person.go("Review")
+    currency, fridays = person.row("currency"), person.row("fridays")
+    await expect(currency.get_by_role("deletion")).to_have_text("text: Quote in euros.")
+    await expect(currency.get_by_role("insertion")).to_have_text("text: Quote in pounds.")
+    await expect(currency.locator("mark")).to_have_text(["euros", "pounds"])
+
+    await person.press("Keep", currency)
+    await expect(currency).to_be_focused()
+    assert await omar.docs() == {"currency": (POUNDS, 2)}
+    await person.press("Revert…", currency)
+    await person.confirm("Revert")
+    await expect(currency).to_contain_text("Reverted")
+    assert await omar.docs() == {"currency": ({"text": "Quote in euros."}, 3)}
+
+    await person.press("Reject…", fridays)
+    await person.enter("Reason", "Not ours to keep.")
+    await person.confirm("Reject")
+    await expect(fridays).to_contain_text(re.compile("Rejected.*Not ours to keep."))
+    await person.choose("Verdict", "Rejected")
+    await expect(person.rows).to_have_count(1)
+    await person.press("Redact…", fridays)
+    await expect(person.dialog).to_contain_text("What will be erased")
+    assert (await omar.read(guess))["after"] == guess["after"]
+    await person.confirm("Redact for good")
+    await expect(fridays).to_contain_text("Its content was redacted.")
+    assert (await omar.read(guess))["after"] is None
+
+
+async def test_a_verdict_that_comes_too_late_shows_the_refusal(console, company, dana):
+    omar = Learning(dana, SHARED, "omar")
+    change = await omar.pending()
+    await console.open(company.admin, "review")
+    await omar.decided(change, "rejected")
+    await console.press("Keep")
+    refusal = (await omar.decide(change, "kept")).json()["error"]["message"]
+    await expect(console.alert).to_contain_text(refusal, ignore_case=True)
+    await expect(console.alert).to_contain_text("Refresh to see what is there now")
+    assert await omar.docs() == {}
+
+
+async def test_notes_and_lessons_are_found_by_agent_or_person(person, company, dana):
+    omar = Learning(dana, SHARED, "omar")
+    await omar.kept()
+    await omar.about("lee", agent_id="helper").kept(subject="tone", after={"text": "Be brief."})
+    shelf = Shelf(dana, "user", user_id="lee")
+    await shelf.decide(await shelf.save("allergies", "No peanuts."), "kept")
+    await person.open(company.admin)
+    await person.go("Memory")
+    await expect(person.rows).to_contain_text(["No peanuts.", "Quote in euros.", "Be brief."])
+
+    await person.enter("Agent", "clerk")
+    await expect(person.rows).to_have_text([re.compile("Quote in euros.")])
+    await person.enter("Agent", "")
+    await person.enter("Person", "lee")
+    await expect(person.rows).to_have_text([re.compile("No peanuts."), re.compile("Be brief.")])
+    await person.press("Redact…", person.row("allergies"))
+    await person.confirm("Redact for good")
+    await expect(person.rows).to_have_text([re.compile("Be brief.")])
