@@ -14,15 +14,19 @@ from tests.support.deployment import Deployment
 from tests.support.postgres import need
 from tests.support.processes import Server
 
-PATIENCE_MILLIS = 60_000
+PATIENCE_MILLIS = 40_000
 
 
 @pytest.fixture(scope="package")
-async def browser():
+async def window():
+    """A test gets a tab of it, which has its own session storage and costs far less to open."""
     need(find_browser(), "Chromium")
     expect.set_options(timeout=PATIENCE_MILLIS)
     async with async_playwright() as playwright, await launch(playwright) as browser:
-        yield browser
+        window = await browser.new_context(viewport=DESKTOP, reduced_motion="reduce")
+        window.set_default_timeout(PATIENCE_MILLIS)
+        await window.new_page()  # Keeps it open between tests.
+        yield window
 
 
 @pytest.fixture(scope="package")
@@ -54,22 +58,22 @@ async def company(backstage):
 
 
 @asynccontextmanager
-async def _opened(kind, browser, server):
-    async with await browser.new_context(viewport=DESKTOP, reduced_motion="reduce") as context:
-        context.set_default_timeout(PATIENCE_MILLIS)
-        console = kind(await context.new_page(), server.url)
+async def _opened(kind, window, server):
+    async with await window.new_page() as page:
+        console = kind(page, server.url)
         yield console
+        await page.evaluate("localStorage.clear()")
         assert console.faults == []
 
 
 @pytest.fixture
-async def console(browser, server):
-    async with _opened(Console, browser, server) as console:
+async def console(window, server):
+    async with _opened(Console, window, server) as console:
         yield console
 
 
 @pytest.fixture(params=[Console, KeyboardConsole], ids=["mouse", "keyboard"])
-async def person(request, browser, server):
+async def person(request, window, server):
     """A journey is made twice: with the mouse, and with the keyboard alone."""
-    async with _opened(request.param, browser, server) as console:
+    async with _opened(request.param, window, server) as console:
         yield console

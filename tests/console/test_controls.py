@@ -132,9 +132,8 @@ async def test_an_account_is_created_given_a_new_password_and_disabled(person, c
 
     await person.press("Set password…")
     await person.enter("New password", "dark-heron-desk")
-    async with person.page.expect_response("**/login-accounts"):
-        await person.confirm("Set password")
-    await person.settled()
+    await person.confirm("Set password")
+    await expect(person.row("ada")).to_be_focused()
     session = Client(
         company.admin.http, succeeded(await log_in("dark-heron-desk"))["session"]["token"]
     )

@@ -7,6 +7,11 @@ from tests.support.api import SHARED, refused
 from tests.support.learners import Learning
 
 
+async def exported(company):
+    response = await company.admin.post("/company/learners/export", user_id="omar", project_id=None)
+    return response.raise_for_status().text.splitlines(keepends=True)
+
+
 async def test_a_person_is_looked_up_exported_and_forgotten(person, company, dana):
     omar = Learning(dana, SHARED, "omar")
     for learner in (omar, omar.about("omar", agent_id="helper"), omar.about("lee")):
@@ -27,8 +32,7 @@ async def test_a_person_is_looked_up_exported_and_forgotten(person, company, dan
 
     await person.press("Export…")
     export = (await person.save("Download")).read_text()
-    served = await company.admin.post("/company/learners/export", user_id="omar")
-    assert export.splitlines()[1:] == served.text.splitlines()[1:]
+    assert export.splitlines(keepends=True)[1:] == (await exported(company))[1:]
     assert say.user()["text"] in export
 
     await person.press("Forget…")
@@ -43,7 +47,7 @@ async def test_a_person_is_looked_up_exported_and_forgotten(person, company, dan
     assert (receipt["dry_run"], receipt["deleted"]["lessons"]) == (False, 2)
     await person.confirm("Close")
     await expect(person.rows).to_have_count(0)
-    refused(await omar.propose(), 409, "user_forgotten")
+    refused(await omar.propose(), 410, "user_forgotten")
     assert await omar.about("lee").docs() != {}
 
 
@@ -66,14 +70,13 @@ async def test_forgetting_in_one_project_leaves_the_others(console, company, dan
     await expect(console.section("Known to").get_by_role("cell").first).to_have_text(
         "support / clerk"
     )
-    refused(await billing.propose(), 409, "user_forgotten")
+    refused(await billing.propose(), 410, "user_forgotten")
     assert await support.docs() != {}
 
 
 async def test_an_export_that_was_cut_short_is_not_saved(console, company, dana):
     await Learning(dana, SHARED, "omar").kept()
-    whole = (await company.admin.post("/company/learners/export", user_id="omar")).text
-    cut = "".join(whole.splitlines(keepends=True)[:-1])
+    cut = "".join((await exported(company))[:-1])
     await console.open(company.admin, "person", id="omar")
     await console.page.route("**/export", lambda route: route.fulfill(body=cut))
     await console.press("Export…")

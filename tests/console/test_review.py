@@ -75,3 +75,4 @@ async def test_notes_and_lessons_are_found_by_agent_or_person(person, company, d
     await person.press("Redact…", person.row("allergies"))
     await person.confirm("Redact for good")
     await expect(person.rows).to_have_text([re.compile("Be brief.")])
+    await expect(person.rows).to_be_focused()

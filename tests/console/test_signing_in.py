@@ -20,7 +20,7 @@ async def test_the_demo_prints_a_login_that_opens_the_resource_list(console, ser
 
     token = await token_of(console)
     assert not any(token in address for address in [console.page.url, *console.requests])
-    assert await console.page.context.storage_state() == {"cookies": [], "origins": []}
+    assert await console.page.evaluate("[document.cookie, localStorage.length]") == ["", 0]
 
 
 async def test_after_a_session_ends_signing_in_returns_to_the_same_place(person, company):

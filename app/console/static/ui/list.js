@@ -49,9 +49,13 @@ export class PagedList {
     return this.#listing.restart();
   }
 
+  /** The focus stays with its row, or passes to the one that takes its place. */
   async refresh() {
+    const index = this.#rowElements().findIndex((row) => row.contains(document.activeElement));
     await this.#listing.refresh();
-    if (focusIsLost()) focus(this.element, { preventScroll: true });
+    if (!focusIsLost()) return;
+    const rows = this.#rowElements();
+    focus(rows[Math.min(index, rows.length - 1)] ?? this.element, { preventScroll: true });
   }
 
   /** Reads the rows again once `work` has resolved to something other than null. */
@@ -80,8 +84,12 @@ export class PagedList {
     return this.#options.gather?.(items) ?? items;
   }
 
+  #rowElements() {
+    return [...this.#rows.querySelectorAll("[data-row]")];
+  }
+
   #focusRow(index) {
-    const row = this.#rows.querySelectorAll("[data-row]")[index];
+    const row = this.#rowElements()[index];
     if (row) focus(row);
   }
 
