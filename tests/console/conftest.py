@@ -14,7 +14,7 @@ from tests.support.deployment import Deployment
 from tests.support.postgres import need
 from tests.support.processes import Server
 
-PATIENCE_MILLIS = 40_000
+PATIENCE_MILLIS = 60_000
 
 
 @pytest.fixture(scope="package")
