@@ -1,6 +1,7 @@
 """`image`, `tombstones` and `secret`: carrying a company away, and bringing it back."""
 
 import asyncio
+import gc
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -67,6 +68,9 @@ def load(
     from app.images import loading
 
     old_secret = ServiceSecret.from_file(old_secret_file) if old_secret_file else None
+    # A load makes millions of short-lived tuples, and no cycles for the collector to find.
+    gc.freeze()
+    gc.set_threshold(100_000)
     with progress_bar("Loading") as progress:
         loaded = asyncio.run(
             loading.load(

@@ -1,8 +1,10 @@
 """An image that is open for reading, for both loading and verifying."""
 
 import asyncio
+from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +15,9 @@ from app.images.files import explaining
 from app.store import Company, Schema
 from app.store.verify.report import Progress
 from app.store.verify.scan import OnProgress
+
+# Some batches cost the decoder more, and others the database.
+_BATCHES_AHEAD = 3
 
 
 class Image:
@@ -59,13 +64,14 @@ def open_image(path: Path) -> Iterator[Image]:
 
 
 async def pour(batches: Iterable[Batch], insert: Callable[[Batch], Awaitable[None]]) -> None:
-    """Decodes each batch in a thread, while the database takes the one before."""
-    loop, remaining = asyncio.get_running_loop(), iter(batches)
-    ahead = loop.run_in_executor(None, next, remaining, None)
+    """Decodes batches in a thread, while the database takes those before."""
+    remaining = iter(batches)
+    thread = ThreadPoolExecutor(max_workers=1)
+    ahead = deque(thread.submit(next, remaining, None) for _ in range(_BATCHES_AHEAD))
     try:
-        while batch := await asyncio.shield(ahead):
-            ahead = loop.run_in_executor(None, next, remaining, None)
+        while batch := await asyncio.wrap_future(ahead.popleft()):
+            ahead.append(thread.submit(next, remaining, None))
             await insert(batch)
     finally:
-        with suppress(Exception):  # The thread must be done before the file is closed.
-            await ahead
+        # The thread must be done before the file is closed.
+        await asyncio.to_thread(thread.shutdown, cancel_futures=True)

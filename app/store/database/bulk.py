@@ -13,27 +13,35 @@ from app.store.database.statement import Dialect, array_of
 
 Columns = Sequence[Sequence[Any]]
 """Rows as one list of values for each of a table's columns, after `company_id`."""
+Insert = tuple[str, list[list[Any]]]
+"""A statement, and the arguments of each of its executions."""
 
+_PARTS, _LEAST_PART_ROWS = 8, 50
 # Both drivers take about 32,000 parameters.
 _MOST_ROWS = 512
 
 
-def from_arrays(
-    table: sa.Table, company_id: str | None, columns: Columns
-) -> Iterator[tuple[str, list[Any]]]:
+def from_arrays(table: sa.Table, company_id: str | None, columns: Columns) -> Iterator[Insert]:
     """PostgreSQL's fastest way, since it refuses COPY under row-level security."""
-    yield _arrays_sql(table), [company_id, *columns]
+    rows = len(columns[0])
+    # In parts, so that the server inserts one while the driver encodes the next.
+    step = max(rows // _PARTS, _LEAST_PART_ROWS)
+    parts = (
+        [company_id, *(column[start : start + step] for column in columns)]
+        for start in range(0, rows, step)
+    )
+    yield _arrays_sql(table), list(parts)
 
 
 def from_values(
     table: sa.Table, company_id: str | None, columns: Columns, dialect: Dialect
-) -> Iterator[tuple[str, list[Any]]]:
+) -> Iterator[Insert]:
     """Each statement has a power of two of rows, so that few have to be prepared."""
     values = list(chain.from_iterable(zip(repeat(company_id), *columns)))
     width, done, total = len(columns) + 1, 0, len(columns[0])
     while done < total:
         rows = min(_MOST_ROWS, 1 << ((total - done).bit_length() - 1))
-        yield _values_sql(table, rows, dialect), values[done * width : (done + rows) * width]
+        yield _values_sql(table, rows, dialect), [values[done * width : (done + rows) * width]]
         done += rows
 
 
@@ -49,7 +57,7 @@ def _arrays_sql(table: sa.Table) -> str:
         f"unnest(${number}::{array_of(column).compile(dialect)})"
         for number, column in enumerate(list(table.c)[1:], start=2)
     )
-    return f"{_insert_into(table)} SELECT $1::text, {arrays}"
+    return f"INSERT {_into(table)} SELECT $1::text, {arrays}"
 
 
 @cache
@@ -57,9 +65,11 @@ def _values_sql(table: sa.Table, rows: int, dialect: Dialect) -> str:
     width = len(table.c)
     marks = ["?" if dialect == "sqlite" else f"${at + 1}" for at in range(rows * width)]
     groups = (", ".join(marks[start : start + width]) for start in range(0, len(marks), width))
-    return f"{_insert_into(table)} VALUES ({'), ('.join(groups)})"
+    # SQLite then keeps no journal to undo the one statement. A failure ends the transaction anyway.
+    verb = "INSERT OR FAIL" if dialect == "sqlite" else "INSERT"
+    return f"{verb} {_into(table)} VALUES ({'), ('.join(groups)})"
 
 
-def _insert_into(table: sa.Table) -> str:
+def _into(table: sa.Table) -> str:
     names = ", ".join(f'"{column.name}"' for column in table.c)
-    return f'INSERT INTO "{table.name}" ({names})'
+    return f'INTO "{table.name}" ({names})'

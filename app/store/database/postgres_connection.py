@@ -165,7 +165,7 @@ class PostgresConnection(Connection):
         for sql, arguments in inserts:
             with translating():
                 try:
-                    await self._live().execute(sql, *arguments, timeout=self._timeout)
+                    await self._live().executemany(sql, arguments, timeout=self._timeout)
                 except _BAD_ROW:
                     raise bulk.row_refused(table) from None
 

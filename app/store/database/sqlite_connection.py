@@ -138,7 +138,7 @@ class SqliteConnection(Connection):
                 self._in_bulk = True
             try:
                 for sql, arguments in bulk.from_values(table, self._company_id, columns, "sqlite"):
-                    await self._ready().execute_fetchall(sql, arguments)
+                    await self._ready().executemany(sql, arguments)
             except sqlite3.IntegrityError:
                 raise bulk.row_refused(table) from None
 
