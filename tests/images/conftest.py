@@ -11,7 +11,7 @@ from tests.support.deployment import Deployment, empty_database
 
 @pytest.fixture(scope="session")
 async def spare(anyio_backend, tmp_path_factory):
-    """A second service on either database, as in `await spare("sqlite")`, with no image folder."""
+    """A second service, as in `await spare("sqlite")`, with no company and no image folder."""
     started = {}
     async with AsyncExitStack() as stack:
 
@@ -23,6 +23,8 @@ async def spare(anyio_backend, tmp_path_factory):
                     url = await stack.enter_async_context(empty_database(url))
                 deployment = Deployment.of(tmp_path_factory.mktemp("spare") / "data", url)
                 started[dialect] = await stack.enter_async_context(deployment.running())
+            for company_id, _ in await started[dialect].store.companies():
+                await started[dialect].store.delete_company(company_id)
             return started[dialect]
 
         yield service
@@ -30,11 +32,8 @@ async def spare(anyio_backend, tmp_path_factory):
 
 @pytest.fixture
 async def target(spare, dialect):
-    """Where images are loaded. It has no company when a test starts."""
-    service = await spare(dialect)
-    for company_id, _ in await service.store.companies():
-        await service.store.delete_company(company_id)
-    return service
+    """Where images are loaded."""
+    return await spare(dialect)
 
 
 @pytest.fixture(scope="session")

@@ -24,6 +24,7 @@ from tests.support.notes import Shelf
 
 LARGE = 9007199254740993
 AWKWARD = "nul \x00, breaks \u2028\u2029\x85\r\n, 'quotes\" \\ привіт 😀"
+ODD_VALUES = [None, True, -1, -(2**63), 2**64, 1.5, "", "\x00", "x" * 5000, [], {}, {"hex": ["zz"]}]
 
 
 @dataclass(frozen=True)
@@ -103,3 +104,18 @@ def column(lines, table, name):
     batch = next(line for line in lines if line.get("table") == table)
     values = batch["columns"][lines[0]["tables"][table].index(name)]
     return next(iter(values.values())) if isinstance(values, dict) else values
+
+
+def mutate(chance, value):
+    """The JSON value with one part of it, at any depth, dropped, repeated or replaced."""
+    if not isinstance(value, list | dict) or not value or chance.random() < 0.05:
+        return chance.choice(ODD_VALUES)
+    key = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    changed, roll = value.copy(), chance.random()
+    if roll < 0.05:
+        del changed[key]
+    elif roll < 0.1 and isinstance(value, list):
+        changed.append(value[key])
+    else:
+        changed[key] = mutate(chance, value[key])
+    return changed

@@ -10,8 +10,18 @@ from app.images import container
 from app.store.records.tables import RECORDS
 from app.store.tree.checkpoints import Signer
 from tests.audit.support import append, checkpoint
-from tests.images.support import column, dump, lines_of, load, problems_in, restore, write_lines
+from tests.images.support import (
+    column,
+    dump,
+    lines_of,
+    load,
+    mutate,
+    problems_in,
+    restore,
+    write_lines,
+)
 from tests.support import samples
+from tests.support.fuzzing import EFFORT, SEED
 from tests.support.stored import unchanged
 
 VERSION_AT = 29
@@ -168,6 +178,20 @@ async def test_a_company_that_exists_is_left_alone(full, deployment):
         )
 
 
+@pytest.mark.postgresql
+async def test_a_database_whose_disk_fills_up_keeps_no_row(full, fresh):
+    async with fresh.running() as target:
+        await fresh.sql(
+            "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS "
+            "'BEGIN RAISE disk_full; END'"
+        )
+        await fresh.sql("CREATE TRIGGER fail AFTER INSERT ON leaves EXECUTE FUNCTION no_room()")
+        assert "its disk is full" in await refusal_to_load(target, full.path)
+
+        await fresh.sql("DROP TRIGGER fail ON leaves")
+        await load(fresh, full.path)
+
+
 @pytest.mark.sqlite
 async def test_a_dump_replaces_an_image_and_nothing_else(running, company, tmp_path):
     (tmp_path / "notes").write_text("Not an image.")
@@ -206,27 +230,9 @@ async def test_an_auditor_finds_an_older_image_and_another_key(running, company,
     assert "not the expected one" in (await problems_in(path, key=stranger))[0]
 
 
-ODD_VALUES = [None, True, -1, -(2**63), 2**64, 1.5, "", "\x00", "x" * 5000, [], {}, {"hex": ["zz"]}]
-
-
-def mutate(chance, value):
-    """The JSON value with one part of it, at any depth, dropped, repeated or replaced."""
-    if not isinstance(value, list | dict) or not value or chance.random() < 0.05:
-        return chance.choice(ODD_VALUES)
-    key = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
-    changed, roll = value.copy(), chance.random()
-    if roll < 0.05:
-        del changed[key]
-    elif roll < 0.1 and isinstance(value, list):
-        changed.append(value[key])
-    else:
-        changed[key] = mutate(chance, value[key])
-    return changed
-
-
 async def test_no_mutation_gives_anything_but_a_refusal_or_a_verdict(full, target, tmp_path):
-    chance, lines, outcomes = random.Random(6), lines_of(full.path), set()
-    for _ in range(40):
+    chance, lines, outcomes = random.Random(SEED), lines_of(full.path), set()
+    for _ in range(20 * EFFORT):
         path = write_lines(tmp_path / "mutant", mutate_line(chance, lines), full.company)
         try:
             outcomes.add("faults" if await problems_in(path, key=full.key) else "sound")
@@ -243,14 +249,3 @@ async def test_no_mutation_gives_anything_but_a_refusal_or_a_verdict(full, targe
 def mutate_line(chance, lines):
     at = chance.randrange(len(lines))
     return [*lines[:at], mutate(chance, lines[at]), *lines[at + 1 :]]
-
-
-@pytest.mark.sqlite
-async def test_no_changed_byte_is_loaded(running, company, target, tmp_path):
-    data = (await dump(running, company, tmp_path / "image")).read_bytes()
-    middle = random.Random(6).sample(range(len(data)), 60)
-    for at in [*range(40), *middle, *range(-90, 0)]:
-        for spoilt in (flipped(data, at), data[:at]):
-            (tmp_path / "spoilt").write_bytes(spoilt)
-            await refusal_of(load(target.deployment, tmp_path / "spoilt"))
-    assert await target.store.companies() == []

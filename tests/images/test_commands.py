@@ -89,7 +89,6 @@ async def test_a_killed_load_leaves_no_company(full, target):
     assert (await (await restore(target, full.company, full.path)).verify()).problems == []
 
 
-@pytest.mark.postgresql  # A limit on the size of files would stop SQLite itself first.
 async def test_a_dump_to_a_full_disk_leaves_the_previous_image(deployment, full, tmp_path):
     path = shutil.copy(full.path, tmp_path / "acme.image")
     done = on_a_full_disk(deployment, 4096, "image", "dump", full.company.id, path)

@@ -7,7 +7,7 @@ import stat
 
 import pytest
 
-from app.core.errors import SetupError, StorageInconsistency
+from app.core.errors import InvalidState, SetupError, StorageInconsistency
 from app.images.deleting import delete_company
 from app.images.folder import Folder
 from app.images.periodic import persist_image, refresh_images
@@ -17,6 +17,7 @@ from tests.audit.support import append
 from tests.erasure.support import FORGET, forget, learn, redact, tables_holding
 from tests.images.support import load, problems_in, text_of
 from tests.support.api import refused
+from tests.support.processes import printed
 
 
 @pytest.fixture
@@ -93,6 +94,24 @@ async def test_a_deleted_company_loses_its_images_and_keeps_its_tombstones(
     loaded = await load(imaging.deployment, kept_elsewhere)
     assert (loaded.had_tombstones, loaded.reapplied.forgets) == (True, 1)
     assert await tables_holding(imaging, company, "a-marker-of-ana") == set()
+
+
+@pytest.mark.sqlite
+async def test_a_company_can_be_replaced_by_its_own_image(imaging, company, dana, folder, beat):
+    await learn(dana, "ana", "taste", "a-marker-of-ana")
+    await beat()
+    await forget(company, "ana")
+    (image,) = folder.images()
+    command = imaging.deployment.command
+
+    with pytest.raises(InvalidState, match="company delete --keep-images"):
+        await load(imaging.deployment, image)
+    deleted = printed(command("company", "delete", company.id, "--keep-images", "--yes"))["deleted"]
+    assert (deleted["companies"], deleted["images"]) == (1, 0)
+    loaded = command("image", "load", image)
+    assert (printed(loaded)["applied"]["forgets"], loaded.stderr) == (1, "")
+    await beat()
+    assert [b"a-marker" in text_of(each) for each in folder.images()] == [False]
 
 
 async def test_no_image_is_made_of_a_restore_that_lacks_erasures(

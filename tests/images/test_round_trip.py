@@ -1,5 +1,6 @@
 import asyncio
 import itertools
+import random
 import re
 import stat
 
@@ -25,8 +26,8 @@ from tests.images.support import (
     text_of,
     write_lines,
 )
-from tests.support.api import succeeded
-from tests.support.conversations import Conversation
+from tests.support.api import SHARED, succeeded
+from tests.support.conversations import Conversation, calls, user
 from tests.support.notes import Shelf
 from tests.support.processes import printed
 
@@ -59,6 +60,7 @@ async def answers_of(company, engine):
         *[await resources_of(admin, kind) for kind in RESOURCE_KINDS],
         timeless(await admin.ok("/company/learning/summary")),
         await admin.pages("/company/conversations/query"),
+        await admin.ok("/company/snapshots/rollback", index=0, dry_run=True),
         await all_rows(admin),
         await export(company, "alice"),
         await Shelf(engine).search("привіт"),
@@ -98,7 +100,6 @@ async def test_a_company_is_the_same_in_either_database(full, spare, into):
     assert after["verifier_key"] == before["verifier_key"]
     assert await consistency(copy.admin, before["size"], after["size"])
     assert (await report(copy.admin, before["note"]))["ok"]
-    await target.store.delete_company(copy.id)
 
 
 async def test_an_image_is_private_and_keeps_every_digit(full):
@@ -113,6 +114,28 @@ async def test_rows_of_a_megabyte_that_compress_to_nothing_travel(
         await say(dana, "erin", "long", "a" * 900_000)
     copy = await restore(target, company, await dump(running, company, tmp_path / "image"))
     assert await tables_of(copy) == await tables_of(company)
+
+
+async def test_the_longest_ids_and_awkward_numbers_travel(running, target, tmp_path):
+    chance, numbers = random.Random(6), {"a": -0.0, "bb": 1e16, "c": 1.10, "d": 1e-7}
+
+    def longest(size):
+        return "".join(chr(chance.randrange(0x20000, 0x2A6DF)) for _ in range(size // 4))
+
+    scope = SHARED | {"project_id": longest(256), "agent_id": longest(256)}
+    thread = longest(512)
+    async with running.company(longest(256)) as company:
+        engine = await company.key("engine")
+        await Conversation(engine, thread, scope).append(
+            user(), calls("open", input=numbers), started_by=longest(256)
+        )
+        image = await dump(running, company, tmp_path / "image")
+        copy = await restore(target, company, image)
+
+        assert await tables_of(copy) == await tables_of(company)
+    _, call = await Conversation(engine.through(target.http), thread, scope).messages()
+    assert repr(call["data"]["calls"][0]["input"]) == repr(numbers)
+    assert await problems_in(image) == (await copy.verify()).problems == []
 
 
 async def test_an_image_from_before_a_table_and_a_column_were_added_loads(

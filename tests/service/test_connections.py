@@ -6,6 +6,7 @@ import asyncpg
 import pytest
 
 from app.core.errors import SetupError
+from tests.images.support import dump, load
 from tests.support.api import SHARED, succeeded
 from tests.support.deployment import Deployment, empty_database
 from tests.support.samples import artifact
@@ -106,6 +107,10 @@ async def test_twenty_clients_of_two_companies_share_two_pooled_connections(clus
             ):
                 await asyncio.gather(*(work(c, n) for c in (one, other) for n in range(10)))
                 assert await running.store.check_schema() == []
+
+                image = await dump(running, one, tmp_path / "image")
+                await running.store.delete_company(one.id)
+                assert (await load(running.deployment, image)).rows["records"] == 30
 
                 # Two open transactions hold both of the pooler's connections.
                 outsiders = [await asyncpg.connect(url, statement_cache_size=0) for _ in range(2)]
