@@ -5,6 +5,7 @@ from bench import (
     evaluation_cost,
     fairness,
     forget_cost,
+    images,
     login_burst,
     note_search,
     paging,
@@ -32,5 +33,6 @@ main(
     review_queue.measure,
     verify_speed.measure,
     forget_cost.measure,
+    images.measure,
     without_database=qualification.measure,
 )

@@ -1,27 +1,17 @@
 """`verify` against merely streaming and hashing the same bytes, and its peak memory."""
 
-import asyncio
 import hashlib
-import os
 import statistics
-import subprocess
-import sys
 
 from app.audit.verifying import verify_company
 from app.store import Company
 from app.store.tree.sealing import seal
 from app.store.verify.verification import verified_tables
+from bench.support.commands import cost_of
 from bench.support.harness import Bench, main
 from bench.support.ratios import Result, seconds
-from tests.support.processes import COMMAND, environment
 
 _ROUNDS = 3
-# Linux counts in a child's peak what its parent held at the fork, so a small process starts it.
-_PEAK_OF_CHILD = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 async def measure(bench: Bench) -> list[Result]:
@@ -37,7 +27,7 @@ async def measure(bench: Bench) -> list[Result]:
         for _ in range(_ROUNDS)
     ]
     ours, floor = map(statistics.median, zip(*times, strict=True))
-    peak = await asyncio.to_thread(peak_megabytes, bench, company)
+    peak = (await cost_of(bench.deployment, "verify", company.id)).peak_megabytes
     return [
         Result(
             "Speed of `verify`, over streaming and hashing",
@@ -58,17 +48,6 @@ async def stream_and_hash(company: Company) -> None:
                     body = table.columns.index("body")
                     for row in batch:
                         hashlib.sha256(row[body] or b"").digest()
-
-
-def peak_megabytes(bench: Bench, company: Company) -> float:
-    measured = subprocess.run(
-        [sys.executable, "-c", _PEAK_OF_CHILD, *COMMAND, "verify", company.id],
-        env=environment(bench.deployment.variables),
-        stdout=subprocess.PIPE,
-        check=True,
-    )
-    unit = 1 if os.uname().sysname == "Darwin" else 1024
-    return int(measured.stdout) * unit / 1e6
 
 
 if __name__ == "__main__":
