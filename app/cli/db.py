@@ -58,5 +58,7 @@ def distribute(
     for worker, held in shards_by_worker.items():
         print(f"{printable(worker)} holds {counted(held, 'shard')} of each table.")
     if min(shards_by_worker.values()) == 0 and max(shards_by_worker.values()) > 1:
-        print("To fill an empty worker, have a superuser run `SELECT citus_rebalance_start()`.")
+        # By default Citus would replicate, which row-level security refuses.
+        rebalance = "SELECT citus_rebalance_start(shard_transfer_mode => 'block_writes')"
+        print(f"To fill an empty worker, have a superuser run `{rebalance}`.")
     print("All company data is distributed.")

@@ -75,8 +75,8 @@ async def test_rows_move_whole_to_one_worker_and_then_to_an_added_one(nodes):
     await nodes.add(second)
     _, empty, advice, _ = distribute(deployment)
     assert empty == f"{second} holds 0 shards of each table."
-    assert "citus_rebalance_start" in advice
-    await nodes.sql("SELECT rebalance_table_shards(rebalance_strategy => 'by_shard_count')")
+    await nodes.sql(advice.split("`")[1])
+    await nodes.sql("SELECT citus_rebalance_wait()")
     assert distribute(deployment)[1:] == [
         f"{second} holds 2 shards of each table.",
         "All company data is distributed.",

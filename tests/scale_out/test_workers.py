@@ -7,6 +7,7 @@ import pytest
 
 from app.identity.tables import CREDENTIALS
 from app.store.ledger import LEDGER
+from app.store.records.tables import RECORDS
 from app.store.tree.sealing import verifier_key_of
 from app.store.verify.verification import verify
 from app.wiring import SCHEMA
@@ -38,6 +39,7 @@ async def test_a_company_needs_one_worker_and_no_other(cluster, tmp_path):
 
             cut_off = await other.admin.post("/company/learning/query", query=EXPERIENCES)
             refused(cut_off, 503, "storage_unavailable")
+            succeeded(await running.http.get("/ready"))
         await other.admin.ok("/company/learning/query", query=EXPERIENCES)
 
 
@@ -80,6 +82,23 @@ async def test_only_a_write_to_both_nodes_commits_in_two_phases(cluster):
         finally:
             await superuser.close()
         assert {row.subject_id for row in await company.rows(CREDENTIALS)} == {"admin", "dana"}
+
+
+async def test_a_company_moves_to_another_worker_while_it_writes(cluster, serve):
+    first, second, *_ = cluster.workers
+    name = await cluster.name_placed_on(first, "moving")
+    async with cluster.deployment.running() as running, running.company(name) as company:
+        dana = (await company.key()).through((await serve(cluster.deployment)).http)
+        moving = asyncio.create_task(cluster.move(name, second))
+        written = []
+        while not moving.done():
+            written.append(f"context-{len(written)}")
+            await dana.ok("/learning/contexts", id=written[-1], context=context())
+        await moving
+        await dana.ok("/learning/contexts", id="afterwards", context=context())
+
+        assert await cluster.worker_of(name) == second
+        assert len(await company.rows(RECORDS)) == len(written) + 1
 
 
 async def test_a_long_read_sees_keys_and_ledger_at_one_moment(coordinator, company):

@@ -69,6 +69,16 @@ class Nodes:
                 return name
         raise AssertionError(f"{worker} holds no shard")
 
+    async def move(self, company_id, worker):
+        """Gives the company a shard of its own, on that worker."""
+        source = await self.worker_of(company_id)
+        isolate = (
+            "SELECT isolate_tenant_to_new_shard('ledger', $1::text, 'CASCADE', 'block_writes')"
+        )
+        ((shard,),) = await self.sql(isolate, company_id)
+        move = "SELECT citus_move_shard_placement($1, $2::text, $3::int, $4, $5, 'block_writes')"
+        await self.sql(move, shard, *_split(source), *_split(worker))
+
     @asynccontextmanager
     async def closed(self, worker):
         """The worker's database drops its connections, and takes no new one."""
