@@ -28,10 +28,9 @@ COMPANY = "acme"
 
 
 def main():
-    tags = subprocess.run(["git", "tag", "--list", f"v{VERSION}"], cwd=ROOT, capture_output=True)
     folder = FROZEN / VERSION
-    if tags.stdout and folder.exists():
-        sys.exit(f"error: v{VERSION} is tagged, so its files stay as they are; raise the version")
+    if folder.exists():
+        sys.exit(f"error: {VERSION} is frozen already, and stays as it is; raise the version")
     if not find_programs():
         sys.exit("error: PostgreSQL's programs were not found; install them")
 
@@ -42,7 +41,6 @@ def main():
         release.save(releases.COMMANDS, commands.describe())
         asyncio.run(_freeze_sqlite(release, Path(scratch, "sqlite")))
         asyncio.run(_freeze_postgresql(release, Path(scratch, "postgresql")))
-        shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(release.folder, folder, copy_function=shutil.copyfile)
     for file in sorted(folder.iterdir()):
         print(f"{file.stat().st_size:>9,}  {file.relative_to(ROOT)}")
