@@ -42,6 +42,7 @@ async def test_a_proposal_is_recorded_whole_and_applies_nothing(own, dana):
         "proposed_by": dana.credential["id"],
         "created_at_millis": change["created_at_millis"],
         "history": [],
+        "redacted": False,
     }
     assert await own.read(change) == change
     assert await own.docs() == {}
