@@ -22,7 +22,7 @@ from app.store.database.base import (
 from app.store.database.statement import Params, Statement, Step, Values
 
 # Rows come in no order of their indexes, whose pages the default of 2 MiB would not hold.
-_BULK_CACHE = "PRAGMA cache_size = -49152"
+_BULK_CACHE = "PRAGMA cache_size = -24576"
 _TAKEN = (sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY, sqlite3.SQLITE_CONSTRAINT_UNIQUE)
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _UNAVAILABLE = (
