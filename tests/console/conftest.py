@@ -15,18 +15,22 @@ from tests.support.postgres import need
 from tests.support.processes import Server
 
 PATIENCE_MILLIS = 60_000
+_START_OVER = """async () => {
+    localStorage.clear();
+    (await import("/console/static/ui/theme.js")).restoreTheme();
+    (await import("/console/static/core/session.js")).endSession({ expired: false });
+}"""
 
 
 @pytest.fixture(scope="package")
-async def window():
-    """A test gets a tab of it, which has its own session storage and costs far less to open."""
+async def tab():
+    """Tests share it, because loading the console costs as much as a journey."""
     need(find_browser(), "Chromium")
     expect.set_options(timeout=PATIENCE_MILLIS)
     async with async_playwright() as playwright, await launch(playwright) as browser:
-        window = await browser.new_context(viewport=DESKTOP, reduced_motion="reduce")
-        window.set_default_timeout(PATIENCE_MILLIS)
-        await window.new_page()  # Keeps it open between tests.
-        yield window
+        tab = await browser.new_page(viewport=DESKTOP, reduced_motion="reduce")
+        tab.set_default_timeout(PATIENCE_MILLIS)
+        yield tab
 
 
 @pytest.fixture(scope="package")
@@ -58,22 +62,24 @@ async def company(backstage):
 
 
 @asynccontextmanager
-async def _opened(kind, window, server):
-    async with await window.new_page() as page:
-        console = kind(page, server.url)
+async def _opened(kind, tab, server):
+    with closing(kind(tab, server.url)) as console:
         yield console
-        await page.evaluate("localStorage.clear()")
-        assert console.faults == []
+    await tab.unroute_all()
+    await tab.set_viewport_size(DESKTOP)
+    await tab.emulate_media(color_scheme="light")
+    await tab.evaluate(_START_OVER)
+    assert console.faults == []
 
 
 @pytest.fixture
-async def console(window, server):
-    async with _opened(Console, window, server) as console:
+async def console(tab, server):
+    async with _opened(Console, tab, server) as console:
         yield console
 
 
 @pytest.fixture(params=[Console, KeyboardConsole], ids=["mouse", "keyboard"])
-async def person(request, window, server):
+async def person(request, tab, server):
     """A journey is made twice: with the mouse, and with the keyboard alone."""
-    async with _opened(request.param, window, server) as console:
+    async with _opened(request.param, tab, server) as console:
         yield console

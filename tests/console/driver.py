@@ -26,9 +26,17 @@ class Console:
         self.alert = page.get_by_role("alert")
         self.faults = []
         self.requests = []
-        page.on("pageerror", self.faults.append)
-        page.on("console", self._note_message)
-        page.on("request", self._note_request)
+        self._listeners = {
+            "pageerror": lambda error: self.faults.append(error),
+            "console": self._note_message,
+            "request": self._note_request,
+        }
+        for event, listener in self._listeners.items():
+            page.on(event, listener)
+
+    def close(self):
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
 
     def _note_message(self, message):
         # A refusal by the API is logged too, and is no fault of the page.

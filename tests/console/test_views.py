@@ -17,7 +17,8 @@ _LOOKS = ["color-contrast", "link-in-text-block", "scrollable-region-focusable",
 
 async def test_axe_finds_nothing_and_nothing_overflows_a_phone(console, server):
     page, found = console.page, {}
-    await page.add_init_script(AXE_SCRIPT)
+    await console.visit()
+    await page.evaluate(AXE_SCRIPT)
     async for stop in tour(console, await demo_administrator(server, server.http)):
         found[stop] = await page.evaluate(_VIOLATIONS, {})
         await page.set_viewport_size(PHONE)

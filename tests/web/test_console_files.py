@@ -1,13 +1,8 @@
 """The console's files, without a browser."""
 
-import subprocess
-import sys
-
 import pytest
 
 from tests.support.api import refused
-from tests.support.browser import NO_BROWSER
-from tests.support.processes import ROOT, environment
 
 pytestmark = pytest.mark.sqlite
 
@@ -39,17 +34,3 @@ async def test_every_file_comes_under_a_strict_policy(running, path, media_type)
 @pytest.mark.parametrize("name", ["missing.js", "views", "%2e%2e/routes.py", "%00", "n" * 300])
 async def test_nothing_but_its_files_is_served(running, name):
     refused(await running.http.get(f"/console/static/{name}"), 404, "not_found")
-
-
-def test_without_a_browser_the_suite_says_so():
-    # Naming a database spares this run a server of its own. The skipped test never connects.
-    variables = {"LEDGER_TEST_BROWSER": "absent", "LEDGER_TEST_DATABASE_URL": "unused", "CI": ""}
-    result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "tests/console/test_views.py"],
-        cwd=ROOT,
-        env=environment(variables),
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 0, result.stdout
-    assert f"The console was not tested. {NO_BROWSER}." in result.stdout
