@@ -4,9 +4,12 @@ import json
 import os
 import pty
 import select
+import signal
 import subprocess
 import termios
+import time
 from contextlib import contextmanager
+from pathlib import Path
 
 from tests.support.processes import COMMAND, environment
 
@@ -45,7 +48,14 @@ class Terminal:
         while question.encode() not in self._received[self._answered :]:
             assert self._read(), self.screen
         self._answered = len(self._received)
+        self._wait_until_it_reads()
         os.write(self._keyboard, keys.encode())
+
+    def _wait_until_it_reads(self):
+        # Python misses a Ctrl-C that falls between its prompt and its read.
+        status = Path(f"/proc/{self._process.pid}/status")
+        while status.exists() and "State:\tR" in status.read_text():
+            time.sleep(0.005)
 
     def finish(self):
         """The exit code."""
@@ -75,6 +85,8 @@ def at_terminal(variables, *arguments, columns=100):
         env=environment({"TERM": "xterm", "COLUMNS": ""} | variables),
         stdin=terminal,
         start_new_session=True,
+        # A suite that was started in the background would pass on that it ignores Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     os.close(terminal)
     try:

@@ -21,7 +21,7 @@ class Crowd:
         self._leave = []
 
     async def arrive(self, holder):
-        task = asyncio.create_task(self._hold(holder))
+        task = asyncio.create_task(self._hold(holder), name="holder")
         await settle()
         return task
 
@@ -34,6 +34,16 @@ class Crowd:
             self.admitted.append(holder)
             self._leave.append(leave := asyncio.Event())
             await leave.wait()
+
+
+@pytest.fixture(autouse=True)
+async def nobody_lingers(anyio_backend):
+    """The loop serves the whole suite, so a waiter left behind would fail some later test."""
+    yield
+    holders = [task for task in asyncio.all_tasks() if task.get_name() == "holder"]
+    for task in holders:
+        task.cancel()
+    await asyncio.gather(*holders, return_exceptions=True)
 
 
 async def settle():
