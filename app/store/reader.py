@@ -29,7 +29,10 @@ class Reader:
 
     async def rows(self, table: Table[R], statement: Statement, **params: object) -> list[R]:
         """The rows that a statement built on `table.select()` finds. Chained rows are checked."""
-        return [self._load(table, values) for values in await self.fetch(statement, **params)]
+        found = await self.fetch(statement, **params)
+        if isinstance(table, Chained):
+            return [table.load_intact(self.company_id, values) for values in found]
+        return list(map(table.load, found))
 
     async def row(self, table: Table[R], *key: object) -> R | None:
         params: Params = table.key_params(*key)
@@ -38,8 +41,3 @@ class Reader:
     async def count(self, table: Table[Any]) -> int:
         ((count,),) = await self.fetch(table.row_count)
         return int(count)
-
-    def _load(self, table: Table[Any], values: Values) -> Any:
-        if isinstance(table, Chained):
-            return table.load_intact(self.company_id, values)
-        return table.load(values)
