@@ -74,7 +74,8 @@ async def _put_back(write: Write, batches: Iterable[Batch]) -> dict[str, int]:
         await write.copy_in(*batch)
         sent[batch.table.name] += len(batch.columns[0])
 
-    await pour(_with_derived(batches, write.schema), insert)
+    async with write.restoring():
+        await pour(_with_derived(batches, write.schema), insert)
     rows = {table.name: await write.count(table) for table in imaged_tables(write.schema)}
     for name, count in rows.items():
         if count != sent[name]:

@@ -10,7 +10,7 @@ a user's rows in `user_rows`.
 """
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -113,6 +113,9 @@ class Transaction(Reader):
     async def apply(self, *steps: Step) -> list[int]:
         """Runs steps that touch different rows, as one statement where the database can."""
         return await self._connection.apply(steps)
+
+    def restoring(self) -> AbstractAsyncContextManager[None]:
+        return self._connection.restoring()
 
     async def copy_in(self, table: Table[Any], columns: Columns) -> None:
         await self._connection.copy_in(table.sql, columns)

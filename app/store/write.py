@@ -1,6 +1,7 @@
 """The one write path. Nothing else changes a chained row."""
 
 from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import Any, NamedTuple
 
 from app.core.clock import now_millis
@@ -83,6 +84,10 @@ class Write(Reader):
         """Changes operational tables, and counts the rows that each step changed."""
         await self._flush()
         return await self._transaction.apply(*steps)
+
+    def restoring(self) -> AbstractAsyncContextManager[None]:
+        """Surround the calls of `copy_in` with this, and read nothing within it."""
+        return self._transaction.restoring()
 
     async def copy_in(self, table: Table[Any], columns: Columns) -> None:
         """Puts back rows that were stored before, as they were. Only a restore does this."""

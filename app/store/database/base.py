@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from typing import ClassVar, NamedTuple, TypeVar
 
 import sqlalchemy
@@ -61,6 +61,10 @@ class Connection(ABC):
 
         They may be sent as one statement, so no two of them may touch the same row.
         """
+
+    def restoring(self) -> AbstractAsyncContextManager[None]:
+        """Surrounds all the calls of `copy_in`, and nothing that reads what they insert."""
+        return nullcontext()
 
     @abstractmethod
     async def copy_in(self, table: sqlalchemy.Table, columns: Columns) -> None:

@@ -3,15 +3,15 @@
 import hashlib
 import itertools
 import re
-from collections.abc import AsyncGenerator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, cast
 
 import asyncpg
 import sqlalchemy
 
-from app.core.errors import StorageUnavailable
+from app.core.errors import StorageInconsistency, StorageUnavailable
 from app.store.database import bulk
 from app.store.database.base import (
     Connection,
@@ -20,6 +20,7 @@ from app.store.database.base import (
     row_in_the_way,
     transaction_ended,
 )
+from app.store.database.first_fill import FirstFill
 from app.store.database.statement import Compiled, Params, Statement, Step, Values
 
 if TYPE_CHECKING:
@@ -103,6 +104,7 @@ class PostgresConnection(Connection):
         self._fuses = fuses
         self._timeout = timeout
         self._open_cursors = 0
+        self._first_fill: FirstFill | None = None
 
     def end(self) -> None:
         self._driver = None
@@ -157,17 +159,38 @@ class PostgresConnection(Connection):
             for step, part in zip(steps, parts, strict=True)
         ]
 
+    @asynccontextmanager
+    async def restoring(self) -> AsyncIterator[None]:
+        fill = FirstFill(self._fetch)
+        if self._fuses and await fill.applies():
+            self._first_fill = fill
+        yield
+        self._first_fill = None
+        try:
+            await fill.close()
+        except _BAD_ROW:
+            raise StorageInconsistency("the database refuses to index a row") from None
+
     async def copy_in(self, table: sqlalchemy.Table, columns: bulk.Columns) -> None:
+        with translating():
+            try:
+                await self._copy_in(table, columns)
+            except _BAD_ROW:
+                raise bulk.row_refused(table) from None
+
+    async def _copy_in(self, table: sqlalchemy.Table, columns: bulk.Columns) -> None:
+        if self._first_fill and await self._first_fill.opens(table.name):
+            rows = zip(itertools.repeat(self._company_id), *columns)
+            await self._live().copy_records_to_table(
+                table.name, records=rows, columns=table.c.keys()
+            )
+            return
         if self._fuses:
             inserts = bulk.from_arrays(table, self._company_id, columns)
         else:
             inserts = bulk.from_values(table, self._company_id, columns, "postgresql")
         for sql, arguments in inserts:
-            with translating():
-                try:
-                    await self._live().executemany(sql, arguments, timeout=self._timeout)
-                except _BAD_ROW:
-                    raise bulk.row_refused(table) from None
+            await self._live().executemany(sql, arguments, timeout=self._timeout)
 
     def _parts(self, step: Step) -> list[tuple[Compiled, Params]]:
         """The step as the fewest single executions."""
