@@ -11,6 +11,9 @@ from app.store.database.sqlite_connection import Driver, SqliteConnection, trans
 from app.store.learning_store import Transaction
 from app.store.schema import Schema
 
+# Rows come in no order of their keys, whose pages the default cache of 2 MiB would not hold.
+_PRAGMAS = ("PRAGMA temp_store = FILE", "PRAGMA journal_mode = OFF", "PRAGMA cache_size = -24576")
+
 
 @asynccontextmanager
 async def scratch(company_id: str, schema: Schema) -> AsyncIterator[Transaction]:
@@ -18,7 +21,7 @@ async def scratch(company_id: str, schema: Schema) -> AsyncIterator[Transaction]
     driver = Driver("", busy_seconds=0)
     async with driver:
         with translating():
-            for sql in ("PRAGMA temp_store = FILE", "PRAGMA journal_mode = OFF", "BEGIN"):
+            for sql in (*_PRAGMAS, "BEGIN"):
                 await driver.execute_fetchall(sql)
             for table in schema.metadata().tables.values():
                 creation = CreateTable(table).compile(dialect=sqlite.dialect())

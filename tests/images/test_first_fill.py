@@ -1,12 +1,10 @@
-"""A load into an empty PostgreSQL database, which lifts its indexes and row-level security."""
+"""A load into an empty database, which lifts its indexes and row-level security."""
 
 import pytest
 
 from app.core.errors import SetupError
 from tests.audit.support import report
 from tests.images.support import column, lines_of, load, restore, write_lines
-
-pytestmark = pytest.mark.postgresql
 
 INDEXES = """
     SELECT indexdef, indexname::text::regclass::oid FROM pg_indexes
@@ -18,6 +16,7 @@ async def indexes_of(deployment):
     return dict(map(tuple, await deployment.sql(INDEXES)))
 
 
+@pytest.mark.postgresql
 async def test_the_indexes_are_built_anew_and_the_schema_is_as_before(full, fresh):
     async with fresh.running() as target:
         await fresh.sql("CREATE INDEX own ON records (title) WITH (fillfactor = 70)")
@@ -33,6 +32,12 @@ async def test_the_indexes_are_built_anew_and_the_schema_is_as_before(full, fres
         assert (await copy.dump())["records"] == (await full.company.dump())["records"]
 
 
+async def test_the_schema_is_whole_after_a_load(full, target):
+    await load(target.deployment, full.path)
+    assert await target.store.check_schema() == []
+
+
+@pytest.mark.postgresql
 async def test_beside_another_company_no_index_is_touched(full, fresh):
     async with fresh.running() as target, target.company():
         before = await indexes_of(fresh)

@@ -1,6 +1,6 @@
 """The statements that insert many whole rows of one table at once, as a restore does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import cache
 from itertools import chain, repeat
 from typing import Any
@@ -9,12 +9,15 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql.asyncpg import PGDialect_asyncpg
 
 from app.core.errors import StorageInconsistency
-from app.store.database.statement import Dialect, array_of
+from app.store.database.statement import Dialect, Values, array_of
 
 Columns = Sequence[Sequence[Any]]
 """Rows as one list of values for each of a table's columns, after `company_id`."""
 Insert = tuple[str, list[list[Any]]]
 """A statement, and the arguments of each of its executions."""
+Fetch = Callable[[str, Sequence[Any]], Awaitable[Sequence[Values]]]
+
+IS_ONLY_COMPANY = "SELECT count(*) = 1 FROM companies"
 
 _PARTS, _LEAST_PART_ROWS = 8, 50
 # Both drivers take about 32,000 parameters.
@@ -48,6 +51,10 @@ def from_values(
 def row_refused(table: sa.Table) -> StorageInconsistency:
     # The database's own message would quote the row.
     return StorageInconsistency(f"the database refuses a row of `{table.name}`")
+
+
+def index_refused() -> StorageInconsistency:
+    return StorageInconsistency("the database refuses a row that an index has no place for")
 
 
 @cache

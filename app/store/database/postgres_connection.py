@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 import asyncpg
 import sqlalchemy
 
-from app.core.errors import StorageInconsistency, StorageUnavailable
+from app.core.errors import StorageUnavailable
 from app.store.database import bulk
 from app.store.database.base import (
     Connection,
@@ -20,7 +20,7 @@ from app.store.database.base import (
     row_in_the_way,
     transaction_ended,
 )
-from app.store.database.first_fill import FirstFill
+from app.store.database.postgres_restore import FirstFill
 from app.store.database.statement import Compiled, Params, Statement, Step, Values
 
 if TYPE_CHECKING:
@@ -169,7 +169,7 @@ class PostgresConnection(Connection):
         try:
             await fill.close()
         except _BAD_ROW:
-            raise StorageInconsistency("the database refuses to index a row") from None
+            raise bulk.index_refused() from None
 
     async def copy_in(self, table: sqlalchemy.Table, columns: bulk.Columns) -> None:
         with translating():

@@ -3,8 +3,8 @@
 import math
 import sqlite3
 import time
-from collections.abc import AsyncGenerator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any, cast
 
 import aiosqlite
@@ -19,10 +19,9 @@ from app.store.database.base import (
     row_in_the_way,
     transaction_ended,
 )
+from app.store.database.sqlite_restore import SqliteRestore
 from app.store.database.statement import Params, Statement, Step, Values
 
-# Rows come in no order of their indexes, whose pages the default of 2 MiB would not hold.
-_BULK_CACHE = "PRAGMA cache_size = -24576"
 _TAKEN = (sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY, sqlite3.SQLITE_CONSTRAINT_UNIQUE)
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _UNAVAILABLE = (
@@ -91,7 +90,7 @@ class SqliteConnection(Connection):
         self._company_id = company_id
         self._timeout = timeout
         self._cursors: set[aiosqlite.Cursor] = set()
-        self._in_bulk = False
+        self._restore: SqliteRestore | None = None
 
     async def end(self) -> None:
         self._driver = None
@@ -103,9 +102,7 @@ class SqliteConnection(Connection):
         """The database's one write lock stands for all."""
 
     async def fetch(self, statement: Statement, params: Params) -> Sequence[Values]:
-        with translating():
-            rows = await self._ready().execute_fetchall(*self._bind(statement, params))
-        return cast("Sequence[Values]", rows)
+        return await self._fetch(*self._bind(statement, params))
 
     async def stream(
         self, statement: Statement, params: Params, batch: int
@@ -131,16 +128,27 @@ class SqliteConnection(Connection):
             counts.append(changed)
         return counts
 
+    @asynccontextmanager
+    async def restoring(self) -> AsyncIterator[None]:
+        restore = self._restore = SqliteRestore(self._fetch)
+        await restore.begin()
+        yield
+        self._restore = None
+        await restore.close()
+
     async def copy_in(self, table: sqlalchemy.Table, columns: bulk.Columns) -> None:
+        target = await self._restore.target_for(table) if self._restore else table
         with translating():
-            if not self._in_bulk:
-                await self._ready().execute_fetchall(_BULK_CACHE)
-                self._in_bulk = True
             try:
-                for sql, arguments in bulk.from_values(table, self._company_id, columns, "sqlite"):
+                for sql, arguments in bulk.from_values(target, self._company_id, columns, "sqlite"):
                     await self._ready().executemany(sql, arguments)
             except sqlite3.IntegrityError:
                 raise bulk.row_refused(table) from None
+
+    async def _fetch(self, sql: str, arguments: Sequence[Any]) -> Sequence[Values]:
+        with translating():
+            rows = await self._ready().execute_fetchall(sql, arguments)
+        return cast("Sequence[Values]", rows)
 
     def _bind(self, statement: Statement, params: Params) -> tuple[str, list[Any]]:
         compiled = statement.compiled("sqlite")

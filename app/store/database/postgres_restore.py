@@ -4,13 +4,11 @@ Rows go in by COPY, which row-level security would refuse, and each index is the
 sorting. Nobody else sees the tables so: the changes lock them, and are undone before the commit.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 
+from app.store.database.bulk import IS_ONLY_COMPANY, Fetch
 from app.store.database.statement import Values
 
-Fetch = Callable[[str, Sequence[object]], Awaitable[Sequence[Values]]]
-
-_IS_ONLY_COMPANY = "SELECT count(*) = 1 FROM companies"
 # It leaves out whatever the definition of an index would not bring back as it is.
 _INDEXES = """
     SELECT quote_ident(own.relname), pg_get_indexdef(own.oid), pg_get_constraintdef(rule.oid)
@@ -34,7 +32,7 @@ class FirstFill:
         self._closing: list[str] = []
 
     async def applies(self) -> bool:
-        ((alone,),) = await self._fetch(_IS_ONLY_COMPANY, ())
+        ((alone,),) = await self._fetch(IS_ONLY_COMPANY, ())
         return bool(alone)
 
     async def opens(self, table: str) -> bool:
