@@ -9,6 +9,7 @@ from bench.paging import last_page_cursor
 from bench.support import dataset
 from tests.performance.statement_log import LOGGING, observing, rows_visited
 from tests.support import experiences
+from tests.support.conversations import Conversation, user
 from tests.support.deployment import Deployment
 from tests.support.postgres import Cluster, find_programs, need
 
@@ -48,6 +49,11 @@ async def requests(anyio_backend, cluster, tmp_path_factory):
             await superuser.sql(statement)
         cursor = await last_page_cursor(running.store, company.store)
 
+        # After ANALYZE, so that the planner takes it for as short as most threads are.
+        chat = Conversation(writer, "long")
+        for _ in range(5):
+            await chat.append(*[user()] * 100, started_by="regular")
+
         def catalog(path, **members):
             return lambda: admin.ok(CATALOG + path, **members)
 
@@ -71,6 +77,7 @@ async def requests(anyio_backend, cluster, tmp_path_factory):
             "rare status": catalog("/search", query={"status": dataset.RARE_STATUS}),
             "summary": catalog("/summary"),
             "write": write,
+            "end of a thread": lambda: chat.read(after_seq=400),
         }
 
 
@@ -86,6 +93,7 @@ ROUND_TRIPS = {
     "rare status": 6,
     "summary": 4,
     "write": 6,
+    "end of a thread": 5,
 }
 
 
