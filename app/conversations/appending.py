@@ -4,7 +4,8 @@ import hmac
 from collections.abc import Sequence
 
 from app.conversations.calls import Calls
-from app.conversations.queries import LATEST_SUMMARY, MESSAGES_AT
+from app.conversations.queries import LATEST_SUMMARY
+from app.conversations.reading import messages_at
 from app.conversations.schemas import (
     ConversationAppendRequest,
     ConversationCoverage,
@@ -97,7 +98,7 @@ async def _replay(
 ) -> list[MessageRow]:
     """The request is compared with the rows themselves, so no digest of them is ever stored."""
     positions = list(range(spent.first_position, spent.last_position + 1))
-    rows = await write.rows(MESSAGES, MESSAGES_AT, of_thread=thread.id, positions=positions)
+    rows = await messages_at(write, thread, positions)
     if len(rows) < len(positions):
         raise IdempotencyConflict(
             "request_id: its messages were erased, and it cannot be used again in this thread"

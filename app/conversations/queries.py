@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.conversations.tables import MESSAGES
-from app.store import COMPANY, OneOf, Statement
+from app.store import COMPANY, Statement
 
 THREAD_ID = sa.bindparam("of_thread", type_=sa.LargeBinary())
 AFTER = sa.bindparam("after", type_=sa.BigInteger())
@@ -14,11 +14,6 @@ IN_THREAD = sa.and_(MESSAGES.of_company, MESSAGES.c.thread_id == THREAD_ID)
 # A literal, because a planner cannot match a parameter to a partial index.
 IS_SUMMARY = MESSAGES.c.who == sa.literal_column("'summary'")
 
-MESSAGES_AT = Statement(
-    MESSAGES.select()
-    .where(MESSAGES.c.thread_id == THREAD_ID, OneOf(MESSAGES.c.position, "positions"))
-    .order_by(MESSAGES.c.position)
-)
 LATEST_SUMMARY = Statement(
     MESSAGES.select()
     .where(MESSAGES.c.thread_id == THREAD_ID, IS_SUMMARY)

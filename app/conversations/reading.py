@@ -7,10 +7,10 @@ from typing import NamedTuple
 import orjson
 import sqlalchemy as sa
 
-from app.conversations.queries import AFTER, IN_THREAD, MESSAGES_AT
+from app.conversations.queries import AFTER, IN_THREAD, THREAD_ID
 from app.conversations.tables import MESSAGES, MessageRow, Thread, shown
 from app.core.types import MAX_I64
-from app.store import LIMIT, Reader, Statement
+from app.store import LIMIT, OneOf, Reader, Statement
 
 # 4 MiB, less room for the envelope and the commas.
 PAGE_BYTES = 4 * 2**20 - 1024
@@ -23,6 +23,14 @@ _SIZES = (
 )
 _EVERYONES_SIZES = Statement(_SIZES)
 _ONE_OWNERS_SIZES = Statement(_SIZES.where(MESSAGES.c.chain == sa.bindparam("chain_id")))
+# With the list alone, a planner that expects a short thread would read all of a long one.
+_AT = Statement(
+    MESSAGES.select().where(
+        MESSAGES.c.thread_id == THREAD_ID,
+        MESSAGES.c.position.between(sa.bindparam("first"), sa.bindparam("last")),
+        OneOf(MESSAGES.c.position, "positions"),
+    )
+)
 
 
 class Page(NamedTuple):
@@ -49,12 +57,13 @@ async def read_page(
 
 
 async def messages_at(reader: Reader, thread: Thread, positions: list[int]) -> list[MessageRow]:
-    """The checked rows, in the order of `positions`."""
+    """The checked rows, in the order of `positions`. Those that were erased are left out."""
     if not positions:
         return []
-    rows = await reader.rows(MESSAGES, MESSAGES_AT, of_thread=thread.id, positions=positions)
+    span = {"first": min(positions), "last": max(positions)}
+    rows = await reader.rows(MESSAGES, _AT, of_thread=thread.id, positions=positions, **span)
     by_position = {row.position: row for row in rows}
-    return [by_position[position] for position in positions]
+    return [by_position[position] for position in positions if position in by_position]
 
 
 def as_json(rows: Iterable[MessageRow]) -> list[orjson.Fragment]:

@@ -113,7 +113,7 @@ async def note_search(call: Call, body: NoteSearchRequest) -> NoteSearchResponse
     Notes are ranked by BM25, and ties by shelf and name.
     """
     shelves = reachable_shelves(call.caller, "memory_read", body, body.shelves or SHELF_NAMES)
-    async with call.caller.company.read() as reader:
+    async with call.caller.company.read(keyed=True) as reader:
         notes = await search(reader, shelves, body.query, body.limit + 1)
     return NoteSearchResponse(notes=notes[: body.limit], more=len(notes) > body.limit)
 
