@@ -26,10 +26,13 @@ _NEWEST = Statement(
     .order_by(MESSAGES.c.position.desc())
     .limit(LIMIT)
 )
+# AFTER adds nothing to the lists, but bounds a plan that takes them for a filter.
 _CALLS_WITH_RESULTS = Statement(
     sa.union_all(
-        _OUTLINES.where(OneOf(MESSAGES.c.position, "calls")),
-        _OUTLINES.where(OneOf(MESSAGES.c.call_position, "answered")),
+        *(
+            _OUTLINES.where(column > AFTER, OneOf(column, "calls"))
+            for column in (MESSAGES.c.position, MESSAGES.c.call_position)
+        )
     )
 )
 
@@ -65,7 +68,7 @@ async def _candidates(reader: Reader, thread: Thread, after: int, limit: int) ->
     earlier = sorted({row.anchor for row in outlines} - {row.position for row in outlines})
     if earlier:
         found = await reader.fetch(
-            _CALLS_WITH_RESULTS, of_thread=thread.id, calls=earlier, answered=earlier
+            _CALLS_WITH_RESULTS, of_thread=thread.id, after=earlier[0] - 1, calls=earlier
         )
         outlines.update(map(Outline._make, found))
     return outlines

@@ -60,7 +60,7 @@ async def _look(
 ) -> tuple[Page, int]:
     """A page and, from the same snapshot, the position beyond which a row would be news."""
     owner = owner_in_view(caller, request.scope)
-    async with caller.company.read() as reader:
+    async with caller.company.read(keyed=True) as reader:
         page = await read_page(
             reader, thread, owner=owner, after_seq=request.after_seq, limit=request.limit
         )

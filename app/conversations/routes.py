@@ -102,7 +102,7 @@ async def conversation_context(call: Call, body: ConversationContextRequest) -> 
     needs its call. The scope must be shared.
     """
     thread = _engines_thread(body.scope, body.thread)
-    async with call.caller.company.read() as reader:
+    async with call.caller.company.read(keyed=True) as reader:
         context = await read_context(reader, thread, body.limit)
     return Encoded(
         summary=orjson.Fragment(shown(context.summary)) if context.summary else None,
@@ -168,7 +168,7 @@ async def conversation_company_query(
 async def conversation_company_read(call: Call, body: ConversationCompanyReadRequest) -> Encoded:
     """Read any of the company's threads, with everyone's rows."""
     thread = Thread(body.project_id, body.agent_id, body.thread)
-    async with call.caller.company.read() as reader:
+    async with call.caller.company.read(keyed=True) as reader:
         page = await read_page(
             reader, thread, owner=None, after_seq=body.after_seq, limit=body.limit
         )
