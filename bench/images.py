@@ -32,7 +32,7 @@ async def measure(bench: Bench) -> list[Result]:
     many, one = await _api_rates(bench)
     return [
         _against_api(large, f"the API on {CONNECTIONS} connections", many, at_least=30),
-        _against_api(large, "the API on one connection", one),
+        _against_api(large, "the API on one connection", one, at_least=30),
         _growth("dump", large, small),
         _growth("load", large, small),
         Result("Peak memory of `image dump`", [large.dump.peak_megabytes], at_most=200, unit="MB"),
