@@ -78,6 +78,8 @@ async def test_a_key_is_issued_rotated_and_revoked(person, company):
     async def secret_shown():
         key = Client(company.admin.http, await person.field("Secret").input_value())
         await person.confirm("Close")
+        # A dialog is hidden at once, and leaves the page with its `close` event.
+        await expect(person.page.locator("dialog")).to_have_count(0)
         assert key.secret not in await person.page.content()
         return key
 
