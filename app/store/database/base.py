@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import ClassVar, NamedTuple, TypeVar
 
 import sqlalchemy
@@ -62,9 +62,9 @@ class Connection(ABC):
         They may be sent as one statement, so no two of them may touch the same row.
         """
 
+    @abstractmethod
     def restoring(self) -> AbstractAsyncContextManager[None]:
         """Surrounds all the calls of `copy_in`, and nothing that reads what they insert."""
-        return nullcontext()
 
     @abstractmethod
     async def copy_in(self, table: sqlalchemy.Table, columns: Columns) -> None:

@@ -25,7 +25,7 @@ _MOST_ROWS = 512
 
 
 def from_arrays(table: sa.Table, company_id: str | None, columns: Columns) -> Iterator[Insert]:
-    """PostgreSQL's fastest way, since it refuses COPY under row-level security."""
+    """PostgreSQL's fastest way under row-level security, where it refuses COPY."""
     rows = len(columns[0])
     # In parts, so that the server inserts one while the driver encodes the next.
     step = max(rows // _PARTS, _LEAST_PART_ROWS)
