@@ -19,6 +19,10 @@ from tests.support.api import Client, Tenant, http_client
 from tests.support.processes import run_command
 
 SECRET = "a secret for tests, and for nothing else"
+_END_OWN_CONNECTIONS = """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = $1 AND usename = current_user
+"""
 
 
 @dataclass(frozen=True)
@@ -124,5 +128,16 @@ async def empty_database(server_url, options="", *, name=None):
         await connection.execute(f"CREATE DATABASE {name} {options}")
         yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
     finally:
-        await connection.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+        await _drop_database(connection, name)
         await connection.close()
+
+
+async def _drop_database(connection, name, tries=5):
+    """Not `WITH (FORCE)`, which refuses an ordinary role whenever autovacuum is in the database."""
+    await connection.execute(_END_OWN_CONNECTIONS, name)
+    try:
+        await connection.execute(f"DROP DATABASE IF EXISTS {name}")
+    except asyncpg.ObjectInUseError:  # A server that still runs has connected again.
+        if tries == 1:
+            raise
+        await _drop_database(connection, name, tries - 1)
