@@ -10,6 +10,7 @@ from app.cli.remote.outline import difference
 from tests.cli.support import at_terminal, lines, output, rows
 from tests.support.api import SHARED, refused
 from tests.support.learners import Learning
+from tests.support.notes import Shelf
 from tests.support.processes import failed, printed
 
 
@@ -116,6 +117,18 @@ async def test_a_rollback_is_previewed_done_and_undone(run, erin):
     assert await erin.about("omar").docs() != {}
     output(await run("snapshot", "rollback", re.search(r"back to (\S+)\.", done)[1], "--yes"))
     assert (await erin.docs())["currency"][0] == "bad"
+
+
+async def test_a_preview_warns_of_what_another_agent_would_lose(run, company):
+    shelf = Shelf(await company.key())
+    snapshot = output(await run("snapshot", "take")).strip()
+    await shelf.save("month-end", "The third day.")
+    await shelf.but(agent_id="auditor").save("month-end", "The second day.")
+
+    whole = await run("snapshot", "rollback", snapshot, "--dry-run")
+    part = await run("snapshot", "rollback", snapshot, "--agent", "clerk", "--dry-run")
+    assert "loses that change" not in whole.stderr
+    assert "loses that change" in part.stderr
 
 
 async def test_a_printed_checkpoint_verifies(run, company):

@@ -101,6 +101,8 @@ def _preview(plan: Any) -> None:
     for change in plan["changes"]:
         place = filter(None, (change["project_id"], change["agent_id"], change["user_id"]))
         tell(f"  {change['action']:8}  {change['table']}  {change['id']}  ({', '.join(place)})")
+        if change["changed_by_others"]:
+            tell("    Another project or agent changed it too, and loses that change.")
     if unlisted := plan["restored"] + plan["removed"] - len(plan["changes"]):
         tell(f"  and {unlisted:,} more")
     if plan["activated_since"]:
