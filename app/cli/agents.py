@@ -1,40 +1,20 @@
-"""The commands that plug an agent in: `project-id`, `key issue` and `mcp`."""
+"""The commands that run beside an agent: `project-id` and `mcp`."""
 
 import asyncio
-import shutil
 import signal
-import sysconfig
 from importlib.util import find_spec
-from itertools import product
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from app.cli.common import print_json, require_name, tell
-from app.core.capabilities import CAPABILITIES, COMPANY_WIDE
-from app.core.clock import now_millis
+from app.cli.common import require_name
+from app.cli.workspaces import Kind, Ref, Root, Workspace, workspace_project
 from app.core.errors import InvalidRequest, SetupError
 
 DEFAULT_AGENT = "assistant"
 
-_MCP_CAPABILITIES = ("memory_read", "memory_write")
-_DAY_MILLIS = 86_400_000
-
 commands = typer.Typer()
-key_commands = typer.Typer(help="Manage the keys of a running service.", no_args_is_help=True)
-commands.add_typer(key_commands, name="key")
-
-Workspace = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Take the project id of this directory.")
-]
-Kind = Annotated[
-    str | None, typer.Option(metavar="K", help="The sandbox's kind, such as container or remote.")
-]
-Ref = Annotated[str | None, typer.Option(metavar="R", help="Which sandbox of that kind.")]
-Root = Annotated[
-    str | None, typer.Option(metavar="PATH", help="The workspace's directory in the sandbox.")
-]
 
 
 @commands.command("project-id")
@@ -47,7 +27,7 @@ def project_id(
     root: Root = None,
 ) -> None:
     """Print a workspace's project id."""
-    print(_workspace_project(directory, kind, ref, root))
+    print(workspace_project(directory, kind, ref, root))
 
 
 @commands.command()
@@ -63,13 +43,16 @@ def mcp(
 ) -> None:
     """Serve an agent's notes to an MCP client over stdio, by default for the current directory."""
     if project is None:
-        project = _workspace_project(workspace, kind, ref, root)
+        project = workspace_project(workspace, kind, ref, root)
     elif (workspace, kind, ref, root) != (None,) * 4:
         raise InvalidRequest("--project cannot go with --workspace, --kind, --ref or --root")
     require_name(project, "--project")
     require_name(agent, "--agent")
     if find_spec("mcp") is None:
-        raise SetupError("this command needs the extra `mcp`: pip install 'learning-ledger[mcp]'")
+        raise SetupError(
+            "this command needs the extra `mcp`; in the project's folder, "
+            "run `scripts/setup mcp` or `pip install '.[mcp]'`"
+        )
 
     from app.client.ledger import Ledger
 
@@ -80,181 +63,3 @@ def mcp(
     # The SDK reads in a thread that cannot be cancelled, and there is nothing to save first.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     asyncio.run(serve(ledger, project, agent))
-
-
-@key_commands.command()
-def issue(
-    subject: Annotated[str, typer.Option(metavar="NAME", help="Whose key this is.")],
-    for_mcp: Annotated[
-        bool,
-        typer.Option(
-            "--mcp",
-            help="A key for `mcp`: it reads notes and asks to write them, by default in the "
-            f"current directory's project as the agent `{DEFAULT_AGENT}`.",
-        ),
-    ] = False,
-    capability: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A capability. Repeat it for more.")
-    ] = None,
-    project: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="A project. Repeat it for more.")
-    ] = None,
-    workspace: Workspace = None,
-    kind: Kind = None,
-    ref: Ref = None,
-    root: Root = None,
-    agent: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="An agent. Repeat it for more.")
-    ] = None,
-    mission: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Hold the key to these missions.")
-    ] = None,
-    visibility: Annotated[
-        list[str] | None, typer.Option(metavar="private|shared", help="By default, both.")
-    ] = None,
-    all_projects: Annotated[bool, typer.Option("--all-projects", help="Every project.")] = False,
-    all_agents: Annotated[bool, typer.Option("--all-agents", help="Every agent.")] = False,
-    all_missions: Annotated[
-        bool, typer.Option("--all-missions", help="Every mission, and work outside any.")
-    ] = False,
-    expires_in_days: Annotated[
-        int | None, typer.Option(min=1, max=36_500, metavar="N", help="By default, never.")
-    ] = None,
-    secret_only: Annotated[
-        bool, typer.Option("--secret-only", help="Print the key alone, without the JSON.")
-    ] = False,
-    client_config: Annotated[
-        bool,
-        typer.Option(
-            "--client-config", help="With --mcp: print an MCP client's configuration, key included."
-        ),
-    ] = False,
-) -> None:
-    """Issue a key and print it, this once. LEDGER_TOKEN must be an administrator's."""
-    from app.client.ledger import Ledger
-
-    capabilities = [*(_MCP_CAPABILITIES if for_mcp else ()), *(capability or ())]
-    _require_capabilities(capabilities)
-    projects, agents = project or [], agent or []
-    names_workspace = (workspace, kind, ref, root) != (None,) * 4
-    if names_workspace or (for_mcp and not projects and not all_projects):
-        projects.append(_workspace_project(workspace, kind, ref, root))
-    if for_mcp and not agents and not all_agents:
-        agents.append(DEFAULT_AGENT)
-    if client_config and (secret_only or not for_mcp):
-        raise InvalidRequest("--client-config needs --mcp, and cannot go with --secret-only")
-    if client_config and (len(projects), len(agents)) != (1, 1):
-        raise InvalidRequest("--client-config needs exactly one project and one agent")
-    if for_mcp and mission:
-        raise InvalidRequest("--mcp cannot go with --mission: notes lie outside every mission")
-    scopes = _authority(
-        _chosen("project", projects, all_projects),
-        _chosen("agent", agents, all_agents),
-        _chosen("mission", mission or [], all_missions),
-        list(dict.fromkeys(visibility or ["private", "shared"])),
-        needed=not COMPANY_WIDE.issuperset(capabilities),
-    )
-    spec = {
-        "subject_id": require_name(subject, "--subject"),
-        "capabilities": capabilities,
-        "expires_at_millis": expires_in_days and now_millis() + expires_in_days * _DAY_MILLIS,
-        **scopes,
-    }
-
-    async def send() -> None:
-        async with Ledger.from_environment() as ledger:
-            issued = await ledger.post("/credentials", spec=spec)
-        if secret_only:
-            print(issued["secret"])
-        elif client_config:
-            print_json(_client_config(ledger.url, issued["secret"], projects[0], agents[0]))
-        else:
-            print_json(issued)
-
-    asyncio.run(send())
-    if client_config:
-        tell("Add this to your MCP client's configuration. It holds the key, so keep it private.")
-    elif for_mcp:
-        tell("Give the key to `learning-ledger mcp` as LEDGER_TOKEN. It is not shown again.")
-
-
-def _client_config(url: str, secret: str, project: str, agent: str) -> dict[str, object]:
-    """A client has a PATH and a working directory of its own, so this relies on neither."""
-    installed = shutil.which("learning-ledger", path=sysconfig.get_path("scripts"))
-    server = {
-        "command": installed or "learning-ledger",
-        "args": ["mcp", "--project", project, "--agent", agent],
-        "env": {"LEDGER_URL": url, "LEDGER_TOKEN": secret},
-    }
-    return {"mcpServers": {"ledger-memory": server}}
-
-
-def _workspace_project(
-    directory: Path | None, kind: str | None, ref: str | None, root: str | None
-) -> str:
-    from app.client.workspace import Descriptor, project_scope, workspace_scope
-
-    if (kind, ref, root) == (None, None, None):
-        return project_scope(_resolved(directory))
-    descriptor = Descriptor("local" if kind is None else kind, ref or "", root or "")
-    if not root and descriptor[:2] != ("local", ""):
-        raise InvalidRequest("--root is required with --kind or --ref")
-    return workspace_scope(descriptor, root or _resolved(directory))
-
-
-def _resolved(directory: Path | None) -> str:
-    try:
-        # No shell expands the `~` in an MCP client's configuration.
-        return str((directory or Path()).expanduser().resolve())
-    except (OSError, RuntimeError) as failure:
-        raise InvalidRequest(f"the workspace's directory cannot be resolved: {failure}") from None
-
-
-def _require_capabilities(capabilities: list[str]) -> None:
-    if not capabilities:
-        raise InvalidRequest("say what the key is for, with --mcp or --capability")
-    for name in capabilities:
-        if name not in CAPABILITIES:
-            raise InvalidRequest(f"--capability: {name} is none of {', '.join(CAPABILITIES)}")
-
-
-def _chosen(what: str, ids: list[str], every: bool) -> list[str] | None:
-    """None stands for all."""
-    if every and ids:
-        raise InvalidRequest(f"--all-{what}s cannot go with a named {what}")
-    return None if every else [require_name(id, f"--{what}") for id in dict.fromkeys(ids)]
-
-
-def _authority(
-    projects: list[str] | None,
-    agents: list[str] | None,
-    missions: list[str] | None,
-    visibilities: list[str],
-    *,
-    needed: bool,
-) -> dict[str, object]:
-    """Exact grants where they will do, and otherwise a scope policy."""
-    if not {"private", "shared"}.issuperset(visibilities):
-        raise InvalidRequest("--visibility: must be private or shared")
-    if not needed and projects == agents == missions == []:
-        return {"grants": []}
-    if projects == []:
-        raise InvalidRequest("say where the key holds: --project, --workspace or --all-projects")
-    if agents == []:
-        raise InvalidRequest("say for which agent the key holds: --agent or --all-agents")
-    if projects is not None and agents is not None and missions is not None:
-        fields = ("project_id", "agent_id", "mission_id", "visibility")
-        mission_ids: list[str | None] = [*missions] if missions else [None]
-        scopes = product(projects, agents, mission_ids, visibilities)
-        return {"grants": [dict(zip(fields, scope, strict=True)) for scope in scopes]}
-    selectors = {
-        name: {"mode": "all"} if ids is None else {"mode": "only", "ids": ids}
-        for name, ids in (("projects", projects), ("agents", agents), ("missions", missions))
-    }
-    policy = {
-        "version": "company_scopes_v1",
-        **selectors,
-        "allow_unassigned_mission": not missions,
-        "visibilities": visibilities,
-    }
-    return {"grants": [], "scope_policy": policy}

@@ -45,6 +45,20 @@ def with_store(task: Callable[["Store"], Awaitable[T]]) -> T:
     return asyncio.run(run())
 
 
+def with_store_as_it_is(task: Callable[["Store"], Awaitable[T]]) -> T:
+    """Runs a task on the configured database, with no migration and no check of the secret."""
+
+    async def run() -> T:
+        store = local_store()
+        await store.connect()
+        try:
+            return await task(store)
+        finally:
+            await store.close()
+
+    return asyncio.run(run())
+
+
 def print_json(value: object) -> None:
     """One line of JSON on standard output, in which nothing can command a terminal."""
     from app.core.digest import encode

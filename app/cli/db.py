@@ -1,11 +1,10 @@
 """`db`: the schema."""
 
-import asyncio
 from typing import Annotated
 
 import typer
 
-from app.cli.common import counted, local_store, with_store
+from app.cli.common import counted, local_store, with_store, with_store_as_it_is
 from app.core.errors import SetupError
 from app.core.text import printable
 
@@ -22,16 +21,7 @@ def upgrade() -> None:
 @commands.command()
 def check() -> None:
     """Compare the live schema with the expected one, and exit with 1 if they differ."""
-
-    async def compare() -> list[str]:
-        store = local_store()
-        await store.connect()
-        try:
-            return await store.check_schema()
-        finally:
-            await store.close()
-
-    findings = asyncio.run(compare())
+    findings = with_store_as_it_is(lambda store: store.check_schema())
     for line in findings or ["The schema is as expected."]:
         print(printable(line))
     raise typer.Exit(1 if findings else 0)

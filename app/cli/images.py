@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.common import CompanyArgument, local_store, print_json, require_name, tell, with_store
+from app.cli.common import (
+    CompanyArgument,
+    local_store,
+    print_json,
+    require_name,
+    tell,
+    with_store,
+    with_store_as_it_is,
+)
 from app.cli.verify import CheckpointOption, JsonOption, finish, progress_bar, read_checkpoint
 from app.core.errors import SetupError
 
@@ -144,19 +152,14 @@ def rotate() -> None:
     if variable not in os.environ:
         raise SetupError(f"set {variable} to the new secret; `openssl rand -hex 32` makes one")
     new = ServiceSecret(os.fsencode(os.environ[variable]), source=variable)
-    store = local_store()
-    if new.fingerprint == store.secret.fingerprint:
-        raise SetupError(f"{variable} is the same as {store.secret.source}")
 
-    async def run() -> int:
-        # Without the check of the secret, so that a rotation whose reply was lost can be repeated.
-        await store.connect()
-        try:
-            return await store.administer(lambda sql: rewrap_keys(sql, store.secret, new))
-        finally:
-            await store.close()
+    async def run(store: "Store") -> int:
+        if new.fingerprint == store.secret.fingerprint:
+            raise SetupError(f"{variable} is the same as {store.secret.source}")
+        return await store.administer(lambda sql: rewrap_keys(sql, store.secret, new))
 
-    print_json({"contract_version": 1, "rewrapped_keys": asyncio.run(run())})
+    # Without the check of the secret, so that a rotation whose reply was lost can be repeated.
+    print_json({"contract_version": 1, "rewrapped_keys": with_store_as_it_is(run)})
     tell(
         "Set LEDGER_SECRET_KEY to the new secret, and start the service. "
         "Keep the old one for as long as you keep images or backups that were made under it."

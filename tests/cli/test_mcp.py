@@ -274,4 +274,4 @@ def test_without_the_extra_it_says_how_to_install_it(variables):
 
     result = run_command(variables, "mcp", command=[sys.executable, "-c", hiding_the_sdk])
 
-    failed(result, "pip install 'learning-ledger[mcp]'")
+    failed(result, "pip install '.[mcp]'")

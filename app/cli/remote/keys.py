@@ -1,4 +1,4 @@
-"""`whoami`, and the commands of `key` that work on keys already issued."""
+"""`whoami` and `key`."""
 
 from operator import itemgetter
 from typing import Annotated, Any
@@ -6,8 +6,8 @@ from uuid import UUID
 
 import typer
 
-from app.cli.agents import key_commands
 from app.cli.common import Yes, confirm, print_json, require_name, tell
+from app.cli.remote.key_issue import issue
 from app.cli.remote.options import Json, JsonLines, Limit
 from app.cli.remote.outline import outline
 from app.cli.remote.service import Service, connect
@@ -16,6 +16,9 @@ from app.cli.remote.terminal import conclude, say
 from app.core.clock import now_millis
 
 commands = typer.Typer()
+key_commands = typer.Typer(help="Manage the keys of a running service.", no_args_is_help=True)
+commands.add_typer(key_commands, name="key")
+key_commands.command()(issue)
 
 KeyId = Annotated[UUID, typer.Argument(metavar="ID", help="The key's id, as `key list` shows it.")]
 

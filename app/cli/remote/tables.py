@@ -77,6 +77,6 @@ def _print_table(headings: list[str], rows: Iterator[list[str]], cut_last: bool)
             last = set_cell_size(last, room - 1) + "…"
         return start + last
 
-    print(styled(line(headings), sys.stdout, bold=True))
+    print(styled(line(headings), bold=True))
     for row in chain(first, rows):
         print(line(row))

@@ -3,7 +3,7 @@
 import os
 import sys
 from datetime import UTC, datetime, timedelta
-from typing import Any, TextIO
+from typing import Any
 
 import typer
 
@@ -13,14 +13,13 @@ from app.core.text import printable
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-def say(line: str = "", *, to: TextIO | None = None, **style: Any) -> None:
-    stream = to or sys.stdout
-    print(styled(printable(line), stream, **style), file=stream, flush=True)
+def say(line: str = "", **style: Any) -> None:
+    print(styled(printable(line), **style), flush=True)
 
 
-def styled(text: str, stream: TextIO, **style: Any) -> str:
-    wanted = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return typer.style(text, **style) if style and wanted else text
+def styled(text: str, **style: Any) -> str:
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return typer.style(text, **style) if style and sys.stdout.isatty() and not plain else text
 
 
 def conclude(answer: object, sentence: str, *, as_json: bool) -> None:
