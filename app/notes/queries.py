@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from app.notes.tables import NOTE_COUNTS, NOTE_SAMPLES, NOTE_SIZES, NOTE_TERMS, Measure
-from app.store import LIMIT, Chain, OneOf, Reader, Statement, Table, Values
-from app.store.documents import DOCUMENTS, Document
+from app.store import LIMIT, Chain, Reader, Statement, Table, Values
+from app.store.documents import Document, documents_with_ids
 
 _WORDS_AT_ONCE = 12
 # No word holds it, and it sorts after every character that one can.
@@ -21,12 +21,6 @@ _SIZES = Statement(
     sa.select(NOTE_SIZES.c.name, NOTE_SIZES.c.size)
     .where(NOTE_SIZES.of_company, NOTE_SIZES.c.shelf == _SHELF)
     .order_by(NOTE_SIZES.c.name)
-)
-_NAMED = Statement(
-    DOCUMENTS.select().where(
-        *(DOCUMENTS.c[part] == sa.bindparam(part) for part in DOCUMENTS.key[:-1]),
-        OneOf(DOCUMENTS.c.id, "names"),
-    )
 )
 
 
@@ -49,18 +43,7 @@ async def note_sizes(reader: Reader, shelf: Chain) -> Sequence[Values]:
 
 async def notes_named(reader: Reader, shelf: Chain, names: list[str]) -> list[Document]:
     """By name."""
-    if not names:
-        return []
-    rows = await reader.rows(
-        DOCUMENTS,
-        _NAMED,
-        table_name="notes",
-        namespace=shelf.project_id,
-        agent_key="",
-        user_id=shelf.user_id or "",
-        names=names,
-    )
-    return sorted(rows, key=lambda row: row.id)
+    return await documents_with_ids(reader, "notes", shelf.learner, names) if names else []
 
 
 async def spreads(

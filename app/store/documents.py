@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from app.core.text import words
 from app.core.types import MAX_I64, MIN_I64
 from app.store.chains import Chain, Learner
-from app.store.database.statement import INTEGER, LIMIT, TEXT, Statement
+from app.store.database.statement import INTEGER, LIMIT, TEXT, Dialect, OneOf, Statement, array_of
 from app.store.declarations import UNSEALED, Chained, Seal, index
 from app.store.reader import Reader
 
@@ -115,8 +115,33 @@ _OF_LEARNER = Statement(
 )
 
 
+def _with_ids(dialect: Dialect) -> sa.Select[Any]:
+    *place, id = (DOCUMENTS.c[part] for part in DOCUMENTS.key)
+    in_place = DOCUMENTS.select().where(*(each == sa.bindparam(each.name) for each in place))
+    if dialect != "postgresql":
+        return in_place.where(OneOf(id, "ids"))
+    # One look-up for each id. Given the list, the planner expects an owner of few documents, and
+    # would read all of a full shelf.
+    ids = sa.func.unnest(sa.bindparam("ids", type_=array_of(id))).table_valued("id")
+    ids = ids.render_derived("wanted")
+    found = in_place.where(id == ids.c.id).limit(sa.literal_column("1")).lateral("found")
+    return sa.select(found).select_from(ids.join(found, sa.true()))
+
+
+_WITH_IDS = Statement(_with_ids)
+
+
 async def document(reader: Reader, key: DocumentKey) -> Document | None:
     return await reader.row(DOCUMENTS, *key.columns)
+
+
+async def documents_with_ids(
+    reader: Reader, table: DocumentTable, owner: Learner, ids: list[str]
+) -> list[Document]:
+    """Those that exist, by id."""
+    place = dict(zip(DOCUMENTS.key, DocumentKey(owner, table, "").columns, strict=True))
+    rows = await reader.rows(DOCUMENTS, _WITH_IDS, **place, ids=ids)
+    return sorted(rows, key=lambda row: row.id)
 
 
 async def learner_docs(

@@ -3,11 +3,9 @@
 Random requests seldom put one of them into a request that is otherwise sound.
 """
 
-import json
 from collections import Counter
-from urllib.parse import quote
 
-from tests.fuzz.valid import ROUTES_IN_ORDER, ValidRequests
+from tests.fuzz.valid import ROUTES_IN_ORDER, ValidRequests, send
 from tests.support.contract import document
 
 EXTREMES = {"string": ["a\x00b"], "integer": [2**31, 2**63 - 1, 2**64 - 1], "number": [1e308]}
@@ -59,17 +57,6 @@ def request_schema(route):
     if route.body_model:
         parts["body"] = operation["requestBody"]["content"]["application/json"]["schema"]
     return {"type": "object", "properties": parts}
-
-
-async def send(http, route, request, token):
-    path = {name: quote(str(value), safe="") for name, value in request["path_parameters"].items()}
-    return await http.request(
-        route.method,
-        route.path_format.format(**path),
-        params=request["query"],
-        content=json.dumps(request["body"]) if "body" in request else None,
-        headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
-    )
 
 
 async def test_no_extreme_value_gets_a_500_or_spoils_the_ledger(running, company):

@@ -1,6 +1,8 @@
 """For every route, a request that succeeds: its example, with real ids and digests."""
 
 import itertools
+import json
+from urllib.parse import quote
 
 from app.core.capabilities import CAPABILITIES
 from app.wiring import ROUTES
@@ -90,31 +92,31 @@ class ValidRequests:
             case _ if name in _PATH_IDS:
                 path["id"] = _PATH_IDS[name]
             case _ if "/credentials/{id}" in _BY_NAME[name].path_format:
-                path["id"] = (await self._create("credential_issue"))["credential"]["id"]
+                path["id"] = (await self.create("credential_issue"))["credential"]["id"]
             case _ if "/login-accounts/{id}" in _BY_NAME[name].path_format:
-                path["id"] = (await self._create("login_create_account"))["account"]["id"]
+                path["id"] = (await self.create("login_create_account"))["account"]["id"]
             case "login_start_session":
-                account = (await self._create("login_create_account"))["account"]
+                account = (await self.create("login_create_account"))["account"]
                 body["username"] = account["username"]
             case "login_end_session":
-                return (await self._create("login_start_session"))["session"]["token"]
+                return (await self.create("login_start_session"))["session"]["token"]
             case "evaluation_submit":
                 body["submission"]["evidence_ref"] = f"runs/{body['submission']['case_id']}"
             case "experience_report":
-                receipt = (await self._create("experience_register"))["receipt"]
+                receipt = (await self.create("experience_register"))["receipt"]
                 body["attempt_id"] = receipt["request"]["id"]
             case "tool_command_development":
-                receipt = (await self._create("tool_open_development"))["receipt"]
+                receipt = (await self.create("tool_open_development"))["receipt"]
                 body["request_id"] = receipt["request"]["id"]
             case "catalog_suspend":
-                receipt = (await self._create("procedure_propose"))["receipt"]
+                receipt = (await self.create("procedure_propose"))["receipt"]
                 body["resource"]["id"] = receipt["request"]["id"]
             case "learner_decide_change" | "review_decide_change":
-                body["change_id"] = (await self._create("learner_propose_change"))["change"]["id"]
+                body["change_id"] = (await self.create("learner_propose_change"))["change"]["id"]
             case "note_patch" | "note_forget" | "note_read":
-                body["name"] = (await self._create("note_save"))["change"]["subject"]
+                body["name"] = (await self.create("note_save"))["change"]["subject"]
             case "note_decide":
-                body["change_id"] = (await self._create("note_save"))["change"]["id"]
+                body["change_id"] = (await self.create("note_save"))["change"]["id"]
             case "erasure_redact":
                 body["thread"]["thread"] = self._example("conversation_append")["body"]["thread"]
         return None
@@ -122,7 +124,7 @@ class ValidRequests:
     async def _store(self, name):
         return await self._send(name, self._example(name))
 
-    async def _create(self, name):
+    async def create(self, name):
         request, _ = await self.make(name)
         return await self._send(name, request)
 
@@ -142,3 +144,14 @@ class ValidRequests:
         if isinstance(value, dict):
             return {key: self._real.get(key) or self._made_real(value[key]) for key in value}
         return list(map(self._made_real, value)) if isinstance(value, list) else value
+
+
+async def send(http, route, request, token):
+    path = {name: quote(str(value), safe="") for name, value in request["path_parameters"].items()}
+    return await http.request(
+        route.method,
+        route.path_format.format(**path),
+        params=request["query"],
+        content=json.dumps(request["body"]) if "body" in request else None,
+        headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
+    )

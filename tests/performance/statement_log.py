@@ -5,7 +5,9 @@ import re
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-LOGGING = {
+from tests.support.postgres import Cluster, find_programs, need
+
+_LOGGING = {
     "shared_preload_libraries": "auto_explain",
     "auto_explain.log_min_duration": 0,
     "auto_explain.log_analyze": "on",
@@ -13,6 +15,11 @@ LOGGING = {
     "log_statement": "all",
     "log_line_prefix": "@",
 }
+
+
+def logging_cluster():
+    need(find_programs(), "PostgreSQL")
+    return Cluster(fsync="off", autovacuum="off", **_LOGGING)
 
 
 @dataclass

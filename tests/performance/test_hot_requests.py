@@ -7,11 +7,10 @@ import pytest
 
 from bench.paging import last_page_cursor
 from bench.support import dataset
-from tests.performance.statement_log import LOGGING, observing, rows_visited
+from tests.performance.statement_log import logging_cluster, observing, rows_visited
 from tests.support import experiences
 from tests.support.conversations import Conversation, user
 from tests.support.deployment import Deployment
-from tests.support.postgres import Cluster, find_programs, need
 
 RECORDS = 3000
 CATALOG = "/company/learning"
@@ -31,9 +30,7 @@ UNEVEN_COMPANIES = """
 
 @pytest.fixture(scope="module")
 def cluster():
-    need(find_programs(), "PostgreSQL")
-    # A small table is rightly read whole. With that ruled out, only a missing index can cause it.
-    with Cluster(fsync="off", autovacuum="off", enable_seqscan="off", **LOGGING) as cluster:
+    with logging_cluster() as cluster:
         yield cluster
 
 

@@ -43,6 +43,12 @@ _CITUS_ADMINISTRATION = (
     # Over one connection to each worker, schema changes and statements can come in any order.
     "SET LOCAL citus.multi_shard_modify_mode = 'sequential'",
 )
+# Plans are made as if the company had all of a table's rows. They must still read only its own.
+_BY_INDEX = "SET LOCAL enable_seqscan = off"
+# Left to choose, the server plans keyed work anew each time, at five times the cost of running it.
+_ONE_PLAN = (_BY_INDEX, "SET LOCAL plan_cache_mode = force_generic_plan")
+# For a small company, compiling would take longer than the work. Streams are read to their end.
+_PLAN_EACH = (_BY_INDEX, "SET LOCAL jit = off", "SET LOCAL cursor_tuple_fraction = 1")
 
 
 class PostgresDatabase(Database):
@@ -139,7 +145,9 @@ class PostgresDatabase(Database):
     async def _begin(self, company_id: str | None, work: Work) -> AsyncIterator[Connection]:
         opening = self._opening(company_id, work)
         timeout = None if work.patient else self._client_timeout
-        async with self._connection(company_id, timeout) as connection:
+        # Citus finds the worker by the company, and a plan for all parameters never sees it.
+        hides = not (self.citus or work.keyed)
+        async with self._connection(company_id, timeout, hides_company=hides) as connection:
             # Citus replays to its workers the whole message that holds a SET LOCAL.
             for message in opening if self.citus else ["; ".join(opening)]:
                 await connection.run(message)
@@ -157,10 +165,8 @@ class PostgresDatabase(Database):
         opening = [f"BEGIN ISOLATION LEVEL {mode}"]
         if self.citus:
             opening.append(_TELL_WORKERS)
-        elif work.keyed:
-            # Left to choose, the server plans these anew each time, at five times the cost of
-            # running them. Citus has to, since it finds the worker by the parameters.
-            opening.append("SET LOCAL plan_cache_mode = force_generic_plan")
+        else:
+            opening += _ONE_PLAN if work.keyed else _PLAN_EACH
         opening.append(f"SET LOCAL statement_timeout = {statement_timeout}")
         if work.writing:
             opening.append(f"SET LOCAL lock_timeout = {self._settings.lock_timeout_millis}")
@@ -176,7 +182,7 @@ class PostgresDatabase(Database):
 
     @asynccontextmanager
     async def _connection(
-        self, company_id: str | None, timeout_seconds: float | None
+        self, company_id: str | None, timeout_seconds: float | None, *, hides_company: bool = False
     ) -> AsyncIterator[PostgresConnection]:
         pool = self._pool
         if pool is None:
@@ -186,6 +192,7 @@ class PostgresDatabase(Database):
             driver,
             company_id,
             fuses=not self.citus,  # Citus refuses an insert from arrays under row-level security.
+            hides_company=hides_company,
             timeout=timeout_seconds,
         )
         try:

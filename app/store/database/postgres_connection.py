@@ -97,11 +97,18 @@ def take_lock(company_id: str | None, lock: Lock) -> str:
 
 class PostgresConnection(Connection):
     def __init__(
-        self, driver: "Driver", company_id: str | None, *, fuses: bool, timeout: float | None
+        self,
+        driver: "Driver",
+        company_id: str | None,
+        *,
+        fuses: bool,
+        hides_company: bool,
+        timeout: float | None,
     ) -> None:
         self._driver: Driver | None = driver
         self._company_id = company_id
         self._fuses = fuses
+        self._hides_company = hides_company
         self._timeout = timeout
         self._open_cursors = 0
         self._first_fill: FirstFill | None = None
@@ -129,7 +136,7 @@ class PostgresConnection(Connection):
         await self.run(take_lock(self._company_id, lock))
 
     async def fetch(self, statement: Statement, params: Params) -> Sequence[Values]:
-        compiled = statement.compiled("postgresql")
+        compiled = self._compiled(statement)
         return await self._fetch(compiled.sql, compiled.arguments(self._company_id, params))
 
     async def stream(
@@ -137,7 +144,7 @@ class PostgresConnection(Connection):
     ) -> AsyncGenerator[Sequence[Values]]:
         # The driver's own cursors need a named statement, which a pooler would leak to others.
         # FETCH is cached with the shape of its result, so the name follows the statement.
-        compiled = statement.compiled("postgresql")
+        compiled = self._compiled(statement)
         name = f"c{hashlib.sha256(compiled.sql.encode()).hexdigest()[:16]}_{self._open_cursors}"
         self._open_cursors += 1
         await self._fetch(
@@ -192,12 +199,17 @@ class PostgresConnection(Connection):
         for sql, arguments in inserts:
             await self._live().executemany(sql, arguments, timeout=self._timeout)
 
+    def _compiled(self, statement: Statement) -> Compiled:
+        if self._hides_company:
+            return statement.with_company_hidden
+        return statement.compiled("postgresql")
+
     def _parts(self, step: Step) -> list[tuple[Compiled, Params]]:
         """The step as the fewest single executions."""
         if len(step.rows) > 1 and step.statement.from_arrays is not None:
             arrays = {name: [row[name] for row in step.rows] for name in step.rows[0]}
-            return [(step.statement.from_arrays.compiled("postgresql"), arrays)]
-        compiled = step.statement.compiled("postgresql")
+            return [(self._compiled(step.statement.from_arrays), arrays)]
+        compiled = self._compiled(step.statement)
         return [(compiled, row) for row in step.rows]
 
     async def _apply_fused(self, parts: Sequence[Sequence[tuple[Compiled, Params]]]) -> list[int]:
@@ -210,7 +222,7 @@ class PostgresConnection(Connection):
         return [sum(itertools.islice(counts, len(part))) for part in parts]
 
     async def _apply_each(self, step: Step) -> int:
-        compiled = step.statement.compiled("postgresql")
+        compiled = self._compiled(step.statement)
         arguments = [compiled.arguments(self._company_id, row) for row in step.rows]
         if len(arguments) == 1:
             with translating():

@@ -1,6 +1,8 @@
 """SQLAlchemy Core statements, compiled once for each database."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import BigInteger, ColumnElement, LargeBinary, Text, any_, bindparam
@@ -62,6 +64,19 @@ class Statement:
         if dialect not in self._compiled:
             self._compiled[dialect] = self._compile(dialect)
         return self._compiled[dialect]
+
+    @cached_property
+    def with_company_hidden(self) -> Compiled:
+        """For PostgreSQL, in a form whose plan does not depend on which company asks.
+
+        The planner takes a company that came after the last ANALYZE to have no rows, and so any
+        index to be as good as another. It cannot see into a subquery.
+        """
+        compiled = self.compiled("postgresql")
+        if "company" not in compiled.names:
+            return compiled
+        placeholder = rf"\${compiled.names.index('company') + 1}\b"
+        return compiled._replace(sql=re.sub(placeholder, r"(SELECT \g<0>::TEXT)", compiled.sql))
 
     def _compile(self, dialect: Dialect) -> Compiled:
         clause = self._clause if isinstance(self._clause, ClauseElement) else self._clause(dialect)
