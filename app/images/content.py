@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain
 from types import NoneType
 from typing import Annotated, Any, NamedTuple
 
@@ -18,6 +19,8 @@ SIGNING_PURPOSE = "images"
 
 _USUAL_LINE_BYTES = 2**20
 _MAX_BATCH_ROWS = 2000
+# Given so much at once, the database works on one part while the driver encodes the next.
+_JOINED_BYTES = 2 * 2**20
 _INTEGERS = range(-(2**63), 2**63)
 _Count = Annotated[int, Field(ge=0, lt=2**63)]
 
@@ -92,16 +95,30 @@ def read_batches(lines: Iterator[bytes], header: Header, schema: Schema) -> Iter
     """The rows after the header. It ends without an error only if the counts agree."""
     tables = _tables_named(header, schema)
     counts = dict.fromkeys(tables, 0)
+    held: list[Batch] = []
+    held_bytes = 0
     for line in lines:
         if line.startswith(b'{"counts":'):
             _check_counts(line, counts)
             if next(lines, None) is not None:
                 raise damaged("it goes on after its counts")
+            yield from _joined(held)
             return
         batch = _read_batch(line, header, tables)
         counts[batch.table.name] += len(batch.columns[0])
-        yield batch
+        if held and (held[0].table is not batch.table or held_bytes + len(line) > _JOINED_BYTES):
+            yield from _joined(held)
+            held, held_bytes = [], 0
+        held.append(batch)
+        held_bytes += len(line)
     raise damaged("it ends without its counts")
+
+
+def _joined(batches: Sequence[Batch]) -> Iterator[Batch]:
+    """Batches of one table as one, if there is any."""
+    if batches:
+        parts = zip(*(batch.columns for batch in batches), strict=True)
+        yield Batch(batches[0].table, [list(chain.from_iterable(each)) for each in parts])
 
 
 def _tables_named(header: Header, schema: Schema) -> dict[str, Table[Any]]:

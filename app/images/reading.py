@@ -17,7 +17,7 @@ from app.store.verify.report import Progress
 from app.store.verify.scan import OnProgress
 
 # Some batches cost the decoder more, and others the database.
-_BATCHES_AHEAD = 3
+_BATCHES_AHEAD = 2
 
 
 class Image:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import cache
-from itertools import chain, repeat
+from itertools import chain
 from typing import Any
 
 import sqlalchemy as sa
@@ -40,11 +40,12 @@ def from_values(
     table: sa.Table, company_id: str | None, columns: Columns, dialect: Dialect
 ) -> Iterator[Insert]:
     """Each statement has a power of two of rows, so that few have to be prepared."""
-    values = list(chain.from_iterable(zip(repeat(company_id), *columns)))
-    width, done, total = len(columns) + 1, 0, len(columns[0])
+    values = list(chain.from_iterable(zip(*columns, strict=True)))
+    width, done, total = len(columns), 0, len(columns[0])
     while done < total:
         rows = min(_MOST_ROWS, 1 << ((total - done).bit_length() - 1))
-        yield _values_sql(table, rows, dialect), [values[done * width : (done + rows) * width]]
+        arguments = [company_id, *values[done * width : (done + rows) * width]]
+        yield _values_sql(table, rows, dialect), [arguments]
         done += rows
 
 
@@ -69,12 +70,14 @@ def _arrays_sql(table: sa.Table) -> str:
 
 @cache
 def _values_sql(table: sa.Table, rows: int, dialect: Dialect) -> str:
-    width = len(table.c)
-    marks = ["?" if dialect == "sqlite" else f"${at + 1}" for at in range(rows * width)]
-    groups = (", ".join(marks[start : start + width]) for start in range(0, len(marks), width))
-    # SQLite then keeps no journal to undo the one statement. A failure ends the transaction anyway.
-    verb = "INSERT OR FAIL" if dialect == "sqlite" else "INSERT"
-    return f"{verb} {_into(table)} VALUES ({'), ('.join(groups)})"
+    width = len(table.c) - 1
+    if dialect == "sqlite":
+        groups = ", ".join([f"({', '.join('?' * width)})"] * rows)
+        # SQLite then keeps no journal to undo the statement. A failure ends the transaction anyway.
+        return f"INSERT OR FAIL {_into(table)} SELECT ?, * FROM (VALUES {groups})"
+    marks = [f"${number}" for number in range(2, rows * width + 2)]
+    each_row = (", ".join(marks[start : start + width]) for start in range(0, len(marks), width))
+    return f"INSERT {_into(table)} VALUES ($1, {'), ($1, '.join(each_row)})"
 
 
 def _into(table: sa.Table) -> str:

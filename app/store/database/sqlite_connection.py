@@ -83,6 +83,13 @@ def translating() -> Iterator[None]:
         raise
 
 
+def _quick_to_bind(values: Sequence[Any]) -> Sequence[Any]:
+    """The driver looks for an adapter for each `bytes`, and for no `bytearray`."""
+    if not isinstance(values[0], bytes):
+        return values
+    return [value if value is None else bytearray(value) for value in values]
+
+
 class SqliteConnection(Connection):
     def __init__(self, driver: Driver, company_id: str | None, *, timeout: float) -> None:
         """`timeout` is the seconds for one statement, or for one batch of a stream."""
@@ -138,6 +145,7 @@ class SqliteConnection(Connection):
 
     async def copy_in(self, table: sqlalchemy.Table, columns: bulk.Columns) -> None:
         target = await self._restore.target_for(table) if self._restore else table
+        columns = list(map(_quick_to_bind, columns))
         with translating():
             try:
                 for sql, arguments in bulk.from_values(target, self._company_id, columns, "sqlite"):
