@@ -143,9 +143,9 @@ class LearningStore:
 
     @asynccontextmanager
     async def transaction(
-        self, locks: Sequence[Lock] = (), *, patient: bool = False
+        self, locks: Sequence[Lock] = (), *, patient: bool = False, restoring: bool = False
     ) -> AsyncIterator[Transaction]:
-        work = Work(writing=True, locks=locks, patient=patient, keyed=not patient)
+        work = Work(True, locks, patient=patient, keyed=not patient, restoring=restoring)
         async with self._database.transaction(self.company_id, work) as connection:
             yield Transaction(connection, self.company_id, self.schema)
 

@@ -135,7 +135,10 @@ class Store:
     async def _add_company(
         self, company_id: str, row: CompanyRow, credential_id: str | None, *, advice: str
     ) -> AsyncIterator[Write]:
-        async with self._part(company_id).transaction([Lock(GATE)], patient=True) as transaction:
+        """A restore has no `credential_id`."""
+        async with self._part(company_id).transaction(
+            [Lock(GATE)], patient=True, restoring=credential_id is None
+        ) as transaction:
             if await transaction.apply(COMPANIES.inserts([row], if_absent=True)) != [1]:
                 raise InvalidState(f"the company {company_id!r} exists; {advice}")
             # After the insert, which waits for a rotation that is under way.

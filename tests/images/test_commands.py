@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from app.audit.verifying import verify_company
+from app.store.database.url import SQLITE_FILE
 from app.store.tree.sealing import verifier_key_of
 from tests.audit.support import checkpoint
 from tests.erasure.support import forget
@@ -87,6 +89,27 @@ async def test_a_killed_load_leaves_no_company(full, target):
 
     assert await target.store.companies() == []
     assert (await (await restore(target, full.company, full.path)).verify()).problems == []
+
+
+@pytest.mark.sqlite
+async def test_a_load_that_has_the_file_to_itself_survives_a_kill_and_a_full_disk(full, fresh):
+    printed(fresh.command("company", "create", "earlier", "--subject", "alice"))
+    journal = fresh.settings().data_dir / f"{SQLITE_FILE}-journal"
+
+    killed(fresh, "image", "load", full.path)
+    assert journal.exists()
+    (only,) = printed(fresh.command("company", "list"))["companies"]
+    assert only["company_id"] == "earlier"
+    size = journal.with_name(SQLITE_FILE).stat().st_size
+    failed(on_a_full_disk(fresh, size, "image", "load", full.path), "disk")
+
+    await load(fresh, full.path)
+    assert not journal.exists()
+    assert await fresh.sql("PRAGMA journal_mode") == [("wal",)]
+    async with fresh.running() as running:
+        assert await running.store.check_schema() == []
+        for name in ("earlier", full.company.id):
+            assert (await verify_company(await running.store.company(name))).ok
 
 
 async def test_a_dump_to_a_full_disk_leaves_the_previous_image(deployment, full, tmp_path):

@@ -34,6 +34,8 @@ class Work(NamedTuple):
     """Bulk work, whose statements have no time limit."""
     keyed: bool = False
     """Each statement finds its rows by a key, so one plan suits all parameters."""
+    restoring: bool = False
+    """It brings back a whole company."""
 
 
 class SchemaMismatch(StorageUnavailable):

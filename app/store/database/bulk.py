@@ -20,8 +20,8 @@ Fetch = Callable[[str, Sequence[Any]], Awaitable[Sequence[Values]]]
 IS_ONLY_COMPANY = "SELECT count(*) = 1 FROM companies"
 
 _PARTS, _LEAST_PART_ROWS = 8, 50
-# Both drivers take about 32,000 parameters.
-_MOST_ROWS = 512
+# A statement that SQLite keeps prepared takes memory for each of these.
+_MOST_VALUES = 2048
 
 
 def from_arrays(table: sa.Table, company_id: str | None, columns: Columns) -> Iterator[Insert]:
@@ -41,12 +41,14 @@ def from_values(
 ) -> Iterator[Insert]:
     """Each statement has a power of two of rows, so that few have to be prepared."""
     values = list(chain.from_iterable(zip(*columns, strict=True)))
-    width, done, total = len(columns), 0, len(columns[0])
-    while done < total:
-        rows = min(_MOST_ROWS, 1 << ((total - done).bit_length() - 1))
-        arguments = [company_id, *values[done * width : (done + rows) * width]]
-        yield _values_sql(table, rows, dialect), [arguments]
-        done += rows
+    width, done = len(columns), 0
+    while done < len(values):
+        rows = 1 << ((min(len(values) - done, _MOST_VALUES) // width).bit_length() - 1)
+        size = rows * width
+        starts = range(done, len(values) - size + 1, size)
+        arguments = [[company_id, *values[start : start + size]] for start in starts]
+        yield _values_sql(table, rows, dialect), arguments
+        done += size * len(starts)
 
 
 def row_refused(table: sa.Table) -> StorageInconsistency:

@@ -7,7 +7,7 @@ import sqlite3
 import time
 import uuid
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,6 +22,7 @@ from app.store.database.statement import Params, Statement, Values
 T = TypeVar("T")
 
 _PRAGMAS = ("synchronous = FULL", "secure_delete = ON", "foreign_keys = ON")
+_USE_LOG = "PRAGMA journal_mode = WAL"
 # SQLite's own waiting backs off to long sleeps, in which another process starves ours.
 _POLL_SECONDS = 0.02
 _TRUNCATE_SECONDS = 5
@@ -50,7 +51,7 @@ class SqliteDatabase(Database):
             if self.path is not None and not self.path.exists():
                 os.close(os.open(self.path, os.O_CREAT | os.O_RDWR, 0o600))
             self._writer = await self._connect(busy_seconds=_POLL_SECONDS)
-            await self._persist(self._writer, "PRAGMA journal_mode = WAL")
+            await self._persist(self._writer, _USE_LOG)
         except (OSError, sqlite3.Error) as failure:
             await self.close()
             reason = failure.strerror if isinstance(failure, OSError) else failure
@@ -96,12 +97,15 @@ class SqliteDatabase(Database):
 
     @asynccontextmanager
     async def _begin(self, company_id: str | None, work: Work) -> AsyncIterator[Connection]:
-        async with self._take_writer() if work.writing else self._take_reader() as driver:
+        async with (
+            self._take_writer() if work.writing else self._take_reader() as driver,
+            self._writing_in_place(driver) if work.restoring else nullcontext(),
+        ):
             timeout = math.inf if work.patient else self._statement_seconds
             connection = SqliteConnection(driver, company_id, timeout=timeout)
             try:
                 with translating():
-                    await self._persist(driver, "BEGIN IMMEDIATE" if work.writing else "BEGIN")
+                    await self._persist(driver, _opening(work))
                 yield connection
                 await connection.end()
                 with translating():
@@ -110,6 +114,17 @@ class SqliteDatabase(Database):
                 # A task of its own, which a second cancellation cannot cut short.
                 await asyncio.shield(_roll_back(connection, driver))
                 raise
+
+    @asynccontextmanager
+    async def _writing_in_place(self, driver: Driver) -> AsyncIterator[None]:
+        """Under a rollback journal, new pages are written once. The log would take them twice."""
+        with suppress(sqlite3.OperationalError):  # Refused while anyone else has the file open.
+            await driver.execute_fetchall("PRAGMA journal_mode = TRUNCATE")
+        try:
+            yield
+        finally:
+            with suppress(sqlite3.Error):  # Whoever opens the file next sets it too.
+                await self._persist(driver, _USE_LOG)
 
     async def _look_up(self, statement: Statement, params: Params) -> Sequence[Values]:
         async with self._take_reader() as driver:
@@ -169,6 +184,12 @@ class SqliteDatabase(Database):
             except sqlite3.OperationalError as failure:
                 if primary_code(failure) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
+
+
+def _opening(work: Work) -> str:
+    if work.restoring:  # Without the log, a reader could otherwise stand in the commit's way.
+        return "BEGIN EXCLUSIVE"
+    return "BEGIN IMMEDIATE" if work.writing else "BEGIN"
 
 
 async def _roll_back(connection: SqliteConnection, driver: Driver) -> None:
