@@ -27,9 +27,12 @@ class Trip(NamedTuple):
 
 
 async def measure(bench: Bench) -> list[Result]:
+    before = await _api_rates(bench)
     small = await _trip(bench, (await bench.company(bench.records // 10)).company)
     large = await _trip(bench, (await bench.company(bench.records)).company)
-    many, one = await _api_rates(bench)
+    after = before if bench.is_toy else await _api_rates(bench)
+    # A load cannot take turns with the API. A slow spell of the machine must not flatter it.
+    many, one = (max(pair, key=statistics.median) for pair in zip(before, after, strict=True))
     return [
         _against_api(large, f"the API on {CONNECTIONS} connections", many, at_least=30),
         _against_api(large, "the API on one connection", one, at_least=30),
