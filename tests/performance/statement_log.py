@@ -17,9 +17,9 @@ _LOGGING = {
 }
 
 
-def logging_cluster():
+def logging_cluster(**settings):
     need(find_programs(), "PostgreSQL")
-    return Cluster(fsync="off", autovacuum="off", **_LOGGING)
+    return Cluster(fsync="off", autovacuum="off", **_LOGGING, **settings)
 
 
 @dataclass

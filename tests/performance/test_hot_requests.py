@@ -30,7 +30,8 @@ UNEVEN_COMPANIES = """
 
 @pytest.fixture(scope="module")
 def cluster():
-    with logging_cluster() as cluster:
+    # The few keys here are rightly read whole. With that ruled out, only a missing index causes it.
+    with logging_cluster(enable_seqscan="off") as cluster:
         yield cluster
 
 
