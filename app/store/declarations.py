@@ -24,7 +24,7 @@ from app.store.database.statement import (
     Statement,
     Step,
     Values,
-    array_of,
+    insert_from_arrays,
 )
 
 _COLUMN_TYPES: dict[type, Any] = {str: TEXT, bytes: BYTES, int: INTEGER, bool: sa.Boolean()}
@@ -142,13 +142,8 @@ class Table(Generic[R]):
             values = _placeholders(self.columns)
             return finish(insert(self.sql).values(company_id=COMPANY, **values))
 
-        def from_arrays(_: Dialect) -> sa.Insert:
-            arrays = (sa.bindparam(name, type_=array_of(self.c[name])) for name in self.columns)
-            rows = sa.select(COMPANY, *map(sa.func.unnest, arrays))
-            names = ["company_id", *self.columns]
-            return finish(postgresql.insert(self.sql).from_select(names, rows))
-
-        return Statement(one_row, from_arrays=Statement(from_arrays))
+        from_arrays = Statement(lambda _: finish(insert_from_arrays(self.sql)))
+        return Statement(one_row, from_arrays=from_arrays)
 
 
 class Operational(Table[R]):

@@ -6,10 +6,9 @@ from itertools import chain
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql.asyncpg import PGDialect_asyncpg
 
 from app.core.errors import StorageInconsistency
-from app.store.database.statement import Dialect, Values, array_of
+from app.store.database.statement import Dialect, Statement, Values, insert_from_arrays
 
 Columns = Sequence[Sequence[Any]]
 """Rows as one list of values for each of a table's columns, after `company_id`."""
@@ -62,12 +61,7 @@ def index_refused() -> StorageInconsistency:
 
 @cache
 def _arrays_sql(table: sa.Table) -> str:
-    dialect = PGDialect_asyncpg()  # type: ignore[no-untyped-call]
-    arrays = ", ".join(
-        f"unnest(${number}::{array_of(column).compile(dialect)})"
-        for number, column in enumerate(list(table.c)[1:], start=2)
-    )
-    return f"INSERT {_into(table)} SELECT $1::text, {arrays}"
+    return Statement(insert_from_arrays(table)).compiled("postgresql").sql
 
 
 @cache

@@ -5,8 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, LargeBinary, Text, any_, bindparam
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    LargeBinary,
+    Table,
+    Text,
+    any_,
+    bindparam,
+    func,
+    select,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, Insert, insert
 from sqlalchemy.dialects.postgresql.asyncpg import PGDialect_asyncpg
 from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 from sqlalchemy.ext.compiler import compiles
@@ -97,6 +107,12 @@ class Step(NamedTuple):
 
 def array_of(column: ColumnElement[Any]) -> TypeEngine[Any]:
     return ARRAY(Text() if isinstance(column.type, Text) else column.type)
+
+
+def insert_from_arrays(table: Table) -> Insert:
+    """PostgreSQL's insert of whole rows, given one array for each column after `company_id`."""
+    arrays = (bindparam(column.name, type_=array_of(column)) for column in list(table.c)[1:])
+    return insert(table).from_select(table.c.keys(), select(COMPANY, *map(func.unnest, arrays)))
 
 
 class OneOf(ColumnElement[bool]):
