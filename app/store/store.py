@@ -120,24 +120,28 @@ class Store:
     ) -> AbstractAsyncContextManager[Write]:
         """The company's first write, which must append to its own chain."""
         row = CompanyRow(self.secret.wrap(company_id, secrets.token_bytes(32)), now_millis())
-        return self._add_company(
-            company_id, row, credential_id, advice="`company key` issues it another key"
-        )
+        advice = "`company key` issues it another key"
+        return self._add_company(company_id, row, credential_id, advice=advice, restoring=False)
 
     def restore_company(
         self, company_id: str, row: CompanyRow
     ) -> AbstractAsyncContextManager[Write]:
         """The write that brings a company back. Put all its rows in before appending any."""
         advice = "load the image into another database, or run `company delete --keep-images` first"
-        return self._add_company(company_id, row, None, advice=advice)
+        return self._add_company(company_id, row, None, advice=advice, restoring=True)
 
     @asynccontextmanager
     async def _add_company(
-        self, company_id: str, row: CompanyRow, credential_id: str | None, *, advice: str
+        self,
+        company_id: str,
+        row: CompanyRow,
+        credential_id: str | None,
+        *,
+        advice: str,
+        restoring: bool,
     ) -> AsyncIterator[Write]:
-        """A restore has no `credential_id`."""
         async with self._part(company_id).transaction(
-            [Lock(GATE)], patient=True, restoring=credential_id is None
+            [Lock(GATE)], patient=True, restoring=restoring
         ) as transaction:
             if await transaction.apply(COMPANIES.inserts([row], if_absent=True)) != [1]:
                 raise InvalidState(f"the company {company_id!r} exists; {advice}")
