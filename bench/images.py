@@ -30,7 +30,7 @@ async def measure(bench: Bench) -> list[Result]:
     before = await _api_rates(bench)
     small = await _trip(bench, (await bench.company(bench.records // 10)).company)
     large = await _trip(bench, (await bench.company(bench.records)).company)
-    after = before if bench.is_toy else await _api_rates(bench)
+    after = await _api_rates(bench)
     # A load cannot take turns with the API. A slow spell of the machine must not flatter it.
     many, one = (max(pair, key=statistics.median) for pair in zip(before, after, strict=True))
     return [
