@@ -1,5 +1,7 @@
 """Why a request to a running service failed, in one line that says what to do."""
 
+from collections.abc import Mapping, Sequence
+
 from app.core.errors import LedgerError
 
 
@@ -14,6 +16,17 @@ class Refused(LedgerError):
         super().__init__(message)
         self.status = status
         self.code = code
+
+
+class Mistyped(Refused):
+    """A name is unknown, and nearly one that the service knows."""
+
+    def __init__(self, matches: Sequence[Mapping[str, str]]) -> None:
+        named = " or ".join(
+            f'the {match["field"].removesuffix("_id")} "{match["name"]}"' for match in matches
+        )
+        message = f"nothing was done: did you mean {named}? If not, add --exact"
+        super().__init__(409, "near_match", message)
 
 
 class Missing(Refused):

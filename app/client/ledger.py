@@ -9,7 +9,7 @@ from typing import Any, Self
 import httpx
 import orjson
 
-from app.client.errors import Refused, Unreachable
+from app.client.errors import Mistyped, Refused, Unreachable
 from app.core.errors import InvalidRequest, SetupError
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -81,6 +81,8 @@ class Ledger:
             case {"error": {"code": "unauthorized"}}:
                 message = f"{self.url} refused LEDGER_TOKEN: the key is wrong, expired or revoked"
                 raise Refused(status, "unauthorized", message)
+            case {"error": {"code": "near_match", "near_matches": list(matches)}}:
+                raise Mistyped(matches)
             case {"error": {"code": str(code), "message": str(message)}}:
                 raise Refused(status, code, message)
             case dict():

@@ -1,5 +1,6 @@
 """The error tree. A message names the field or rule that failed, and never holds a secret."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 
@@ -86,6 +87,21 @@ class RevisionConflict(ApiError):
     """The expected revision or version is stale, or the name is taken."""
 
     status, code = 409, "revision_conflict"
+
+
+class NearMatch(ApiError):
+    """A name is unknown, but differs from a known one only by case, spaces or Unicode form."""
+
+    status, code = 409, "near_match"
+
+    def __init__(self, matches: Sequence[tuple[str, str]]) -> None:
+        """Each match is a field of the request, and a known name that may be meant there."""
+        named = ", ".join(f'{field} "{name}"' for field, name in matches)
+        super().__init__(
+            "a name is unknown, but differs only by case, spaces or Unicode form from the known "
+            f"{named}; send that, or exact: true to mean the name as it is"
+        )
+        self.matches = matches
 
 
 class LearningFrozen(ApiError):

@@ -8,9 +8,9 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.core.digest import encode
-from app.core.errors import ApiError, InternalError, InvalidRequest, StorageUnavailable
+from app.core.errors import ApiError, InternalError, InvalidRequest, NearMatch, StorageUnavailable
 from app.web.parsing import BodyTooSlow
-from app.web.schemas import ErrorDetail, ErrorResponse
+from app.web.schemas import ErrorDetail, ErrorResponse, KnownName
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,11 @@ def as_api_error(failure: Exception) -> ApiError:
 
 
 def envelope(error: ApiError) -> ErrorResponse:
-    return ErrorResponse(error=ErrorDetail(code=error.code, message=error.message))
+    detail = ErrorDetail(code=error.code, message=error.message)
+    if isinstance(error, NearMatch):
+        names = [KnownName(field=field, name=name) for field, name in error.matches]
+        detail = detail.replace(near_matches=names)
+    return ErrorResponse(error=detail)
 
 
 class ErrorReply(Response):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import WithJsonSchema
+from pydantic import Field, WithJsonSchema
 
 from app.core.scope import Scope
 from app.core.types import Model
@@ -32,11 +32,21 @@ class ApiResponse(Model):
     contract_version: Literal[1] = 1
 
 
+class KnownName(Model):
+    field: str
+    """`project_id`, `agent_id` or `user_id`."""
+    name: str
+
+
 class ErrorDetail(Model):
     code: str
     """Stable, for programs to act on."""
     message: str
     """Names the field or the rule that failed."""
+    near_matches: Annotated[list[KnownName] | None, Field(exclude_if=lambda names: not names)] = (
+        None
+    )
+    """Only with the code `near_match`: the names that may have been meant."""
 
 
 class ErrorResponse(ApiResponse):

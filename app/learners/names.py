@@ -1,0 +1,125 @@
+"""Whether the company knows a project, an agent or a user, and which one may have been meant."""
+
+from collections.abc import AsyncIterator, Collection
+from typing import Literal
+
+import sqlalchemy as sa
+
+from app.core.errors import NearMatch
+from app.core.spelling import loose_form
+from app.identity import credentials
+from app.identity.authority import CredentialSelectOnly
+from app.identity.schemas import CredentialSpec
+from app.identity.tables import CREDENTIALS
+from app.store import LIMIT, Company, Person, Reader, Statement
+from app.store.ledger import HEADS
+from app.store.tables import FREEZES
+
+NameField = Literal["project_id", "agent_id", "user_id"]
+
+MOST_MATCHES = 5
+_NAMES_AT_ONCE = 1000
+_KEYS_AT_ONCE = 100
+
+
+class _NameColumn:
+    """A column that holds names."""
+
+    def __init__(self, column: sa.Column[str], of_company: sa.ColumnElement[bool]) -> None:
+        names = sa.select(column).where(of_company)
+        self._one = Statement(names.where(column == sa.bindparam("name")).limit(LIMIT))
+        self._next = Statement(
+            names.where(column > sa.bindparam("after")).order_by(column).limit(LIMIT)
+        )
+
+    async def holds(self, reader: Reader, name: str) -> bool:
+        return bool(await reader.fetch(self._one, name=name, limit=1))
+
+    async def batches(self, reader: Reader) -> AsyncIterator[set[str]]:
+        # No DISTINCT, which would read every row: each batch skips the last name's repeats.
+        after = ""
+        while rows := await reader.fetch(self._next, after=after, limit=_NAMES_AT_ONCE):
+            yield {name for (name,) in rows}
+            (after,) = rows[-1]
+
+
+# A learner's freeze lies on the learner's chain, and an account's subject is that of its key.
+_COLUMNS: dict[NameField, list[_NameColumn]] = {
+    "project_id": [_NameColumn(HEADS.c.namespace, HEADS.of_company)],
+    "agent_id": [
+        _NameColumn(HEADS.c.agent_key, HEADS.of_company),
+        _NameColumn(FREEZES.c.agent_key, FREEZES.of_company),
+    ],
+    "user_id": [
+        _NameColumn(HEADS.c.user_id, HEADS.of_company),
+        _NameColumn(CREDENTIALS.c.subject_id, CREDENTIALS.of_company),
+    ],
+}
+
+
+async def check_names(
+    company: Company,
+    *,
+    project_id: str | None = None,
+    agent_id: str | None = None,
+    user_id: str | None = None,
+    exact: bool,
+) -> bool:
+    """Whether every name given is known. Unless `exact`, one that is nearly known is refused.
+
+    This opens its own read: call it before a write, so that no writer waits for the search. The
+    refusal tells other people's names, so it is for administrators alone.
+    """
+    given: dict[NameField, str | None] = {
+        "project_id": project_id,
+        "agent_id": agent_id,
+        "user_id": user_id,
+    }
+    known = True
+    matches: list[tuple[str, str]] = []
+    async with company.read() as reader:
+        if user_id and await company.has_forgotten(reader, Person(user_id, project_id)):
+            del given["user_id"]
+        for field, name in given.items():
+            if name is None or await _is_known(reader, field, name):
+                continue
+            known = False
+            if not exact:
+                matches += [(field, near) for near in await _near(reader, field, name)]
+    if matches:
+        raise NearMatch(matches)
+    return known
+
+
+async def _is_known(reader: Reader, field: NameField, name: str) -> bool:
+    for column in _COLUMNS[field]:
+        if await column.holds(reader, name):
+            return True
+    return any([name in names async for names in _granted(reader, field)])
+
+
+async def _near(reader: Reader, field: NameField, name: str) -> list[str]:
+    wanted = loose_form(name)
+    found: list[str] = []
+    for source in (*(each.batches(reader) for each in _COLUMNS[field]), _granted(reader, field)):
+        async for names in source:
+            near = (each for each in names if loose_form(each) == wanted)
+            found = sorted({*found, *near})[:MOST_MATCHES]
+    return found
+
+
+async def _granted(reader: Reader, field: NameField) -> AsyncIterator[Collection[str]]:
+    """The projects or agents that each key names, which may have stored nothing yet."""
+    if field == "user_id":
+        return
+    after = None
+    while keys := await credentials.page(reader, None, after=after, limit=_KEYS_AT_ONCE):
+        yield {name for key in keys for name in _named_by(key.spec, field)}
+        after = keys[-1].id
+
+
+def _named_by(spec: CredentialSpec, field: Literal["project_id", "agent_id"]) -> list[str]:
+    if policy := spec.scope_policy:
+        selector = policy.projects if field == "project_id" else policy.agents
+        return selector.ids if isinstance(selector, CredentialSelectOnly) else []
+    return [getattr(grant, field) for grant in spec.grants]
