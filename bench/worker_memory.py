@@ -46,7 +46,8 @@ async def maximal_loads(served: Served, secret: str) -> list[Load]:
     writer = await admin.key("engine")
     proposal = procedures.proposal(id=UNIQUE, instructions=_INSTRUCTIONS)
     thread = {"scope": SHARED, "thread": "long"}
-    append = thread | {"request_id": UNIQUE, "messages": [{"who": "user", "text": _MESSAGE}]}
+    messages = [{"who": "user", "text": _MESSAGE}]
+    append = thread | {"request_id": UNIQUE, "started_by": None, "messages": messages}
     api = f"{served.server.url}/api/v1"
     return [
         Load(f"{api}/learning/proposals", writer.secret, [{"scope": SHARED, "proposal": proposal}]),

@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 
 from app.conversations.calls import Calls
 from app.conversations.queries import LATEST_SUMMARY
@@ -25,6 +26,7 @@ from app.conversations.tables import (
     covered_by,
     shown,
 )
+from app.conversations.turns import last_starter
 from app.core.digest import encode
 from app.core.errors import IdempotencyConflict, InvalidState
 from app.core.ids import time_ordered_id
@@ -57,19 +59,45 @@ async def append(
     origin = hmac.digest(
         key, encode([thread, request.request_id, request.started_by, request.session_id]), "sha256"
     )
-    owners = [request.started_by, *(_owner(draft, request) for draft in request.messages)]
+    seat = _seat(thread, request)
+    # The starter's chain is locked together with the thread, so they have to be known beforehand.
+    while True:
+        starter = await _expected_starter(caller, thread, request, spent_id)
+        async with _writing(caller, thread, request, starter, seat) as write:
+            if spent := await write.row(THREAD_REQUESTS, spent_id):
+                return await _replay(write, thread, request, spent, origin)
+            if request.continues_turn and await last_starter(write, thread) != starter:
+                continue  # Another turn began meanwhile.
+            if seat:
+                await seat.join(write, conversation_ids=[thread.name])
+            return await _write_batch(write, thread, request, starter, spent_id, origin)
+
+
+async def _expected_starter(
+    caller: Caller, thread: Thread, request: ConversationAppendRequest, spent_id: bytes
+) -> str | None:
+    if not request.continues_turn:
+        return request.started_by
+    async with caller.company.read(keyed=True) as reader:
+        if await reader.row(THREAD_REQUESTS, spent_id):
+            return None  # A retry writes nothing, whoever has spoken or been forgotten since.
+        return await last_starter(reader, thread)
+
+
+def _writing(
+    caller: Caller,
+    thread: Thread,
+    request: ConversationAppendRequest,
+    starter: str | None,
+    seat: Seat | None,
+) -> AbstractAsyncContextManager[Write]:
+    owners = [starter, *(_owner(draft, starter) for draft in request.messages)]
     chains = [thread.chain_of(owner) for owner in dict.fromkeys(owners)]
     locks = [f"thread {thread.id.hex()}"]
-    if seat := _seat(thread, request):
+    if seat:
         chains += seat.chains
         locks.append(seat.lock)
-
-    async with caller.company.write(caller.actor.credential_id, *chains, locks=locks) as write:
-        if spent := await write.row(THREAD_REQUESTS, spent_id):
-            return await _replay(write, thread, request, spent, origin)
-        if seat:
-            await seat.join(write, conversation_ids=[thread.name])
-        return await _write_batch(write, thread, request, spent_id, origin)
+    return caller.company.write(caller.actor.credential_id, *chains, locks=locks)
 
 
 def _seat(thread: Thread, request: ConversationAppendRequest) -> Seat | None:
@@ -78,8 +106,8 @@ def _seat(thread: Thread, request: ConversationAppendRequest) -> Seat | None:
     return Seat(Learner(thread.project_id, thread.agent_id, request.started_by), request.session_id)
 
 
-def _owner(draft: ConversationDraft, request: ConversationAppendRequest) -> str | None:
-    return None if draft.who == "summary" else request.started_by
+def _owner(draft: ConversationDraft, starter: str | None) -> str | None:
+    return None if draft.who == "summary" else starter
 
 
 def _content(draft: ConversationDraft) -> tuple[bytes | None, bytes | None]:
@@ -104,7 +132,12 @@ async def _replay(
             "request_id: its messages were erased, and it cannot be used again in this thread"
         )
     stored = [(row.origin, row.run, row.who, row.data, row.text) for row in rows]
-    if stored != [(origin, request.run, each.who, *_content(each)) for each in request.messages]:
+    sent = [(origin, request.run, each.who, *_content(each)) for each in request.messages]
+    # The origin does not tell a null `started_by` from one that was left out.
+    same_owner = request.continues_turn or all(
+        row.owner in (None, request.started_by) for row in rows
+    )
+    if stored != sent or not same_owner:
         raise IdempotencyConflict(
             "request_id: was used in this thread for another request; give this one a new id"
         )
@@ -112,7 +145,12 @@ async def _replay(
 
 
 async def _write_batch(
-    write: Write, thread: Thread, request: ConversationAppendRequest, spent_id: bytes, origin: bytes
+    write: Write,
+    thread: Thread,
+    request: ConversationAppendRequest,
+    starter: str | None,
+    spent_id: bytes,
+    origin: bytes,
 ) -> list[MessageRow]:
     before = await write.row(THREADS, thread.id) or ThreadRow(thread.id, *thread, 0, 0, None)
     await _check_summaries(write, before, request.messages)
@@ -124,7 +162,7 @@ async def _write_batch(
         call = None
         if isinstance(draft.data, ToolAnswer):
             call = await calls.answer(draft.data, at=f"messages[{number}].data")
-        calls.open(draft.calls, position, thread.chain_of(request.started_by))
+        calls.open(draft.calls, position, thread.chain_of(starter))
         data, text = _content(draft)
         row = MessageRow(
             thread_id=thread.id,
@@ -134,7 +172,7 @@ async def _write_batch(
             agent_id=thread.agent_id,
             thread=thread.name,
             who=draft.who,
-            owner=_owner(draft, request),
+            owner=_owner(draft, starter),
             run=request.run,
             call_position=call.position if call else None,
             call_index=call.call_index if call else None,

@@ -9,7 +9,7 @@ from app.conversations.queries import AFTER, IN_THREAD, IS_SUMMARY, LATEST_SUMMA
 from app.conversations.reading import PAGE_BYTES, messages_at
 from app.conversations.schemas import ConversationOpenCall
 from app.conversations.tables import MESSAGES, MessageRow, Thread, covered_by
-from app.conversations.window import Outline, choose
+from app.conversations.window import Outline, choose, size_of, stretches
 from app.core.digest import encode
 from app.store import LIMIT, OneOf, Reader, Statement
 
@@ -51,20 +51,30 @@ async def read_context(reader: Reader, thread: Thread, limit: int) -> Context:
         for call in await open_calls(reader, thread.id, MOST_OPEN_CALLS)
     ]
     after = covered_by(summary) if summary else 0
-    outlines = await _candidates(reader, thread, after, limit)
     room = PAGE_BYTES - len(encode(unanswered)) - (summary.size if summary else 0)
-    positions = choose(outlines, limit=limit, room=room)
-    if len(positions) == len(outlines) > limit:
-        # One call's results filled the candidates, so they say nothing of the rows before them.
-        outlines = await _candidates(reader, thread, after, len(positions))
-    rows = await messages_at(reader, thread, positions)
+    outlines = await _candidates(reader, thread, after, limit, room)
+    rows = await messages_at(reader, thread, choose(outlines, limit=limit, room=room))
     return Context(summary, rows, unanswered, more=len(rows) < len(outlines))
 
 
-async def _candidates(reader: Reader, thread: Thread, after: int, limit: int) -> set[Outline]:
+async def _newest(
+    reader: Reader, thread: Thread, after: int, limit: int, room: int
+) -> set[Outline]:
+    """At least one row more than the context can take, or all of them."""
+    count = limit + 1
+    while True:
+        found = await reader.fetch(_NEWEST, of_thread=thread.id, after=after, limit=count)
+        rows = set(map(Outline._make, found))
+        if len(rows) < count or size_of(rows) > room or len(next(stretches(rows))) < count:
+            return rows
+        count *= 4  # They are all of the newest stretch, which may pass the limit.
+
+
+async def _candidates(
+    reader: Reader, thread: Thread, after: int, limit: int, room: int
+) -> set[Outline]:
     """The newest rows, with the earlier calls that they answer and those calls' other results."""
-    found = await reader.fetch(_NEWEST, of_thread=thread.id, after=after, limit=limit + 1)
-    outlines = set(map(Outline._make, found))
+    outlines = await _newest(reader, thread, after, limit, room)
     earlier = sorted({row.anchor for row in outlines} - {row.position for row in outlines})
     if earlier:
         found = await reader.fetch(

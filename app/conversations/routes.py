@@ -64,7 +64,8 @@ async def conversation_append(call: Call, body: ConversationAppendRequest) -> En
     """Append rows to a thread, all or none.
 
     The scope must be shared. An equal request under the same `request_id` returns the same rows.
-    A `tool` row must answer an open call, and a summary's `upTo` must not go backwards.
+    A `user` row needs `started_by`, a `tool` row must answer an open call, and a summary's `upTo`
+    must not go backwards.
     """
     thread = _engines_thread(body.scope, body.thread)
     rows = await append(call.caller, thread, body)

@@ -138,10 +138,27 @@ class ConversationAppendRequest(ScopedRequest):
     request_id: Id
     run: Id | None = None
     started_by: Name | None = None
-    """The user who owns every row of the batch, except a summary."""
+    """The user who owns every row of the batch, except a summary, or null for nobody. A batch with
+    a `user` row must send it. Left out, it is whoever started the thread's last turn."""
     session_id: Id | None = None
     """With `started_by`, the user joins this session with the thread as a conversation id."""
     messages: Annotated[list[ConversationDraft], Items(1, 100)]
+
+    @model_validator(mode="after")
+    def _require_speaker(self) -> Self:
+        if self.continues_turn and any(draft.who == "user" for draft in self.messages):
+            raise invalid(
+                "started_by: is required with a user row; "
+                "send the id of the user who spoke, or null if the words are nobody's"
+            )
+        return self
+
+    @property
+    def continues_turn(self) -> bool:
+        """Whether it has rows that need an owner, and does not say whose they are."""
+        return "started_by" not in self.model_fields_set and any(
+            draft.who != "summary" for draft in self.messages
+        )
 
 
 class ConversationAppendResponse(ApiResponse):

@@ -1,7 +1,6 @@
 """Which rows go into a model's context, and in what order."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 
@@ -18,33 +17,51 @@ class Outline(NamedTuple):
         return self.call_position or self.position
 
 
+def stretches(rows: Iterable[Outline]) -> Iterator[list[Outline]]:
+    """The rows, newest first, cut wherever that parts no result from its call."""
+    stretch: list[Outline] = []
+    start = 0
+    for row in sorted(rows, reverse=True):
+        start = min(start, row.anchor) if stretch else row.anchor
+        stretch.append(row)
+        if row.position == start:
+            yield stretch
+            stretch = []
+    if stretch:
+        yield stretch
+
+
+def size_of(rows: Iterable[Outline]) -> int:
+    return sum(row.size for row in rows)
+
+
 def choose(rows: Iterable[Outline], *, limit: int, room: int) -> list[int]:
     """The positions of the newest rows that fit, each result directly after its call.
 
-    A call and its results go in together or not at all. Only the newest of these groups is
-    exempt: it may pass the `limit`, and loses its older results if it overflows the `room`.
+    A stretch goes in whole or not at all. Only the newest is exempt: it may pass the `limit`, and
+    loses its older rows if it overflows the `room`.
     """
-    groups: defaultdict[int, list[Outline]] = defaultdict(list)
-    for row in sorted(rows):
-        groups[row.anchor].append(row)
     chosen: list[Outline] = []
-    for group in sorted(groups.values(), key=lambda group: group[-1].position, reverse=True):
-        size = sum(row.size for row in group)
+    for stretch in stretches(rows):
+        size = size_of(stretch)
         if not chosen and size > room:
-            chosen = _shortened(group, room)
+            chosen = _shortened(stretch, room)
             break
-        if chosen and (size > room or len(chosen) + len(group) > limit):
+        if chosen and (size > room or len(chosen) + len(stretch) > limit):
             break
-        chosen += group
+        chosen += stretch
         room -= size
     return [row.position for row in sorted(chosen, key=lambda row: (row.anchor, row.position))]
 
 
-def _shortened(group: Sequence[Outline], room: int) -> list[Outline]:
-    call, *results = group
-    kept = [call]
-    room -= call.size
-    while results and results[-1].size <= room:
-        room -= results[-1].size
-        kept.append(results.pop())
-    return kept
+def _shortened(stretch: Sequence[Outline], room: int) -> list[Outline]:
+    """Its newest rows that fit, with the calls that they answer."""
+    at = {row.position: row for row in stretch}
+    kept: set[Outline] = set()
+    for row in stretch:
+        added = {row, at[row.anchor]} - kept
+        room -= size_of(added)
+        if kept and room < 0:
+            break
+        kept |= added
+    return list(kept)

@@ -47,7 +47,7 @@ async def test_rows_come_back_as_they_were_given_and_numbered(chat):
 
 async def test_a_batch_is_one_ledger_row_on_each_chain_that_it_writes(company, chat):
     await chat.append(user(), assistant(), summary(2), started_by="alice")
-    await chat.append(assistant())
+    await chat.append(assistant(), started_by=None)
 
     alices, agents = (Chain.of_learner(Learner("billing", "clerk", u)) for u in ("alice", None))
     chains = {row.position: row.seal.chain for row in await company.rows(MESSAGES)}

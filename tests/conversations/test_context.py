@@ -64,6 +64,35 @@ async def test_the_newest_call_with_its_results_may_pass_the_limit(chat):
     assert (seqs(context["messages"]), context["more"]) == ([2, 3, 4], False)
 
 
+async def test_what_was_said_between_a_call_and_its_result_stays_with_them(chat):
+    stop = user("Stop, do not send it")
+    await chat.append(user(), calls("a", "b"), result("a"), stop, result("b"))
+
+    for limit in (1, 3, 4):
+        context = await chat.context(limit=limit)
+        assert (seqs(context["messages"]), context["more"]) == ([2, 3, 5, 4], True)
+
+
+async def test_a_late_result_brings_every_row_since_its_call_or_the_summary(chat):
+    await chat.append(user(), calls("a"), calls("b"), result("a"), *[user()] * 40, result("b"))
+    context = await chat.context(limit=2)
+    assert (seqs(context["messages"]), context["more"]) == ([2, 4, 3, 45, *range(5, 45)], True)
+
+    await chat.append(summary(20))
+    context = await chat.context(limit=2)
+    assert (seqs(context["messages"]), context["more"]) == ([3, 45, *range(21, 45)], False)
+
+
+async def test_the_newest_words_are_kept_when_the_rows_since_a_call_overflow_the_page(chat):
+    await chat.append(calls("a"))
+    for _ in range(5):
+        await chat.append(assistant("x" * 1_000_000))
+    await chat.append(user("Stop"), result("a"))
+
+    context = await chat.context(limit=1)
+    assert (seqs(context["messages"]), context["more"]) == ([1, 8, 3, 4, 5, 6, 7], True)
+
+
 def test_a_call_whose_results_overflow_the_page_keeps_the_newest():
     rows = [Outline(1, None, 10), Outline(2, 1, 50), Outline(3, 1, 50), Outline(4, 1, 30)]
     assert choose(rows, limit=200, room=100) == [1, 3, 4]
@@ -88,6 +117,12 @@ def test_any_window_fits_and_has_the_newest_row_and_no_stray_result(rows, limit,
     assert chosen[0].call_position is None
     for before, row in pairwise(chosen):
         assert row.call_position in (None, before.anchor)
-    if len({row.anchor for row in chosen}) > 1:
-        assert len(chosen) <= limit
-        assert set(chosen) == {r for r in rows if r.anchor in {c.anchor for c in chosen}}
+
+    newest_left_out = max(set(rows) - set(chosen), default=Outline(0, None, 0))
+    older = {row.position for row in chosen if row < newest_left_out}
+    if older:  # Only calls, and only for lack of room.
+        assert older <= {row.call_position for row in chosen}
+        assert sum(row.size for row in rows[min(older) - 1 :]) > room
+    elif len(chosen) > limit:  # No shorter end of the thread holds all its calls.
+        for start in range(newest_left_out.position + 1, len(rows)):
+            assert any(row.anchor <= start for row in rows[start:])

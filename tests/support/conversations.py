@@ -51,7 +51,10 @@ class Conversation:
         return await self.client.post(path, scope=self.scope, thread=self.thread, **members)
 
     async def try_append(self, *messages, **members):
+        """A `user` row is nobody's unless the test says whose."""
         members.setdefault("request_id", uuid.uuid4().hex)
+        if any(message["who"] == "user" for message in messages):
+            members.setdefault("started_by", None)
         return await self.post("append", messages=messages, **members)
 
     async def append(self, *messages, **members):
