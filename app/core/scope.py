@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Annotated, Literal
 
 import orjson
+from pydantic import Field
 
 from app.core.digest import encode
 from app.core.errors import StorageInconsistency
@@ -13,6 +14,15 @@ from app.core.types import Model, Name
 NAMESPACE_PREFIX = "scope:v1:"
 
 Visibility = Literal["private", "shared"]
+
+# Absent, not null, so that the digests of what a key wrote do not depend on it.
+ActingAccount = Annotated[
+    str | None,
+    Field(
+        exclude_if=lambda account_id: account_id is None,
+        description="The id of the account through whose login this was done. Absent for a key.",
+    ),
+]
 
 
 class Scope(Model):
@@ -29,6 +39,7 @@ class Actor(Model):
 
     subject_id: str
     credential_id: str
+    account_id: ActingAccount = None
 
     @property
     def author(self) -> str:

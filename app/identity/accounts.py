@@ -83,11 +83,12 @@ async def disable_within(write: Write, account_id: str) -> LoginAccount:
     return account
 
 
-async def anonymise(write: Write, account_id: str, tombstone: str) -> None:
+async def anonymise(write: Write, account_id: str, user_id: str, tombstone: str) -> None:
     """Puts a forgotten user's tombstone in place of their names. This is no new revision."""
     row, account = await load(write, account_id)
     account = account.replace(username=forgotten_username(tombstone, account.id))
-    await _store(write, "login_account_anonymised", row, account, subject_id=tombstone)
+    subject_id = tombstone if row.subject_id == user_id else row.subject_id
+    await _store(write, "login_account_anonymised", row, account, subject_id=subject_id)
 
 
 async def load(reader: Reader, account_id: str) -> tuple[AccountRow, LoginAccount]:
@@ -153,6 +154,7 @@ def _with_event(write: Write, account: LoginAccount, action: LoginAccountAction)
         action=action,
         # A local command acts with no credential, and then the account's own stands for it.
         actor_id=write.credential_id or account.credential_id,
+        actor_account=write.account_id,
         at_millis=write.now,
     )
     return account.replace(revision=event.revision, history=[*account.history, event])

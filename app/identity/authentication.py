@@ -11,7 +11,7 @@ from app.core.scope import Actor
 from app.identity import sessions
 from app.identity.keys import credential_id_of, verifier_of
 from app.identity.schemas import Credential
-from app.identity.tables import CREDENTIALS, LOGIN_SESSIONS
+from app.identity.tables import CREDENTIALS, LOGIN_SESSIONS, SessionRow
 from app.identity.tokens import session_id_of
 from app.store import Statement, Store, Values
 from app.store.tables import COMPANIES
@@ -64,8 +64,9 @@ async def _by_session(store: Store, session_id: str) -> Caller | None:
     width = len(CREDENTIALS.columns)
     for company_id, wrapped_key, *values in await store.look_up(_OF_SESSION, id=session_id):
         credential = _intact_credential(company_id, values[:width])
-        if sessions.is_live(LOGIN_SESSIONS.load(values[width:]), credential, now_millis()):
-            return _caller(store, wrapped_key, credential, session_id)
+        session = LOGIN_SESSIONS.load(values[width:])
+        if sessions.is_live(session, credential, now_millis()):
+            return _caller(store, wrapped_key, credential, session)
     return None
 
 
@@ -74,14 +75,19 @@ def _intact_credential(company_id: str, values: Values) -> Credential:
 
 
 def _caller(
-    store: Store, wrapped_key: bytes, credential: Credential, session_id: str | None = None
+    store: Store, wrapped_key: bytes, credential: Credential, session: SessionRow | None = None
 ) -> Caller | None:
     if not credential.is_live(now_millis()):
         return None
+    company = store.company_with_key(credential.tenant_id, wrapped_key)
     return Caller(
-        company=store.company_with_key(credential.tenant_id, wrapped_key),
-        actor=Actor(subject_id=credential.spec.subject_id, credential_id=credential.id),
+        company=company.through_login(session.account_id) if session else company,
+        actor=Actor(
+            subject_id=credential.spec.subject_id,
+            credential_id=credential.id,
+            account_id=session.account_id if session else None,
+        ),
         capabilities=frozenset(credential.spec.capabilities),
         covers=credential.spec.covers,
-        login_session_id=session_id,
+        login_session_id=session.id if session else None,
     )

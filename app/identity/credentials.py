@@ -163,6 +163,7 @@ def _with_event(
         action=action,
         # A local command acts with no credential, and then the key stands for itself.
         actor_id=write.credential_id or credential.id,
+        actor_account=write.account_id,
         at_millis=write.now,
         scope_authority_change=change,
     )

@@ -16,6 +16,7 @@ async def forget_identities(write: Write, forgetting: Forgetting) -> None:
     person, tombstone = forgetting.person, forgetting.tombstone
     key_ids = [key.id async for key in _keys(write, person.user_id)]
     account_ids = [account.id async for account in _accounts(write, person.user_id)]
+    namesake_ids = [account.id for account in await _namesakes(write, person.user_id)]
 
     def retain(what: str, ids: list[str], reason: str) -> None:
         if ids:
@@ -24,7 +25,7 @@ async def forget_identities(write: Write, forgetting: Forgetting) -> None:
     if person.project_id is not None:
         reason = "They belong to no project, so only a forget of every project reaches them."
         retain("credentials", key_ids, reason)
-        retain("accounts", account_ids, reason)
+        retain("accounts", account_ids + namesake_ids, reason)
         return
 
     # A restore applies a forget that already happened, with no credential, and cannot refuse it.
@@ -33,14 +34,17 @@ async def forget_identities(write: Write, forgetting: Forgetting) -> None:
     for key_id in key_ids:
         await credentials.revoke_within(write, key_id)
         await credentials.anonymise(write, key_id, tombstone)
-    for account_id in account_ids:
+    for account_id in account_ids + namesake_ids:
         await accounts.disable_within(write, account_id)
-        await accounts.anonymise(write, account_id, tombstone)
+        await accounts.anonymise(write, account_id, person.user_id, tombstone)
     retain("credentials", key_ids, "They are revoked, and their subject is now the tombstone.")
     retain("accounts", account_ids, "They are disabled, and now named after the tombstone.")
-    if namesake := await accounts.named(write, person.user_id):
-        reason = "Its username is the user's id, but it is bound to another subject's key."
-        retain("namesake_accounts", [namesake.id], reason)
+    retain(
+        "namesake_accounts",
+        namesake_ids,
+        "Its username was the user's id, so it is disabled and now named after the tombstone. "
+        "The key that it acted as is another subject's, and goes on working.",
+    )
 
 
 async def export_identities(reader: Reader, person: Person) -> AsyncIterator[Exported]:
@@ -48,6 +52,14 @@ async def export_identities(reader: Reader, person: Person) -> AsyncIterator[Exp
         yield Exported("credentials", key, erased=False)
     async for account in _accounts(reader, person.user_id):
         yield Exported("accounts", account, erased=False)
+    for account in await _namesakes(reader, person.user_id):
+        yield Exported("accounts", account, erased=False)
+
+
+async def _namesakes(reader: Reader, user_id: str) -> list[LoginAccount]:
+    """The account, if there is one, that bears the user's name and acts as someone else's key."""
+    row = await accounts.named(reader, user_id)
+    return [LoginAccount.from_stored(row.body)] if row and row.subject_id != user_id else []
 
 
 async def _require_another_administrator(write: Write, subject_id: str) -> None:

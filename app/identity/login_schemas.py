@@ -6,6 +6,7 @@ from pydantic import Field, field_validator
 from pydantic.json_schema import JsonSchemaValue
 
 from app.core.bounds import invalid
+from app.core.scope import ActingAccount
 from app.core.types import U64, Millis, Model, Name, Rule, Uuid
 from app.web.paging import Paged
 from app.web.schemas import ApiRequest, ApiResponse
@@ -56,6 +57,7 @@ class LoginAccountEvent(Model):
     revision: U64
     action: LoginAccountAction
     actor_id: Uuid
+    actor_account: ActingAccount = None
     at_millis: Millis
 
 

@@ -4,7 +4,7 @@ from pydantic import Field, field_validator, model_validator
 
 from app.core.bounds import invalid
 from app.core.capabilities import CAPABILITIES, Capability
-from app.core.scope import Scope
+from app.core.scope import ActingAccount, Scope
 from app.core.types import MAX_U64, U64, Between, Items, Millis, Model, Name, Uuid
 from app.identity.authority import CredentialAuthority, OptionalPolicy, require_grants_or_policy
 from app.web.paging import Paged, Paging
@@ -50,6 +50,7 @@ class CredentialEvent(Model):
     revision: U64
     action: CredentialAction
     actor_id: Uuid
+    actor_account: ActingAccount = None
     at_millis: Millis
     scope_authority_change: Annotated[
         CredentialAuthorityChange | None, Field(exclude_if=lambda change: change is None)

@@ -39,6 +39,7 @@ _PEOPLE = [
         Statement(sa.select(table.c.subject_id, sa.null()).where(table.of_company))
         for table in (CREDENTIALS, ACCOUNTS)
     ),
+    Statement(sa.select(ACCOUNTS.c.username, sa.null()).where(ACCOUNTS.of_company)),
 ]
 
 

@@ -95,6 +95,7 @@ async def propose(write: Write, proposal: Proposal) -> ChangeRow:
         evidence=proposal.evidence,
         reason=proposal.reason,
         history=[],
+        proposed_by_account=write.account_id,
     )
     row = ChangeRow(
         id=await write.next_id(chain),
@@ -170,7 +171,11 @@ async def record_verdict(
 ) -> ChangeRow:
     """Appends the verdict with these edits. `change` may differ from its row in other columns."""
     decision = LearnerDecision(
-        verdict=verdict, reason=reason, credential_id=write.credential_id, at_millis=write.now
+        verdict=verdict,
+        reason=reason,
+        credential_id=write.credential_id,
+        account_id=write.account_id,
+        at_millis=write.now,
     )
     content = change.content
     body = encode(content.replace(history=[*content.history, decision]))

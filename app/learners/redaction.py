@@ -75,5 +75,7 @@ async def _redact(write: Write, changes: list[ChangeRow], redacted: Redacted) ->
 
 
 def _emptied(change: ChangeRow) -> ChangeRow:
-    history = [decision.replace(reason=None) for decision in change.content.history]
-    return change._replace(request_digest=None, body=encode(Content(history=history)))
+    content = change.content
+    history = [decision.replace(reason=None) for decision in content.history]
+    emptied = Content(history=history, proposed_by_account=content.proposed_by_account)
+    return change._replace(request_digest=None, body=encode(emptied))

@@ -3,6 +3,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from app.core.bounds import invalid
+from app.core.scope import ActingAccount
 from app.core.types import U64, Id, Items, Json, Millis, Model, Name, Text2048
 from app.store.freezes import Mode
 from app.store.joining import MOST_SESSION_IDS
@@ -63,6 +64,7 @@ class LearnerDecision(Model):
     reason: str | None
     credential_id: str | None
     """Null only where a restore repeated a redaction."""
+    account_id: ActingAccount = None
     at_millis: Millis
 
 
@@ -90,6 +92,7 @@ class LearnerChange(Model):
     verdict: Verdict
     proposed_by: str
     """A credential's id."""
+    proposed_by_account: ActingAccount = None
     created_at_millis: Millis
     history: list[LearnerDecision]
     redacted: bool

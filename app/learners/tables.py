@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from app.core.scope import ActingAccount
 from app.core.types import Model
 from app.learners.schemas import ChangeKind, LearnerChange, LearnerDecision, Shelf, Verdict
 from app.store import UNSEALED, Chain, Chained, Learner, Seal, index
@@ -17,7 +18,7 @@ TABLE_OF_KIND: dict[ChangeKind, DocumentTable] = {
 
 
 class Content(Model):
-    """A change's body. A redaction leaves only the history, without its reasons."""
+    """A change's body. A redaction leaves only who acted and when."""
 
     before: Any = None
     after: Any = None
@@ -26,6 +27,7 @@ class Content(Model):
     evidence: Any = None
     reason: str | None = None
     history: list[LearnerDecision]
+    proposed_by_account: ActingAccount = None
 
 
 class ChangeRow(NamedTuple):
@@ -105,6 +107,7 @@ def present(row: ChangeRow) -> LearnerChange:
         base_version=row.base_version,
         verdict=row.verdict,
         proposed_by=row.proposed_by,
+        proposed_by_account=content.proposed_by_account,
         created_at_millis=row.created_at,
         history=content.history,
         redacted=row.redacted,

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field
 
 from app.core.bounds import Deferred
-from app.core.scope import Actor
+from app.core.scope import ActingAccount, Actor
 from app.core.types import (
     U32,
     U64,
@@ -111,6 +111,7 @@ class ProcedureReceipt(Model):
     context_digest: Digest
     actor: str
     """`<credential id>:<subject>`."""
+    actor_account: ActingAccount = None
     record: ProcedureRecord
     """As it was when proposed."""
 

@@ -96,6 +96,7 @@ def new_procedure(
         policy_digest=policy.payload_digest,
         context_digest=context.payload_digest,
         actor=actor.author,
+        actor_account=actor.account_id,
         record=candidate,
     )
     return Procedure(receipt=receipt, record=candidate)

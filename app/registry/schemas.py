@@ -3,6 +3,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 from pydantic import Field, field_validator
 
 from app.core.bounds import out_of_bounds
+from app.core.scope import ActingAccount
 from app.core.types import U64, Between, Digest, Generated, Id, Millis, Model, Text
 from app.web.schemas import ApiRequest, ApiResponse
 
@@ -62,6 +63,7 @@ class Entry(Generated, Generic[Payload]):
     payload: Payload
     payload_digest: Digest
     registered_by: Annotated[str, Field(description="`<credential id>:<subject>`.")]
+    registered_by_account: ActingAccount = None
     recorded_at_millis: Millis
 
     @property

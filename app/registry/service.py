@@ -26,6 +26,7 @@ async def register(caller: Caller, kind: Kind[E], id: str, payload: Model) -> E:
             payload=payload,
             payload_digest=digest(payload),
             registered_by=caller.actor.author,
+            registered_by_account=caller.actor.account_id,
             recorded_at_millis=write.now,
         )
         await record(write, address, address.created(entry))

@@ -1,5 +1,6 @@
 """One company's guarded store: all that a feature is given."""
 
+import copy
 import hmac
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -41,7 +42,14 @@ class Company:
         self._store = store
         self._key = key
         self._tombstone_key = derive_key(key, "tombstones")
+        self._account_id: str | None = None
         self.id = store.company_id
+
+    def through_login(self, account_id: str) -> "Company":
+        """The same store, whose writes record this account beside their credential."""
+        company = copy.copy(self)
+        company._account_id = account_id
+        return company
 
     def derive_key(self, purpose: str) -> bytes:
         return derive_key(self._key, purpose)
@@ -102,7 +110,14 @@ class Company:
                 raise Unauthorized("the token was revoked while this request was under way")
             if preflight.tombstones:
                 raise UserForgotten("this user was forgotten, and nothing about them is stored")
-            write = Write(transaction, credential_id, preflight, chains=chains, learner=learner)
+            write = Write(
+                transaction,
+                credential_id,
+                preflight,
+                chains=chains,
+                learner=learner,
+                account_id=self._account_id,
+            )
             yield write
             await write.finish()
         await self._committed(write)
@@ -112,7 +127,9 @@ class Company:
         """One transaction on any chains, while the company's other writers wait."""
         async with self._store.transaction([Lock(GATE)], patient=True) as transaction:
             preflight = await _preflight(transaction, (), [], None)
-            write = Write(transaction, credential_id, preflight, chains=None)
+            write = Write(
+                transaction, credential_id, preflight, chains=None, account_id=self._account_id
+            )
             yield write
             await write.finish()
         await self._committed(write)

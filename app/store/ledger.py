@@ -64,6 +64,7 @@ class Entry(NamedTuple):
     wrote: Sequence[Commitment]
     deleted: Sequence[Commitment]
     facts: Facts
+    account_id: str | None = None
 
 
 class Body(NamedTuple):
@@ -75,6 +76,7 @@ class Body(NamedTuple):
     wrote: list[Commitment]
     deleted: list[Commitment]
     facts: Facts
+    account_id: str | None
 
 
 BODY_COLUMNS = LedgerRow._fields[: LedgerRow._fields.index("chain")]
@@ -130,6 +132,7 @@ def next_row(company_id: str, chain: Chain, head: Head, entry: Entry) -> LedgerR
             "wrote": entry.wrote,
             "deleted": entry.deleted,
             "facts": entry.facts,
+            **({"account_id": entry.account_id} if entry.account_id else {}),
         }
     )
     return row._replace(hash=sha256_hex(body), body=body)
@@ -142,9 +145,11 @@ def head_after(head: Head, row: LedgerRow) -> Head:
 def read_body(body: bytes) -> Body | None:
     """None if the bytes are not a ledger row's body."""
     try:
-        *columns, _salt, credential_id, wrote, deleted, facts = orjson.loads(body).values()
-    except (ValueError, AttributeError):
+        members = orjson.loads(body)
+        account_id = members.pop("account_id", None)
+        *columns, _salt, credential_id, wrote, deleted, facts = members.values()
+    except (ValueError, AttributeError, TypeError):
         return None
     if type(wrote) is type(deleted) is list and type(facts) is dict:
-        return Body(tuple(columns), credential_id, wrote, deleted, facts)
+        return Body(tuple(columns), credential_id, wrote, deleted, facts, account_id)
     return None

@@ -50,12 +50,15 @@ class Write(Reader):
         *,
         chains: Iterable[Chain] | None,
         learner: Learner | None = None,
+        account_id: str | None = None,
     ) -> None:
         """`chains` are those locked, or None under the exclusive gate, which covers all."""
         self._transaction = transaction
         self.company_id = transaction.company_id
         self.schema = transaction.schema
         self.credential_id = credential_id
+        # What the service does on its own, even during somebody's request, is nobody's act.
+        self.account_id = account_id if credential_id else None
         self.now = now_millis()
         self.company_entries: list[Entry] = []
         """What it has appended to the company's own chain."""
@@ -147,6 +150,7 @@ class Write(Reader):
             wrote=[(table.name, new.seal.digest) for table, _, new in edits if new],
             deleted=[(table.name, old.seal.digest) for table, old, _ in edits if old],
             facts=facts or {},
+            account_id=self.account_id,
         )
         row = next_row(self.company_id, chain, head, entry)
         for table in dict.fromkeys(edit.table for edit in edits):

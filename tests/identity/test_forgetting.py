@@ -9,7 +9,8 @@ from app.store import Person
 from app.store.forget import forget
 from app.store.ledger import LEDGER
 from tests.identity.logins import attempt, create_account, log_in, works
-from tests.support.api import refused, succeeded
+from tests.support.api import SHARED, refused, succeeded
+from tests.support.learners import Learning
 
 NAME = "marker-person"
 USERNAME = "marker-login"
@@ -87,11 +88,17 @@ async def test_a_restore_may_forget_the_last_administrator(company):
     assert not await works(company.admin)
 
 
-async def test_the_receipt_names_a_namesake_account_of_another_subject(company, dana):
+async def test_an_account_that_bears_the_name_goes_and_the_key_of_another_stays(
+    company, http, dana
+):
     namesake = await create_account(company, dana, NAME)
+    session = await log_in(http, company, NAME)
+    await Learning(session, SHARED, "ana").kept()
 
     forgotten = await forget_as_admin(company, NAME)
 
+    assert "marker" not in repr(await company.dump())
+    assert [await works(session), await works(dana)] == [False, True]
     retained = {each.what: each.ids for each in forgotten.retained}
     assert retained["namesake_accounts"] == [namesake["id"]]
 
