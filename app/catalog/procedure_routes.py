@@ -1,14 +1,16 @@
-"""What an administrator can do with a procedure beyond reading it: see its trials, and stop it."""
+"""For administrators: a procedure's trials, whether it is served, and stopping it."""
 
 from typing import Annotated, Literal
 
 from app.catalog.schemas import CompanyLearningReadResponse, CompanyLearningResource
 from app.catalog.service import read_details
 from app.core.errors import RecordNotFound, UserForgotten
-from app.core.types import Between, Text2048
+from app.core.types import Between, Items, Text2048
 from app.procedures.evaluations import trials
+from app.procedures.kinds import PROCEDURE
 from app.procedures.routes import PROPOSAL_EXAMPLE
 from app.procedures.schemas import ProcedureTrialPoint
+from app.procedures.selection import served_beside
 from app.procedures.service import procedure_of, suspend
 from app.web.examples import SCOPE
 from app.web.paging import Paged, Pager, Paging
@@ -41,6 +43,15 @@ class CompanyLearningTrialsResponse(ApiResponse):
     page: CompanyLearningTrialPage
 
 
+class CompanyLearningServedRequest(ApiRequest):
+    resources: Annotated[list[CompanyLearningProcedureResource], Items(1, 25)]
+
+
+class CompanyLearningServedResponse(ApiResponse):
+    served_ids: list[str | None]
+    """For each resource in turn, the id of the procedure that is served; null for the baseline."""
+
+
 class CompanyLearningSuspendRequest(ApiRequest):
     resource: CompanyLearningProcedureResource
     reason: Text2048
@@ -67,6 +78,28 @@ async def catalog_trials(
     items, cursor = pager.cut(points, lambda _: passed + pager.limit)
     page = CompanyLearningTrialPage(items=items, next_cursor=cursor)
     return CompanyLearningTrialsResponse(page=page)
+
+
+@router.post(
+    "/served",
+    ADMINISTRATOR,
+    retrieval=True,
+    refusals=[RecordNotFound],
+    example={"resources": [_RESOURCE_EXAMPLE]},
+)
+async def catalog_served(
+    call: Call, body: CompanyLearningServedRequest
+) -> CompanyLearningServedResponse:
+    """Find out whether agents are given these procedures, or which instead.
+
+    This is what `/learning/select` gives now in each one's scope, under its policy and context, to
+    an agent that takes instructions of any length.
+    """
+    company = call.caller.company
+    places = [resource.address(company.id) for resource in body.resources]
+    procedures = [PROCEDURE.at(place.namespace, place.id) for place in places]
+    async with company.read() as reader:
+        return CompanyLearningServedResponse(served_ids=await served_beside(reader, procedures))
 
 
 @router.post(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -10,6 +11,7 @@ from app.catalog.kinds import RESOURCE_KINDS
 from app.catalog.search_schemas import CompanyLearningCount, CompanyLearningSearch
 from app.core.scope import NAMESPACE_PREFIX
 from app.core.text import words
+from app.procedures.instruction_terms import INSTRUCTED_KINDS
 from app.store import OneOf, Reader, Statement
 from app.store.records.reading import read_listed
 from app.store.records.tables import RECORD_COUNTS, RECORDS, TERM_SEPARATOR, Record
@@ -21,8 +23,29 @@ _MOST_WORDS_LOOKED_UP = 4
 # Sorting a posting costs about this much less than fetching a record to look at its terms.
 _POSTINGS_PER_RECORD = 40
 
+
+class _Candidate(NamedTuple):
+    key: bytes
+    stamp: bytes
+    kind: str
+    bound: str
+    namespace: str | None
+    terms: str
+
+    def has_prefix(self, prefix: str) -> bool:
+        return TERM_SEPARATOR + prefix in TERM_SEPARATOR + str(self.terms)
+
+    def has_one_of_each(self, choices: Sequence[Sequence[str]]) -> bool:
+        terms = set(str(self.terms).split(TERM_SEPARATOR))
+        return not any(map(terms.isdisjoint, choices))
+
+    @property
+    def is_ours(self) -> bool:
+        return self.namespace is None or str(self.namespace).startswith(NAMESPACE_PREFIX)
+
+
 _CANDIDATES = Statement(
-    sa.select(RECORDS.c.key, RECORDS.c.bound, RECORDS.c.namespace, RECORDS.c.terms)
+    sa.select(*(RECORDS.c[name] for name in _Candidate._fields))
     .where(RECORDS.of_company, OneOf(RECORDS.c.stamp, "stamps"))
     .order_by(RECORDS.c.stamp.desc())
 )
@@ -55,17 +78,10 @@ class Wanted:
             prefixes.insert(0, status_facet(asked.kind, ""))
         return cls(prefixes, choices)
 
-    def matches(self, stored_terms: str) -> bool:
-        lines = TERM_SEPARATOR + stored_terms
-        if not all(TERM_SEPARATOR + prefix in lines for prefix in self.prefixes):
-            return False
-        terms = set(stored_terms.split(TERM_SEPARATOR))
-        return not any(map(terms.isdisjoint, self.choices))
-
 
 async def search(reader: Reader, wanted: Wanted, before: bytes | None, limit: int) -> list[Record]:
     """The newest matches that are older than the stamp `before`, verified."""
-    term_lists, broad_prefixes = list(wanted.choices), []
+    term_lists, broad_prefixes = [postings.Terms(choice) for choice in wanted.choices], []
     for prefix in wanted.prefixes[:_MOST_WORDS_LOOKED_UP]:
         terms = await postings.terms_with_prefix(reader, prefix)
         if terms is None:
@@ -78,19 +94,29 @@ async def search(reader: Reader, wanted: Wanted, before: bytes | None, limit: in
     while len(matches) < limit:
         looked_at += batch
         stamps = await _candidates(reader, term_lists, broad_prefixes, before, batch, looked_at)
-        for key, bound, namespace, terms in await reader.fetch(_CANDIDATES, stamps=stamps):
-            is_ours = namespace is None or str(namespace).startswith(NAMESPACE_PREFIX)
-            if len(matches) < limit and is_ours and wanted.matches(str(terms)):
-                matches[key] = bound
+        found = await _matching(reader, wanted, stamps)
+        matches |= {each.key: each.bound for each in found[: limit - len(matches)]}
         if len(stamps) < batch:
             break
         before, batch = stamps[-1], min(batch * 4, _LARGEST_BATCH)
     return await read_listed(reader, matches)
 
 
+async def _matching(reader: Reader, wanted: Wanted, stamps: Sequence[bytes]) -> list[_Candidate]:
+    rows = map(_Candidate._make, await reader.fetch(_CANDIDATES, stamps=stamps))
+    left = [each for each in rows if each.is_ours and each.has_one_of_each(wanted.choices)]
+    for prefix in wanted.prefixes:
+        found = {each.stamp for each in left if each.has_prefix(prefix)}
+        unsure = {each.stamp for each in left if each.kind in INSTRUCTED_KINDS} - found
+        if unsure and postings.is_word(prefix):
+            found |= await postings.instructed(reader, prefix, unsure)
+        left = [each for each in left if each.stamp in found]
+    return left
+
+
 async def _candidates(
     reader: Reader,
-    term_lists: Sequence[Sequence[str]],
+    term_lists: Sequence[postings.Terms],
     broad_prefixes: Sequence[str],
     before: bytes,
     batch: int,

@@ -16,7 +16,7 @@ from app.web.schemas import ApiRequest
 
 
 class CompanyLearningSearch(Paging):
-    """Each word of the filter's `text` must begin a word of the title or the id."""
+    """Each word of the filter's `text` must begin a word of the title, id or instructions."""
 
     kind: ResourceKind | None = None
     filter: CompanyLearningFilter | None = None

@@ -1,12 +1,21 @@
 """Choosing what an agent should run: its best proven procedure, or else the baseline."""
 
+from collections.abc import Sequence
+
 from app.core.scope import Namespace
 from app.procedures.kinds import PROCEDURE
 from app.procedures.queries import active_under
-from app.procedures.schemas import ProcedureBaseline, ProcedureSelected, ProcedureSelectRequest
+from app.procedures.schemas import (
+    MAX_INSTRUCTION_BYTES,
+    Procedure,
+    ProcedureBaseline,
+    ProcedureSelected,
+    ProcedureSelectRequest,
+)
 from app.procedures.service import Contract, require_contract
 from app.store import Chain, Company, Reader
 from app.store.freezes import mode_of
+from app.store.records.kind import Address
 from app.store.records.reading import require
 
 
@@ -15,18 +24,38 @@ async def select(
 ) -> ProcedureSelected | ProcedureBaseline:
     async with company.read() as reader:
         contract = await require_contract(reader, asked.policy_id, asked.context_id)
-        if await mode_of(reader, Chain.of_namespace(namespace).learner) != "off":
-            best = await _best_id(reader, namespace, contract, asked.max_instruction_bytes)
-            if best is not None:
-                # Read again, so that what is served is also checked against the ledger.
-                winner = await require(reader, PROCEDURE.at(namespace, best), "selection")
-                return ProcedureSelected(procedure=winner.value)
+        best = await _best_id(reader, namespace, contract, asked.max_instruction_bytes)
+        if best is not None:
+            # Read again, so that what is served is also checked against the ledger.
+            winner = await require(reader, PROCEDURE.at(namespace, best), "selection")
+            return ProcedureSelected(procedure=winner.value)
     return ProcedureBaseline(baseline_revision=contract.context.value.payload.baseline_revision)
+
+
+async def served_beside(
+    reader: Reader, addresses: Sequence[Address[Procedure]]
+) -> list[str | None]:
+    """For each procedure, the id that is selected in its scope under its policy and context."""
+    best: dict[tuple[str, str, str], str | None] = {}
+    served = []
+    for address in addresses:
+        assert address.namespace is not None
+        proposal = (await require(reader, address, "resources")).value.receipt.request
+        contest = (address.namespace.text, proposal.policy_id, proposal.context_id)
+        if contest not in best:
+            contract = await require_contract(reader, proposal.policy_id, proposal.context_id)
+            best[contest] = await _best_id(
+                reader, address.namespace, contract, MAX_INSTRUCTION_BYTES
+            )
+        served.append(best[contest])
+    return served
 
 
 async def _best_id(
     reader: Reader, namespace: Namespace, contract: Contract, max_bytes: int
 ) -> str | None:
+    if await mode_of(reader, Chain.of_namespace(namespace).learner) == "off":
+        return None
     best_id, best_bound = None, float("-inf")
     async for procedure in active_under(reader, namespace, contract):
         terms, bound = procedure.record.proposal, procedure.record.lower_improvement_bound

@@ -6,6 +6,7 @@ from app.core.scope import Namespace
 from app.experiences.digests import PENDING, with_digest
 from app.experiences.export import export_events
 from app.experiences.schemas import ExperienceExport
+from app.procedures.instruction_terms import STRATEGY_FORMAT
 from app.procedures.kinds import PROCEDURE, STRATEGY
 from app.procedures.schemas import ProcedureProposal
 from app.procedures.service import new_procedure, require_contract
@@ -64,7 +65,7 @@ async def propose(caller: Caller, namespace: Namespace, strategy: Strategy) -> S
 def _proposal(strategy: Strategy, export: ExperienceExport) -> ProcedureProposal:
     instructions = {
         "counterexamples": strategy.counterexamples,
-        "format": "strategy-instructions.v1",
+        "format": STRATEGY_FORMAT,
         "instructions": strategy.instructions,
         "preconditions": strategy.preconditions,
     }

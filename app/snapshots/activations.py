@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.catalog.postings import newest_with_terms
+from app.catalog.postings import Terms, newest_with_terms
 from app.catalog.schemas import CompanyLearningResource
 from app.core.scope import Namespace, parse_namespace
 from app.procedures.kinds import PAIRED_EVALUATION, PROCEDURE
@@ -64,7 +64,7 @@ async def activated_since(
     """Those that are still active, the last proposed first."""
     found = []
     before = _ABOVE_EVERY_STAMP
-    while stamps := await newest_with_terms(reader, [_ACTIVE], before, BATCH):
+    while stamps := await newest_with_terms(reader, Terms([_ACTIVE]), before, BATCH):
         revised = await reader.fetch(_REVISED, stamps=stamps, size=size)
         for _, place, id in sorted(map(tuple, revised), reverse=True):
             namespace = parse_namespace(place, reader.company_id)

@@ -11,6 +11,12 @@ from tests.support.api import PRIVATE, SHARED, refused, succeeded
 
 VOCABULARY = ["invoice", "Invite", "inventory", "refund", "ÉCOLE", "Straße", "v2", "内部", "部署"]
 SCOPES = [SHARED, PRIVATE, SHARED | {"mission_id": "m"}, SHARED | {"agent_id": "clerk-2"}]
+INSTRUCTIONS = "Check the inventory of the école, 内部."
+GUIDANCE = {
+    "instructions": INSTRUCTIONS,
+    "preconditions": ["Check."],
+    "counterexamples": ["Check."],
+}
 
 
 def words(text):
@@ -22,7 +28,8 @@ def words(text):
 
 def matches(entry, query):
     resource, wanted = entry["resource"], dict(query["filter"])
-    own = words(f"{entry['title']} {resource['id']}")
+    instructions = INSTRUCTIONS if resource["kind"] in ("procedure", "strategy") else ""
+    own = words(f"{entry['title']} {resource['id']} {instructions}")
     asked = words(wanted.pop("text", ""))
     members = (resource["scope"] or {}) | {"private_subject_id": resource["private_subject_id"]}
     return (
@@ -94,7 +101,7 @@ async def test_search_and_summary_agree_with_a_walk_also_after_statuses_change(c
         scope, id = chance.choice(SCOPES), f"{phrase()}-{number}"
         attempt = await experiences.register(writer, id, scope=scope)
         request = await development.open_request(writer, id, scope=scope, objective=phrase())
-        await lab.within(scope).propose(id)
+        await lab.within(scope).propose(id, instructions=INSTRUCTIONS)
         begun.append((scope, id, attempt, request))
     await assert_agrees_with_a_walk(company, chance)
 
@@ -104,7 +111,7 @@ async def test_search_and_summary_agree_with_a_walk_also_after_statuses_change(c
         await development.command(
             writer, request, development.report(request, outcome), scope=scope
         )
-        succeeded(await lab.within(scope).try_strategy(event, id=f"from {id}"))
+        succeeded(await lab.within(scope).try_strategy(event, id=f"from {id}", **GUIDANCE))
         for procedure in (id, f"from {id}"):
             await lab.within(scope).drive(
                 procedure, chance.choice(["Active", "Rejected", "Suspended"])
