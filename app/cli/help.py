@@ -10,7 +10,7 @@ SECTIONS = {
     "Run the service": ("serve", "company", "db", "verify", "image", "tombstones", "secret"),
     "See what agents retained": ("summary", "list", "search", "show", "evidence", "memory"),
     "Control what they learn": ("change", "suspend", "agents", "freeze", "snapshot", "checkpoint"),
-    "Answer for a person's data": ("people", "export", "forget"),
+    "Answer for a person's data": ("people", "export", "forget", "receipt"),
     "Give access": ("whoami", "key", "account", "project-id", "mcp"),
 }
 

@@ -8,6 +8,8 @@ from app.store.records.tables import RECORD_TERMS, RECORDS
 from app.store.records.terms import facet
 from app.store.sessions import sessions_involving
 
+OUTSIDE_STORES = "outside_stores"
+
 _MOST_RECORD_IDS = 100
 
 _NAMING = sa.and_(RECORD_TERMS.of_company, RECORD_TERMS.c.term == sa.bindparam("term"))
@@ -41,7 +43,9 @@ _OTHER_COPIES = Retained(
     "The same words in any other document, message or resource were not searched for.",
 )
 _IMAGES = Retained(
-    "images", "An image of the company that was made earlier holds the data until it is replaced."
+    "images",
+    "The images in the image directory are replaced. One that was dumped or copied elsewhere "
+    "holds the data until you replace it.",
 )
 _DATABASE = {
     "postgresql": Retained(
@@ -81,9 +85,9 @@ async def report_outside_stores(write: Write, forgetting: Forgetting) -> None:
     ids = sorted({brain_id for session in sessions for brain_id in session.brain_ids})
     reason = (
         "The user's sessions, and those of learners whom they visited, used these memory stores "
-        "outside the service. Erase the user there too. Keep this list: it cannot be made again."
+        "outside the service. Erase the user there too."
     )
-    forgetting.retained.append(Retained("outside_stores", reason, len(ids), ids))
+    forgetting.retained.append(Retained(OUTSIDE_STORES, reason, len(ids), ids))
 
 
 def beyond_a_forget(store: Store, project_id: str | None) -> list[Retained]:

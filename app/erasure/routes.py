@@ -1,11 +1,18 @@
-from app.core.errors import InvalidState, RecordNotFound
+from app.core.errors import InvalidState, NearMatch, RecordNotFound, RevisionConflict
+from app.erasure import receipts
+from app.erasure.export import ExportLine, start_export
 from app.erasure.schemas import (
     ErasureExportRequest,
     ErasureForgetRequest,
+    ErasureForgetResponse,
+    ErasureReceiptPage,
+    ErasureReceiptsRequest,
+    ErasureReceiptsResponse,
     ErasureRedactRequest,
     ErasureResponse,
 )
-from app.erasure.service import ExportLine, forget_person, redact, start_export
+from app.erasure.service import forget_person, redact
+from app.web.paging import Pager
 from app.web.permissions import ADMINISTRATOR
 from app.web.responses import JsonLines
 from app.web.routing import Call, Router
@@ -15,7 +22,13 @@ router = Router("/api/v1/company", tag="Export and erasure")
 _PERSON_EXAMPLE = {"user_id": "customer-1042", "project_id": "billing"}
 
 
-@router.post("/learners/export", ADMINISTRATOR, response=ExportLine, example=_PERSON_EXAMPLE)
+@router.post(
+    "/learners/export",
+    ADMINISTRATOR,
+    response=ExportLine,
+    refusals=[NearMatch],
+    example=_PERSON_EXAMPLE,
+)
 async def erasure_export(call: Call, body: ErasureExportRequest) -> JsonLines:
     """Export what is stored about one person.
 
@@ -24,32 +37,30 @@ async def erasure_export(call: Call, body: ErasureExportRequest) -> JsonLines:
     only if it ends with `counts`. It is read page by page, so writes that arrive meanwhile may or
     may not be in it.
     """
-    return JsonLines(await start_export(call.service.store, call.caller.company, body.person))
+    return JsonLines(await start_export(call.service.store, call.caller.company, body))
 
 
 @router.post(
     "/learners/forget",
     ADMINISTRATOR,
-    refusals=[InvalidState],
+    refusals=[InvalidState, NearMatch, RevisionConflict],
     example=_PERSON_EXAMPLE | {"dry_run": True},
 )
-async def erasure_forget(call: Call, body: ErasureForgetRequest) -> ErasureResponse:
+async def erasure_forget(call: Call, body: ErasureForgetRequest) -> ErasureForgetResponse:
     """Forget one person for good.
 
     Deletes all that the user owns, in one transaction for which the company's writers wait, and
     refuses every later write about them. With a null `project_id` it also revokes their keys and
     disables their accounts, unless that would leave no administrator (409). After a 503, repeat
-    the call: forgetting again, or forgetting a stranger, succeeds.
+    the call: forgetting again succeeds, and gives the first receipt.
     """
-    store = call.service.store
-    receipt = await forget_person(store, call.caller, body.person, dry_run=body.dry_run)
-    return ErasureResponse(receipt=receipt)
+    return await forget_person(call.service.store, call.caller, body)
 
 
 @router.post(
     "/redact",
     ADMINISTRATOR,
-    refusals=[RecordNotFound],
+    refusals=[RecordNotFound, RevisionConflict],
     example={
         "thread": {"project_id": "billing", "agent_id": "clerk", "thread": "chat-1"},
         "dry_run": True,
@@ -58,8 +69,21 @@ async def erasure_forget(call: Call, body: ErasureForgetRequest) -> ErasureRespo
 async def erasure_redact(call: Call, body: ErasureRedactRequest) -> ErasureResponse:
     """Remove one document or one thread for good.
 
-    Given a change, deletes its document and the content of every change to that document. Given a
-    thread, deletes all its messages. Nobody is banned, and the name can be used again. The
-    company's writers wait meanwhile. After a 503, repeat the call.
+    Given a change, deletes its document and the content of every change to that document; of a
+    pending or rejected change, only its own content. Given a thread, deletes all its messages.
+    Nobody is banned, and the name can be used again. The company's writers wait meanwhile. After a
+    503, repeat the call.
     """
-    return ErasureResponse(receipt=await redact(call.service.store, call.caller, body))
+    return await redact(call.service.store, call.caller, body)
+
+
+@router.post("/receipts/query", ADMINISTRATOR, example={"user_id": "customer-1042"})
+async def erasure_receipts(call: Call, body: ErasureReceiptsRequest) -> ErasureReceiptsResponse:
+    """List the receipts of forgets and redactions, newest first."""
+    company = call.caller.company
+    target = body.user_id and receipts.target_digest(company, "user", body.user_id)
+    pager = Pager(call, body, "receipts", target)
+    async with company.read() as reader:
+        found = await receipts.newest(reader, target, before=pager.after, limit=pager.fetch_limit)
+    items, cursor = pager.cut(found, lambda receipt: receipt.id)
+    return ErasureReceiptsResponse(page=ErasureReceiptPage(items=items, next_cursor=cursor))

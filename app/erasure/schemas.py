@@ -1,17 +1,23 @@
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
 from app.core.bounds import invalid
+from app.core.plans import Plan
 from app.core.types import U64, Digest, Id, Millis, Model, Name
 from app.store import Person
+from app.web.paging import Paged, Paging
 from app.web.schemas import ApiRequest, ApiResponse
+
+ReceiptType = Literal["forget", "redaction"]
 
 
 class ErasureExportRequest(ApiRequest):
     user_id: Name
     project_id: Name | None
     """Must be given. Null means every project, with the user's own notes, keys and accounts."""
+    exact: bool = False
+    """Take the names as they are, even if one is nearly a known one."""
 
     @property
     def person(self) -> Person:
@@ -20,6 +26,8 @@ class ErasureExportRequest(ApiRequest):
 
 class ErasureForgetRequest(ErasureExportRequest):
     dry_run: bool = False
+    plan: Plan | None = None
+    """That of a dry run. The call is refused if it would now reach more than that showed."""
 
 
 class ErasureThread(Model):
@@ -32,12 +40,18 @@ class ErasureRedactRequest(ApiRequest):
     change_id: Id | None = None
     thread: ErasureThread | None = None
     dry_run: bool = False
+    plan: Plan | None = None
+    """That of a dry run. The call is refused if it would now reach more than that showed."""
 
     @model_validator(mode="after")
     def _names_one_thing(self) -> Self:
         if (self.change_id is None) == (self.thread is None):
             raise invalid("exactly one of change_id and thread must be given")
         return self
+
+    @property
+    def target(self) -> tuple[str, object]:
+        return ("thread", self.thread) if self.thread else ("change", self.change_id)
 
 
 class ErasureRetained(Model):
@@ -46,10 +60,28 @@ class ErasureRetained(Model):
     count: U64 | None
     """Null where the service cannot count."""
     ids: list[str]
+    """In a kept receipt, `[forgotten]` stands for a forgotten person's name within an id."""
     reason: str
 
 
+class ErasureActor(Model):
+    """Who erased, by ids alone: they may be forgotten themselves."""
+
+    credential_id: str
+    account_id: str | None
+    """The account, if they had signed in."""
+
+
+# The signature covers every member, so one that is added later must be absent when it is unset.
 class ErasureReceipt(Model):
+    id: str | None
+    """Null for a dry run."""
+    type: ReceiptType
+    company_id: str
+    actor: ErasureActor
+    created_at_millis: Millis
+    target: Digest
+    """A keyed hash of the user, or of what was redacted. Their receipts all have the same."""
     tombstone: Digest | None
     """A keyed hash of the project and the user. Null for a redaction."""
     dry_run: bool
@@ -60,10 +92,34 @@ class ErasureReceipt(Model):
     forgotten_at_millis: Millis | None
     """When the user was first forgotten, or the time of the redaction. Null for a dry run."""
     retained: list[ErasureRetained]
+    signature: str | None
+    """By the key of the company's checkpoints, over the other members. Null for a dry run."""
 
 
 class ErasureResponse(ApiResponse):
     receipt: ErasureReceipt
+    plan: str | None
+    """Of a dry run, to send with the real call. Otherwise null."""
+
+
+class ErasureForgetResponse(ErasureResponse):
+    known: bool
+    """False if the company knows no such user, or no such project."""
+    already_forgotten: bool
+    """Whether an earlier call forgot this user, with the same `project_id`."""
+
+
+class ErasureReceiptsRequest(ApiRequest, Paging):
+    user_id: Name | None = None
+    """Only the forgets of this user, in any project."""
+
+
+class ErasureReceiptPage(Paged[ErasureReceipt]):
+    pass
+
+
+class ErasureReceiptsResponse(ApiResponse):
+    page: ErasureReceiptPage
 
 
 class ErasureExportRow(Model):
@@ -76,3 +132,5 @@ class ErasureExportCounts(Model):
 
     counts: dict[str, U64]
     """What a forget would delete, as in its receipt."""
+    known: bool
+    """False if the company knows no such user, or no such project."""

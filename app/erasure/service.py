@@ -1,72 +1,158 @@
-from collections.abc import AsyncGenerator, Iterable, Sequence
+"""Forgetting and redacting: each is held to its plan, and leaves a receipt."""
 
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from app.core.plans import Reach
+from app.erasure import receipts
+from app.erasure.masking import masked
+from app.erasure.people import check_person
 from app.erasure.redaction import redact_within
-from app.erasure.retained import beyond_a_forget, beyond_a_redaction
+from app.erasure.retained import OUTSIDE_STORES, beyond_a_forget, beyond_a_redaction
 from app.erasure.schemas import (
-    ErasureExportCounts,
-    ErasureExportRow,
+    ErasureActor,
+    ErasureForgetRequest,
+    ErasureForgetResponse,
     ErasureReceipt,
     ErasureRedactRequest,
+    ErasureResponse,
     ErasureRetained,
+    ReceiptType,
 )
-from app.store import Chain, Company, Person, Store
-from app.store.export import BriefReader, exported_rows
-from app.store.forget import Retained, chains_of, erasing, forget
-from app.store.user_rows import zero_counts
+from app.store import Company, Store, Write
+from app.store.forget import Forgetting, Retained, erasing, forget_within
+from app.store.user_rows import user_heads, zero_counts
 from app.web.caller import Caller
 
-ExportLine = ErasureExportRow | ErasureExportCounts
+# A forget of every project lists what it does to these under what stays.
+_ENDED = ("credentials", "accounts", "namesake_accounts")
 
 
 async def forget_person(
-    store: Store, caller: Caller, person: Person, *, dry_run: bool
-) -> ErasureReceipt:
-    done = await forget(caller.company, caller.actor.credential_id, person, dry_run=dry_run)
-    return ErasureReceipt(
-        tombstone=done.tombstone,
-        dry_run=dry_run,
-        deleted=dict(done.deleted),
-        ledger_row_id=done.ledger_row_id,
-        forgotten_at_millis=done.forgotten_at,
-        retained=_shown([*done.retained, *beyond_a_forget(store, person.project_id)]),
+    store: Store, caller: Caller, asked: ErasureForgetRequest
+) -> ErasureForgetResponse:
+    company, person = caller.company, asked.person
+    known = await check_person(company, person, exact=asked.exact)
+    reach = Reach(company.derive_key("plans"), "forget", *person)
+    async with erasing(company, caller.actor.credential_id, dry_run=asked.dry_run) as write:
+        for head in await user_heads(write, person.project_id, person.user_id):
+            reach.add("chain", head.chain_key, head.last_hash)
+        done = await forget_within(write, person, company.tombstone(person))
+        ended = _ended_by(done)
+        for id in ended:
+            reach.add("ended", id)
+        _add_counts(reach, done.deleted)
+        reach.require_within(asked.plan)
+
+        receipt = _draft(
+            write,
+            "forget",
+            receipts.target_digest(company, "user", person.user_id),
+            done.deleted,
+            [*done.retained, *beyond_a_forget(store, person.project_id)],
+        ).replace(tombstone=done.tombstone)
+        if not asked.dry_run:
+            receipt = receipt.replace(
+                dry_run=False,
+                ledger_row_id=done.ledger_row_id,
+                forgotten_at_millis=done.forgotten_at,
+            )
+            first = (
+                None if done.deleted.total() or ended else await receipts.earlier(write, receipt)
+            )
+            receipt = first or await _keep_forget(write, company, receipt, done)
+    return ErasureForgetResponse(
+        receipt=receipt,
+        plan=reach.plan if asked.dry_run else None,
+        known=known or _is_named_by_others(done),
+        already_forgotten=done.repeated,
     )
 
 
-async def redact(store: Store, caller: Caller, asked: ErasureRedactRequest) -> ErasureReceipt:
-    async with erasing(caller.company, caller.actor.credential_id, dry_run=asked.dry_run) as write:
+async def redact(store: Store, caller: Caller, asked: ErasureRedactRequest) -> ErasureResponse:
+    company = caller.company
+    reach = Reach(company.derive_key("plans"), "redaction", *asked.target)
+    async with erasing(company, caller.actor.credential_id, dry_run=asked.dry_run) as write:
         row_id, done = await redact_within(write, asked)
+        for id in done.ids:
+            reach.add("erased", id)
+        _add_counts(reach, done.deleted)
+        reach.require_within(asked.plan)
+
+        receipt = _draft(
+            write,
+            "redaction",
+            receipts.target_digest(company, *asked.target),
+            {**zero_counts(store.schema), **done.deleted},
+            [*done.retained, *beyond_a_redaction(store)],
+        )
+        if not asked.dry_run:
+            receipt = receipt.replace(
+                dry_run=False, ledger_row_id=row_id, forgotten_at_millis=write.now
+            )
+            # A name can be used again, so only a plan marks a call as the repeat of another.
+            first = await receipts.earlier(write, receipt) if asked.plan and not done.ids else None
+            project_id = asked.thread.project_id if asked.thread else None
+            receipt = first or await receipts.keep(write, company, receipt, project_id)
+    return ErasureResponse(receipt=receipt, plan=reach.plan if asked.dry_run else None)
+
+
+async def _keep_forget(
+    write: Write, company: Company, receipt: ErasureReceipt, done: Forgetting
+) -> ErasureReceipt:
+    user_id, project_id = done.person
+    await receipts.mask_in_kept(write, company, user_id)
+    kept = await receipts.keep(write, company, masked(receipt, [user_id]), project_id)
+    # The caller has yet to erase the person in the outside stores, and needs their true ids.
+    retained = [
+        whole if whole.what == OUTSIDE_STORES else entry
+        for whole, entry in zip(receipt.retained, kept.retained, strict=True)
+    ]
+    return receipts.signed(company, kept.replace(retained=retained))
+
+
+def _draft(
+    write: Write,
+    type: ReceiptType,
+    target: str,
+    deleted: Mapping[str, int],
+    retained: Iterable[Retained],
+) -> ErasureReceipt:
+    """The receipt as a dry run shows it."""
+    assert write.credential_id is not None
     return ErasureReceipt(
+        id=None,
+        type=type,
+        company_id=write.company_id,
+        actor=ErasureActor(credential_id=write.credential_id, account_id=write.account_id),
+        created_at_millis=write.now,
+        target=target,
         tombstone=None,
-        dry_run=asked.dry_run,
-        deleted={**zero_counts(store.schema), **done.deleted},
-        ledger_row_id=None if asked.dry_run else row_id,
-        forgotten_at_millis=None if asked.dry_run else write.now,
-        retained=_shown([*done.retained, *beyond_a_redaction(store)]),
+        dry_run=True,
+        deleted=dict(deleted),
+        ledger_row_id=None,
+        forgotten_at_millis=None,
+        retained=[
+            ErasureRetained(what=each.what, count=each.count, ids=[*each.ids], reason=each.reason)
+            for each in retained
+        ],
+        signature=None,
     )
 
 
-async def start_export(
-    store: Store, company: Company, person: Person
-) -> AsyncGenerator[ExportLine]:
-    """Makes its first read at once, while a busy database can still be told by the status."""
-    reader = BriefReader(company, store.schema)
-    return _export_lines(reader, person, await chains_of(reader, person))
+def _add_counts(reach: Reach, deleted: Counter[str]) -> None:
+    """These cover what goes along with the rest: summaries on others' chains, and documents."""
+    for label, count in (+deleted).items():
+        reach.add("count", label, count)
 
 
-async def _export_lines(
-    reader: BriefReader, person: Person, chains: Sequence[Chain]
-) -> AsyncGenerator[ExportLine]:
-    counts = zero_counts(reader.schema)
-    async for label, row, erased in exported_rows(reader, person, chains):
-        if erased:
-            counts[label] += 1
-        if row is not None:
-            yield ErasureExportRow(table=label, row=row)
-    yield ErasureExportCounts(counts=dict(counts))
+def _ended_by(done: Forgetting) -> list[str]:
+    if done.person.project_id is not None:
+        return []
+    return [id for entry in done.retained if entry.what in _ENDED for id in entry.ids]
 
 
-def _shown(retained: Iterable[Retained]) -> list[ErasureRetained]:
-    return [
-        ErasureRetained(what=each.what, count=each.count, ids=list(each.ids), reason=each.reason)
-        for each in retained
-    ]
+def _is_named_by_others(done: Forgetting) -> bool:
+    """Of what stays, only project notes are counted within the one project of a forget."""
+    everywhere = done.person.project_id is None
+    return any(each.count for each in done.retained if everywhere or each.what == "project_notes")

@@ -1,6 +1,6 @@
 from typing import Literal, NamedTuple
 
-from app.store import UNSEALED, Chained, Seal
+from app.store import UNSEALED, Chained, Seal, index
 
 Target = Literal["change", "thread"]
 
@@ -17,3 +17,23 @@ class RedactedId(NamedTuple):
 
 
 REDACTIONS = Chained("redactions", RedactedId, key=("redaction_id", "erased_id"), personal=False)
+
+
+class ReceiptRow(NamedTuple):
+    id: str
+    target: str
+    tombstone: str | None
+    names: str | None
+    """The names that it lists, folded, among which a later forget looks for its user's."""
+    body: bytes
+    seal: Seal = UNSEALED
+
+
+RECEIPTS = Chained(
+    "receipts",
+    ReceiptRow,
+    index("receipts_by_target", "target", "id"),
+    index("receipts_with_names", "id", where="names IS NOT NULL"),
+    key=("id",),
+    personal=False,
+)

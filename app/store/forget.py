@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from app.store.chains import COMPANY_CHAIN, Chain
 from app.store.company import Company, Person
 from app.store.database.statement import OneOf, Statement
+from app.store.learning_store import is_forgotten
 from app.store.ledger import LEDGER, Facts
 from app.store.reader import Reader
 from app.store.tables import ERASED_ROWS, TOMBSTONES, ErasedRow, Tombstone
@@ -56,6 +57,8 @@ class Forgetting:
     retained: list[Retained] = field(default_factory=list)
     ledger_row_id: str | None = None
     forgotten_at: int | None = None
+    repeated: bool = False
+    """Whether the person had their tombstone already."""
 
 
 @dataclass
@@ -121,6 +124,7 @@ async def forget(
 async def forget_within(write: Write, person: Person, tombstone: str) -> Forgetting:
     """The forget itself, in a write that holds the exclusive gate."""
     forgetting = Forgetting(person, tombstone, await chains_of(write, person))
+    forgetting.repeated = await is_forgotten(write, tombstone)
     await mark_heads_forgotten(write, person.project_id, person.user_id)
     for hook in write.schema.forget_hooks:
         await hook(write, forgetting)

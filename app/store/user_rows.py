@@ -16,7 +16,7 @@ from app.store.database.statement import OneOf, Statement, Step
 from app.store.declarations import Chained, Operational, Table
 from app.store.derivation import Derivation
 from app.store.learning_store import Transaction
-from app.store.ledger import HEADS, LEDGER
+from app.store.ledger import HEADS, LEDGER, Head
 from app.store.reader import Reader
 from app.store.schema import Schema
 from app.store.write import Write
@@ -47,6 +47,7 @@ _OF_USER = sa.and_(
 _CHAINS = Statement(
     sa.select(HEADS.c.chain_key).where(_OF_USER).order_by(HEADS.c.namespace, HEADS.c.chain_key)
 )
+_HEADS = Statement(HEADS.select().where(_OF_USER))
 _MARK_HEADS = Statement(sa.update(HEADS.sql).where(_OF_USER).values(forgotten=sa.true()))
 
 
@@ -60,6 +61,10 @@ async def user_chains(reader: Reader, namespace: str | None, user: str) -> list[
     """The chains that the user owns, as a learner or as a visitor."""
     rows = await reader.fetch(_CHAINS, project_id=namespace, person=user)
     return [Chain.from_key(key) for (key,) in rows]
+
+
+async def user_heads(reader: Reader, namespace: str | None, user: str) -> list[Head]:
+    return await reader.rows(HEADS, _HEADS, project_id=namespace, person=user)
 
 
 def id_batches(chains: Sequence[Chain]) -> Iterator[list[bytes]]:

@@ -58,15 +58,14 @@ async def test_the_receipt_names_a_fact_that_names_the_tombstone_and_not_the_use
     assert b"dana" not in fact.body
 
 
-async def test_forgetting_again_keeps_the_tombstone_and_its_time(company, dana):
+async def test_forgetting_again_gives_the_first_receipt(company, dana):
     await register(dana)
     first = await forget(company, "dana", "billing")
 
     again = await forget(company, "dana", "billing")
 
-    assert again["deleted"] == NOTHING
-    for member in ("tombstone", "forgotten_at_millis"):
-        assert again[member] == first[member]
+    assert again == first
+    assert nonzero(again["deleted"]) == ONE_ARTIFACT
 
 
 async def test_a_dry_run_changes_nothing_and_bans_nobody(company, dana):

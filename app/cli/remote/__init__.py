@@ -2,8 +2,8 @@
 
 import typer
 
-from app.cli.remote import accounts, catalog, changes, freezes, keys, people, snapshots
+from app.cli.remote import accounts, catalog, changes, freezes, keys, people, receipts, snapshots
 
 commands = typer.Typer()
-for _part in (catalog, changes, people, freezes, snapshots, keys, accounts):
+for _part in (catalog, changes, people, receipts, freezes, snapshots, keys, accounts):
     commands.add_typer(_part.commands)

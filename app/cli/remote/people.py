@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from app.cli.common import Yes, print_json
-from app.cli.remote.erasing import erase
+from app.cli.common import Yes, print_json, tell
+from app.cli.remote.erasing import UNKNOWN, erase
 from app.cli.remote.options import DryRun, JsonLines, Limit, Project, User
 from app.cli.remote.service import connect
 from app.cli.remote.tables import print_listing
@@ -19,6 +19,10 @@ UserArgument = Annotated[
 ]
 OneProject = Annotated[
     str | None, typer.Option(metavar="ID", help="Only in this project. By default, in every one.")
+]
+Exact = Annotated[
+    bool,
+    typer.Option("--exact", help="Take the names as typed, even if one is nearly a known one."),
 ]
 
 
@@ -39,24 +43,32 @@ def people(
 
 
 @commands.command()
-def export(user: UserArgument, project: OneProject = None) -> None:
+def export(user: UserArgument, project: OneProject = None, exact: Exact = False) -> None:
     """Print all that is held on a person, as JSON Lines."""
-    whole = False
+    last: Any = {}
 
     def receive(line: Any) -> None:
-        nonlocal whole
-        whole = "counts" in line
+        nonlocal last
+        last = line
         print_json(line)
 
     with connect() as service:
-        service.stream("/company/learners/export", receive, user_id=user, project_id=project)
-    if not whole:
+        service.stream(
+            "/company/learners/export", receive, user_id=user, project_id=project, exact=exact
+        )
+    if "counts" not in last:
         raise Unreachable("the export was cut short, so what was printed is not all; run it again")
+    if not last["known"]:
+        tell(UNKNOWN)
 
 
 @commands.command()
 def forget(
-    user: UserArgument, project: OneProject = None, dry_run: DryRun = False, yes: Yes = False
+    user: UserArgument,
+    project: OneProject = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    exact: Exact = False,
 ) -> None:
     """Erase a person for good.
 
@@ -64,7 +76,7 @@ def forget(
     about the person is refused from then on.
     """
     where = "every project" if project is None else f"the project {project}"
-    request: dict[str, object] = {"user_id": user, "project_id": project}
+    request: dict[str, object] = {"user_id": user, "project_id": project, "exact": exact}
     with connect() as service:
         act = f"forget {user} in {where}"
         erase(service, "/company/learners/forget", request, act, dry_run=dry_run, yes=yes)

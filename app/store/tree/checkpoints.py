@@ -70,13 +70,21 @@ class VerifierKey(NamedTuple):
         own = [each for name, each in signatures if name == self.name and each.startswith(self.id)]
         if not own:
             raise BadCheckpoint(f"it bears no signature of the key {self.name}+{self.id.hex()}")
-        public_key = Ed25519PublicKey.from_public_bytes(self.public_key)
+        for signature in own:
+            self.check(to_base64(signature), checkpoint.text.encode())
+        return checkpoint
+
+    def check(self, signature: str, message: bytes) -> None:
+        """Raises unless `Signer.sign_bytes` gave this signature for the message."""
+        signed = _from_base64(signature)
+        if not signed.startswith(self.id):
+            raise BadCheckpoint(f"it bears no signature of the key {self.name}+{self.id.hex()}")
         try:
-            for signature in own:
-                public_key.verify(signature[_KEY_ID_BYTES:], checkpoint.text.encode())
+            Ed25519PublicKey.from_public_bytes(self.public_key).verify(
+                signed[_KEY_ID_BYTES:], message
+            )
         except InvalidSignature:
             raise BadCheckpoint("its signature does not match its text") from None
-        return checkpoint
 
 
 class Signer:
@@ -92,9 +100,12 @@ class Signer:
         return f"{self.verifier_key.name}/{secrets.token_hex(8)}"
 
     def sign(self, checkpoint: Checkpoint) -> str:
-        key = self.verifier_key
-        signature = key.id + self._private_key.sign(checkpoint.text.encode())
-        return f"{checkpoint.text}\n\N{EM DASH} {key.name} {to_base64(signature)}\n"
+        signature = self.sign_bytes(checkpoint.text.encode())
+        return f"{checkpoint.text}\n\N{EM DASH} {self.verifier_key.name} {signature}\n"
+
+    def sign_bytes(self, message: bytes) -> str:
+        """The key's id and the signature. No other message may read as a checkpoint's text."""
+        return to_base64(self.verifier_key.id + self._private_key.sign(message))
 
 
 def decode_note(saved: bytes) -> str:

@@ -46,7 +46,7 @@ class Sealed(NamedTuple):
 
 
 def verifier_key_of(company: Company) -> VerifierKey:
-    return _signer(company).verifier_key
+    return signer_of(company).verifier_key
 
 
 async def seal(company: Company) -> Sealed:
@@ -55,7 +55,7 @@ async def seal(company: Company) -> Sealed:
     The last batch empties the queue as one statement saw it, so the tree is then exactly the
     ledger of one moment.
     """
-    signer = _signer(company)
+    signer = signer_of(company)
     async with company.read() as reader:
         created_at = await _created_at(reader)
         latest = await latest_checkpoint(reader, signer.verifier_key)
@@ -73,7 +73,7 @@ async def seal(company: Company) -> Sealed:
 
 async def seal_within(write: Write, company: Company) -> Sealed:
     """Seals in a write that holds the exclusive gate, with all that it has appended so far."""
-    signer = _signer(company)
+    signer = signer_of(company)
     await write.lock(SEAL_LOCK)
     more = True
     while more:
@@ -86,7 +86,7 @@ async def start_new_origin(write: Write, company: Company) -> Sealed:
 
     Checkpoints may exist of rows that the restore lost, and this tree will never agree with them.
     """
-    signer = _signer(company)
+    signer = signer_of(company)
     await write.lock(SEAL_LOCK)
     latest = await latest_checkpoint(write, signer.verifier_key)
     size, root = (latest.size, latest.root) if latest else (0, EMPTY_ROOT)
@@ -143,7 +143,7 @@ async def _sign(transaction: Transaction | Write, signer: Signer, checkpoint: Ch
     return Sealed(row.note, *checkpoint)
 
 
-def _signer(company: Company) -> Signer:
+def signer_of(company: Company) -> Signer:
     return Signer(company.id, company.derive_key("checkpoints"))
 
 

@@ -1,0 +1,77 @@
+"""`receipt`: the proofs of forgets and redactions."""
+
+from operator import itemgetter
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from app.cli.common import counted
+from app.cli.remote.options import JsonLines, Limit, User
+from app.cli.remote.service import connect
+from app.cli.remote.tables import Columns, print_listing
+from app.cli.remote.terminal import moment, say
+from app.core.errors import SetupError
+
+MAX_FILE_BYTES = 64 * 2**20
+
+commands = typer.Typer()
+receipt_commands = typer.Typer(
+    help="List and check the receipts of erasures.", no_args_is_help=True
+)
+commands.add_typer(receipt_commands, name="receipt")
+
+
+@receipt_commands.command("list")
+def list_receipts(user: User = None, limit: Limit = None, as_json: JsonLines = False) -> None:
+    """List the receipts of forgets and redactions, newest first."""
+    columns: Columns = {
+        "id": itemgetter("id"),
+        "type": itemgetter("type"),
+        "when": lambda receipt: moment(receipt["created_at_millis"]),
+        "by key": lambda receipt: receipt["actor"]["credential_id"],
+        "rows": _rows_deleted,
+    }
+    with connect() as service:
+        found = service.post_all("/company/receipts/query", user_id=user)
+        print_listing(found, columns, as_json=as_json, limit=limit)
+
+
+@receipt_commands.command()
+def verify(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", readable=False, help="One receipt, as JSON.")
+    ],
+    key: Annotated[
+        str,
+        typer.Option("--key", metavar="KEY", help="The verifier key of the company's checkpoints."),
+    ],
+) -> None:
+    """Check a receipt's signature, with no service or database. Exits with 1 if it is false."""
+    from app.erasure.signatures import BadReceipt, open_receipt
+    from app.store.tree.checkpoints import VerifierKey
+
+    try:
+        receipt = open_receipt(VerifierKey.parse(key), _read(file))
+    except BadReceipt as fault:
+        raise BadReceipt(f"{file} {fault.message}") from None
+    say(
+        f"Sound: the {receipt['type']} {receipt['id']} of the company {receipt['company_id']} "
+        f"deleted {counted(_rows_deleted(receipt), 'row')}, "
+        f"{moment(receipt['created_at_millis'])}."
+    )
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            saved = file.read(MAX_FILE_BYTES + 1)
+    except OSError as failure:
+        raise SetupError(f"cannot read the receipt {path}: {failure.strerror}") from None
+    if len(saved) > MAX_FILE_BYTES:
+        raise SetupError(f"{path} is not a receipt: it has over {MAX_FILE_BYTES >> 20} MiB")
+    return saved
+
+
+def _rows_deleted(receipt: Any) -> int:
+    return int(sum(receipt["deleted"].values()))
