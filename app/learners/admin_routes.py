@@ -27,7 +27,8 @@ router = Router("/api/v1/company", tag="Review")
 async def review_query_changes(call: Call, body: LearnerQueueRequest) -> LearnerChangePageResponse:
     """List the company's changes, newest first.
 
-    Notes are included, under the project and agent that proposed them.
+    Notes are included, under the project and agent that proposed them. A pending change says in
+    `if_kept` what keeping it would do now.
     """
     wanted = ChangeFilter(**body.model_dump(include=set(ChangeFilter._fields)))
     page = await pages.changes(call, body, wanted, for_administrator=True)
@@ -45,7 +46,7 @@ async def review_decide_change(call: Call, body: LearnerVerdictRequest) -> Learn
 
     A freeze refuses keeping to administrators too.
     """
-    change = await service.decide_any(call.caller, body.change_id, body.verdict, body.reason)
+    change = await service.decide_any(call.caller, body)
     return LearnerChangeResponse(change=present(change))
 
 

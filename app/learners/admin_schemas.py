@@ -2,8 +2,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from app.core.scope import ActingAccount
 from app.core.types import Id, Millis, Model, Name, Text2048
 from app.core.unions import PlainPaths
+from app.learners.names import Exact, Known
 from app.learners.schemas import ChangeKind, LearnerDoc, Verdict
 from app.store.documents import DocumentTable
 from app.store.freezes import Mode
@@ -64,13 +66,23 @@ Target = Annotated[
 ]
 
 
-class Freeze(Model):
-    target: Target
-    mode: FreezeMode
+class FreezeSetting(Model):
     reason: str | None
     set_by: str
     """A credential's id."""
+    set_by_account: ActingAccount = None
     created_at_millis: Millis
+
+
+class Freeze(FreezeSetting):
+    """A freeze as it was last set."""
+
+    id: str | None
+    """Changes whenever the freeze is set again. Null for a dry run."""
+    target: Target
+    mode: FreezeMode
+    earlier: list[FreezeSetting]
+    """Who else set it, and why, since it was last lifted: the newest 20, newest first."""
 
 
 class LearnerListingPage(Paged[LearnerListing]):
@@ -90,6 +102,7 @@ class FreezePage(Paged[Freeze]):
 
 
 class LearnerQueueRequest(Paging, ApiRequest):
+    change_id: Id | None = None
     verdict: Verdict | None = None
     kind: ChangeKind | None = None
     project_id: Name | None = None
@@ -99,13 +112,15 @@ class LearnerQueueRequest(Paging, ApiRequest):
     proposed_by: Id | None = None
     """A credential's id."""
     since_millis: Millis | None = None
-    """Only changes proposed at this time or later."""
+    """Only changes that were proposed, or given a verdict, at this time or later."""
 
 
 class LearnerVerdictRequest(ApiRequest):
     change_id: Id
     verdict: Verdict
     reason: Text2048 | None = None
+    plan: Id | None = None
+    """The change's `if_kept.plan`. A keep is then 409 unless it does what that showed."""
 
 
 class LearnerListingRequest(Paging, ApiRequest):
@@ -121,21 +136,31 @@ class LearnerMemoryRequest(Paging, ApiRequest):
     table: DocumentTable
     project_id: Name | None = None
     agent_id: Name | None = None
+    """For notes, this and the project select those with a kept change from there, on any shelf."""
     user_id: Name | None = None
 
 
 class FreezeQuery(Paging, ApiQuery):
-    pass
+    user_id: Name | None = None
+    """Only the freezes whose target names this user."""
 
 
-class FreezeLiftRequest(ApiRequest):
+class FreezeRequest(ApiRequest):
     target: Target
     mode: FreezeMode
     """`frozen` refuses learning. `off` also stops what was learned from being served."""
+    exact: Exact = False
 
 
-class FreezeSetRequest(FreezeLiftRequest):
+class FreezeLiftRequest(FreezeRequest):
+    freeze_id: Id | None = None
+    """The `id` of the freeze as you saw it. The lift is 409 if it was set again since."""
+
+
+class FreezeSetRequest(FreezeRequest):
     reason: Text2048 | None = None
+    dry_run: bool = False
+    """Gives the same answer or refusal, and freezes nothing."""
 
 
 class LearnerListingResponse(ApiResponse):
@@ -156,8 +181,10 @@ class FreezePageResponse(ApiResponse):
 
 class FreezeResponse(ApiResponse):
     freeze: Freeze
+    known: Known
 
 
 class FreezeLiftResponse(ApiResponse):
     lifted: bool
     """False if the freeze was not set."""
+    known: Known

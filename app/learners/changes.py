@@ -89,7 +89,7 @@ async def propose(write: Write, proposal: Proposal) -> ChangeRow:
     if proposal.expected_version not in (None, version):
         raise RevisionConflict(f"change.expected_version: the document is at version {version}")
     content = Content(
-        before=_body_of(current),
+        before=body_of(current),
         after=proposal.after,
         patch=proposal.patch,
         evidence=proposal.evidence,
@@ -192,21 +192,29 @@ async def record_verdict(
     return stored
 
 
-async def _keep(write: Write, change: ChangeRow, key: DocumentKey, reason: str | None) -> ChangeRow:
+async def body_if_kept(
+    reader: Reader, change: ChangeRow, key: DocumentKey, current: Document | None
+) -> Any:
+    """What a pending change makes of the `current` document. Raises if it no longer fits."""
     content = change.content
-    current = await document(write, key)
-    if content.patch is None and not same(_body_of(current), content.before):
+    if content.patch is None and not same(body_of(current), content.before):
         raise RevisionConflict(
             "the document has changed since this was proposed; reject it and propose again"
         )
-    after = content.after
-    if rule := write.schema.keep_rules.get(key.table):
-        after = await rule(write, key, current, after, content.patch)
+    if rule := reader.schema.keep_rules.get(key.table):
+        return await rule(reader, key, current, content.after, content.patch)
+    return content.after
+
+
+async def _keep(write: Write, change: ChangeRow, key: DocumentKey, reason: str | None) -> ChangeRow:
+    content = change.content
+    current = await document(write, key)
+    after = await body_if_kept(write, change, key, current)
     if content.patch is not None:
         # A revert goes by these, so they must say what the patch did in the end.
         change = change._replace(
             base_version=current.version if current else 0,
-            body=encode(content.replace(before=_body_of(current), after=after)),
+            body=encode(content.replace(before=body_of(current), after=after)),
         )
     edits = _applying(write, change, key, current, after)
     return await record_verdict(write, change, "kept", reason, *edits)
@@ -217,7 +225,7 @@ async def _revert(
 ) -> ChangeRow:
     content = change.content
     current = await document(write, key)
-    if not same(_body_of(current), content.after):
+    if not same(body_of(current), content.after):
         raise RevisionConflict(
             "the document has changed since this was kept; revert the later changes first"
         )
@@ -241,5 +249,5 @@ def _applying(
     return [DOCUMENTS.replace(current, new)]
 
 
-def _body_of(current: Document | None) -> Any:
+def body_of(current: Document | None) -> Any:
     return orjson.loads(current.body) if current else None

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from app.core.errors import UserForgotten
+from app.core.errors import NearMatch, RevisionConflict, UserForgotten
 from app.learners.admin_schemas import (
     Freeze,
     FreezeAgentTarget,
@@ -15,10 +15,13 @@ from app.learners.admin_schemas import (
     FreezeQuery,
     FreezeResponse,
     FreezeSetRequest,
+    FreezeSetting,
     Target,
 )
+from app.learners.names import check_names
+from app.store.freeze_history import EarlierFreeze, FreezeHistory, history_of
 from app.store.freezes import freeze_rows
-from app.store.freezing import FreezeTarget, freeze, lift
+from app.store.freezing import FreezeTarget, freeze, freeze_id, lift, preview_freeze
 from app.store.tables import FreezeRow
 from app.web.paging import Pager
 from app.web.permissions import ADMINISTRATOR
@@ -32,47 +35,57 @@ _EXAMPLE = {"target": {"type": "agent", "agent_id": "night-auditor"}, "mode": "f
 @router.get("", ADMINISTRATOR)
 async def freeze_list(call: Call, query: Annotated[FreezeQuery, Query()]) -> FreezePageResponse:
     """List the freezes that are set."""
-    pager = Pager(call, query, "freezes")
+    pager = Pager(call, query, "freezes", query.user_id)
     async with call.caller.company.read() as reader:
-        found = await freeze_rows(reader, after=pager.after, limit=pager.fetch_limit)
-    rows, cursor = pager.cut(found, lambda row: (row.scope_key, row.mode))
-    page = FreezePage(items=[_present(row) for row in rows], next_cursor=cursor)
-    return FreezePageResponse(page=page)
+        found = await freeze_rows(
+            reader, user_id=query.user_id, after=pager.after, limit=pager.fetch_limit
+        )
+        rows, cursor = pager.cut(found, lambda row: (row.scope_key, row.mode))
+        items = [_present(await history_of(reader, row)) for row in rows]
+    return FreezePageResponse(page=FreezePage(items=items, next_cursor=cursor))
 
 
 @router.post(
     "",
     ADMINISTRATOR,
-    refusals=[UserForgotten],
+    refusals=[NearMatch, UserForgotten],
     example={**_EXAMPLE, "reason": "Its last lessons are under review."},
 )
 async def freeze_set(call: Call, body: FreezeSetRequest) -> FreezeResponse:
     """Freeze the company, an agent or a learner.
 
-    From the answer on, no learning that it covers commits on any replica. Setting a freeze that
-    is already set returns the first record.
+    From the answer on, no learning that it covers commits on any replica. A freeze that is set
+    again gets a new id and this reason, and lists the reasons before it in `earlier`.
     """
-    caller, target = call.caller, _stored(body.target)
-    row = await freeze(caller.company, caller.actor.credential_id, target, body.mode, body.reason)
-    return FreezeResponse(freeze=_present(row))
+    company, actor, target = call.caller.company, call.caller.actor, _stored(body.target)
+    known = await check_names(company, **target._asdict(), exact=body.exact)
+    if body.dry_run:
+        history = await preview_freeze(company, actor, target, body.mode, body.reason)
+    else:
+        history = await freeze(company, actor.credential_id, target, body.mode, body.reason)
+    return FreezeResponse(freeze=_present(history), known=known)
 
 
-@router.post("/lift", ADMINISTRATOR, refusals=[UserForgotten], example=_EXAMPLE)
+@router.post(
+    "/lift", ADMINISTRATOR, refusals=[NearMatch, RevisionConflict, UserForgotten], example=_EXAMPLE
+)
 async def freeze_lift(call: Call, body: FreezeLiftRequest) -> FreezeLiftResponse:
-    """Lift a freeze.
+    """Lift a freeze, however often it was set.
 
     The other mode, and the freezes of other levels, stay.
     """
-    caller, target = call.caller, _stored(body.target)
-    lifted = await lift(caller.company, caller.actor.credential_id, target, body.mode)
-    return FreezeLiftResponse(lifted=lifted)
+    company, actor, target = call.caller.company, call.caller.actor, _stored(body.target)
+    known = await check_names(company, **target._asdict(), exact=body.exact)
+    lifted = await lift(company, actor.credential_id, target, body.mode, seen_id=body.freeze_id)
+    return FreezeLiftResponse(lifted=lifted, known=known)
 
 
 def _stored(target: Target) -> FreezeTarget:
     return FreezeTarget(**target.model_dump(exclude={"type"}))
 
 
-def _present(row: FreezeRow) -> Freeze:
+def _present(history: FreezeHistory) -> Freeze:
+    row = history.row
     target: Target
     if row.namespace and row.agent_key and row.user_id:
         target = FreezeLearnerTarget(
@@ -83,9 +96,18 @@ def _present(row: FreezeRow) -> Freeze:
     else:
         target = FreezeCompanyTarget(type="company")
     return Freeze(
+        **dict(_setting(row, history.set_by_account)),
+        id=freeze_id(row) or None,
         target=target,
         mode=row.mode,
+        earlier=[_setting(each, each.set_by_account) for each in history.earlier],
+    )
+
+
+def _setting(row: FreezeRow | EarlierFreeze, account_id: str | None) -> FreezeSetting:
+    return FreezeSetting(
         reason=row.reason.decode() if row.reason else None,
         set_by=row.set_by,
+        set_by_account=account_id,
         created_at_millis=row.created_at,
     )

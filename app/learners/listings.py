@@ -15,6 +15,7 @@ from app.learners.admin_schemas import (
 )
 from app.learners.pages import present_doc
 from app.learners.tables import CHANGES
+from app.learners.written_notes import written_notes
 from app.store import LIMIT, Reader, Statement
 from app.store.documents import DOCUMENTS
 from app.store.freezes import agent_modes
@@ -48,16 +49,19 @@ async def learners(
 async def memory(
     reader: Reader, wanted: LearnerMemoryRequest, *, after: Position | None, limit: int
 ) -> list[LearnerMemory]:
-    """By project, agent, user and id."""
-    fixed = _given(
-        table_name=wanted.table,
-        namespace=wanted.project_id,
-        agent_key=wanted.agent_id,
-        user_id=wanted.user_id,
-    )
-    rows = await reader.rows(
-        DOCUMENTS, _memory(tuple(fixed)), **fixed, **_position(_DOCUMENT, after), limit=limit
-    )
+    """By project, agent, user and id, `after` those four. Notes of a writer are by shelf."""
+    if wanted.table == "notes" and (wanted.project_id or wanted.agent_id):
+        rows = await written_notes(reader, wanted, after=after, limit=limit)
+    else:
+        fixed = _given(
+            table_name=wanted.table,
+            namespace=wanted.project_id,
+            agent_key=wanted.agent_id,
+            user_id=wanted.user_id,
+        )
+        rows = await reader.rows(
+            DOCUMENTS, _memory(tuple(fixed)), **fixed, **_position(_DOCUMENT, after), limit=limit
+        )
     return [
         LearnerMemory(
             **dict(present_doc(row)),

@@ -1,9 +1,10 @@
 """Whether the company knows a project, an agent or a user, and which one may have been meant."""
 
-from collections.abc import AsyncIterator, Collection
-from typing import Literal
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from typing import Annotated, Literal
 
 import sqlalchemy as sa
+from pydantic import Field
 
 from app.core.errors import NearMatch
 from app.core.spelling import loose_form
@@ -11,11 +12,21 @@ from app.identity import credentials
 from app.identity.authority import CredentialSelectOnly
 from app.identity.schemas import CredentialSpec
 from app.identity.tables import CREDENTIALS
+from app.learners.tables import CHANGES
 from app.store import LIMIT, Company, Person, Reader, Statement
 from app.store.ledger import HEADS
 from app.store.tables import FREEZES
 
 NameField = Literal["project_id", "agent_id", "user_id"]
+Sight = Callable[[Reader, NameField, str], Awaitable[bool]]
+"""Whether a caller may learn that the company knows this name."""
+
+Exact = Annotated[
+    bool, Field(description="Takes the names as they are, even if one is nearly a known name.")
+]
+Known = Annotated[
+    bool, Field(description="False if the company did not know a project, agent or user named.")
+]
 
 MOST_MATCHES = 5
 _NAMES_AT_ONCE = 1000
@@ -44,10 +55,15 @@ class _NameColumn:
 
 
 # A learner's freeze lies on the learner's chain, and an account's subject is that of its key.
+# A note's chain may name neither the project nor the agent that wrote it, but its changes do.
 _COLUMNS: dict[NameField, list[_NameColumn]] = {
-    "project_id": [_NameColumn(HEADS.c.namespace, HEADS.of_company)],
+    "project_id": [
+        _NameColumn(HEADS.c.namespace, HEADS.of_company),
+        _NameColumn(CHANGES.c.project_id, CHANGES.of_company),
+    ],
     "agent_id": [
         _NameColumn(HEADS.c.agent_key, HEADS.of_company),
+        _NameColumn(CHANGES.c.agent_id, CHANGES.of_company),
         _NameColumn(FREEZES.c.agent_key, FREEZES.of_company),
     ],
     "user_id": [
@@ -57,6 +73,10 @@ _COLUMNS: dict[NameField, list[_NameColumn]] = {
 }
 
 
+async def _sees_all(reader: Reader, field: NameField, name: str) -> bool:
+    return True
+
+
 async def check_names(
     company: Company,
     *,
@@ -64,11 +84,12 @@ async def check_names(
     agent_id: str | None = None,
     user_id: str | None = None,
     exact: bool,
+    sees: Sight = _sees_all,
 ) -> bool:
     """Whether every name given is known. Unless `exact`, one that is nearly known is refused.
 
     This opens its own read: call it before a write, so that no writer waits for the search. The
-    refusal tells other people's names, so it is for administrators alone.
+    refusal tells stored names, so for all but administrators say which the caller `sees`.
     """
     given: dict[NameField, str | None] = {
         "project_id": project_id,
@@ -81,11 +102,13 @@ async def check_names(
         if user_id and await company.has_forgotten(reader, Person(user_id, project_id)):
             del given["user_id"]
         for field, name in given.items():
-            if name is None or await _is_known(reader, field, name):
+            if name is None:
+                continue
+            if await _is_known(reader, field, name) and await sees(reader, field, name):
                 continue
             known = False
             if not exact:
-                matches += [(field, near) for near in await _near(reader, field, name)]
+                matches += [(field, near) for near in await _near(reader, field, name, sees)]
     if matches:
         raise NearMatch(matches)
     return known
@@ -98,13 +121,14 @@ async def _is_known(reader: Reader, field: NameField, name: str) -> bool:
     return any([name in names async for names in _granted(reader, field)])
 
 
-async def _near(reader: Reader, field: NameField, name: str) -> list[str]:
+async def _near(reader: Reader, field: NameField, name: str, sees: Sight) -> list[str]:
     wanted = loose_form(name)
     found: list[str] = []
     for source in (*(each.batches(reader) for each in _COLUMNS[field]), _granted(reader, field)):
         async for names in source:
-            near = (each for each in names if loose_form(each) == wanted)
-            found = sorted({*found, *near})[:MOST_MATCHES]
+            near = [each for each in names if loose_form(each) == wanted]
+            seen = [each for each in near if await sees(reader, field, each)]
+            found = sorted({*found, *seen})[:MOST_MATCHES]
     return found
 
 

@@ -6,6 +6,7 @@ import orjson
 
 from app.learners.access import without_forgotten
 from app.learners.queries import ChangeFilter, left_pending, review_queue
+from app.learners.review import present_for_review
 from app.learners.schemas import (
     TRAITS_SUBJECT,
     LearnerChangePage,
@@ -39,9 +40,11 @@ async def changes(
             found += await review_queue(reader, each, after=pager.after, limit=pager.fetch_limit)
         found.sort(key=_position, reverse=True)
         rows, cursor = pager.cut(found[: pager.fetch_limit], _position)
-        if not for_administrator:
-            rows = await without_forgotten(company, reader, rows)
-    return LearnerChangePage(items=[present(row) for row in rows], next_cursor=cursor)
+        if for_administrator:
+            items = [await present_for_review(reader, row) for row in rows]
+        else:
+            items = [present(row) for row in await without_forgotten(company, reader, rows)]
+    return LearnerChangePage(items=items, next_cursor=cursor)
 
 
 async def pending(call: Call, agent: Learner, request: LearnerPendingRequest) -> LearnerChangePage:

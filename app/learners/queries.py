@@ -1,6 +1,6 @@
 """Finding changes: the review queue, and what an agent left pending."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple, get_args
 
@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from app.core.types import MAX_I64, MIN_I64
 from app.learners.schemas import ChangeKind, Verdict
-from app.learners.tables import CHANGES, ChangeRow
+from app.learners.tables import CHANGES, LATE_VERDICTS, ChangeRow
 from app.store import LIMIT, OneOf, Reader, Statement
 
 # The leading columns of the queue's indexes, the most selective first.
@@ -34,6 +34,7 @@ class ChangeFilter(NamedTuple):
     since_millis: int | None = None
     except_kind: ChangeKind | None = None
     ownerless: bool = False
+    change_id: str | None = None
 
 
 def _like(column: sa.Column[Any], name: str | None = None) -> sa.BindParameter[Any]:
@@ -70,16 +71,18 @@ async def review_queue(
     reader: Reader, wanted: ChangeFilter, *, after: tuple[int, str] | None, limit: int
 ) -> list[ChangeRow]:
     """Newest first, `after` a time of creation and an id."""
+    if wanted.change_id is not None:
+        return await _one_change(reader, wanted)
     leading = next(names for names in _INDEXED if all(getattr(wanted, name) for name in names))
     created_at, id = after or (MAX_I64, "")
-    positions = await reader.fetch(
-        _newest(leading, wanted.verdict, wanted.ownerless),
-        **wanted._asdict(),
-        since=MIN_I64 if wanted.since_millis is None else wanted.since_millis,
-        created_at=created_at,
-        id=id,
-        limit=limit,
-    )
+    since = MIN_I64 if wanted.since_millis is None else wanted.since_millis
+    params = wanted._asdict() | {"since": since, "created_at": created_at, "id": id}
+    proposed = _newest(leading, wanted.verdict, wanted.ownerless)
+    positions = [*await reader.fetch(proposed, **params, limit=limit)]
+    # What was only decided since then is older than all that was proposed since, so it follows.
+    if wanted.since_millis is not None and wanted.verdict != "pending" and len(positions) < limit:
+        decided = _decided_since(wanted.ownerless)
+        positions += await reader.fetch(decided, **params, limit=limit - len(positions))
     return await changes_by_id(reader, [id for _, id in positions])
 
 
@@ -106,30 +109,72 @@ async def left_pending(
     )
 
 
+async def _one_change(reader: Reader, wanted: ChangeFilter) -> list[ChangeRow]:
+    found = await reader.rows(CHANGES, _with_id(wanted.ownerless), **wanted._asdict())
+    since = wanted.since_millis
+    return [change for change in found if since is None or change.last_step_at >= since]
+
+
+@cache
+def _with_id(ownerless: bool) -> Statement:
+    sifting = _sifting([*_FILTERED, "verdict"], ownerless)
+    return Statement(CHANGES.select().where(CHANGES.c.id == sa.bindparam("change_id"), *sifting))
+
+
 @cache
 def _newest(leading: tuple[str, ...], verdict: Verdict | None, ownerless: bool) -> Statement:
     """Reads the newest of each verdict from the index on the `leading` columns, and merges them."""
     position = (CHANGES.c.created_at, CHANGES.c.id)
-    # In this form the other filters cannot draw SQLite, which has no statistics, to a worse index.
-    others = [CHANGES.c[name] for name in _FILTERED if name not in leading]
+    others = [name for name in _FILTERED if name not in leading]
     newest = (
         sa.select(*position)
         .where(
             CHANGES.of_company,
             *(CHANGES.c[name] == sa.bindparam(name) for name in leading),
-            *(sa.or_(_like(column).is_(None), column == _like(column)) for column in others),
-            CHANGES.c.kind.is_distinct_from(_like(CHANGES.c.kind, "except_kind")),
+            *_sifting(others, ownerless),
             CHANGES.c.created_at >= sa.bindparam("since"),
             sa.tuple_(*position) < sa.tuple_(*map(_like, position)),
         )
         .order_by(*map(sa.desc, position))
         .limit(LIMIT)
     )
-    if ownerless:
-        newest = newest.where(sa.func.coalesce(CHANGES.c.user_id, "") == "")
     runs = (
         newest.where(CHANGES.c.verdict == each).subquery().select()
         for each in ([verdict] if verdict else get_args(Verdict))
     )
     merged = sa.union_all(*runs).subquery()
     return Statement(merged.select().order_by(*map(sa.desc, merged.c)).limit(LIMIT))
+
+
+@cache
+def _decided_since(ownerless: bool) -> Statement:
+    """Reads the late verdicts since the time, and looks up only the changes from before it."""
+    late = LATE_VERDICTS.c
+    position = (late.created_at, late.change_id)
+    # A value and no join, so that no planner can start from the changes.
+    wanted = sa.select(CHANGES.c.id).where(
+        CHANGES.of_company,
+        CHANGES.c.id == late.change_id,
+        *_sifting([*_FILTERED, "verdict"], ownerless),
+    )
+    return Statement(
+        sa.select(*position)
+        .where(
+            LATE_VERDICTS.of_company,
+            late.decided_at >= sa.bindparam("since"),
+            late.created_at < sa.bindparam("since"),
+            sa.tuple_(*position) < sa.tuple_(_like(late.created_at), _like(CHANGES.c.id)),
+            wanted.scalar_subquery().is_not(None),
+        )
+        .order_by(*map(sa.desc, position))
+        .limit(LIMIT)
+    )
+
+
+def _sifting(names: Sequence[str], ownerless: bool) -> Iterator[sa.ColumnElement[bool]]:
+    """Filters in a form that cannot draw SQLite, which has no statistics, to a worse index."""
+    for column in (CHANGES.c[name] for name in names):
+        yield sa.or_(_like(column).is_(None), column == _like(column))
+    yield CHANGES.c.kind.is_distinct_from(_like(CHANGES.c.kind, "except_kind"))
+    if ownerless:
+        yield sa.func.coalesce(CHANGES.c.user_id, "") == ""

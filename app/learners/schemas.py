@@ -68,6 +68,25 @@ class LearnerDecision(Model):
     at_millis: Millis
 
 
+class LearnerKeepRefusal(Model):
+    code: str
+    """`learning_frozen` lasts until a lift. With any other, the change no longer fits."""
+    message: str
+
+
+class LearnerKeepPreview(Model):
+    """What keeping a pending change would do now."""
+
+    before: Any
+    """The document as it stands, or null if it is absent."""
+    after: Any
+    """What would be stored, where null deletes. If the change no longer fits, what it proposed."""
+    refusal: LearnerKeepRefusal | None
+    """The error that a keep would get."""
+    plan: str
+    """Send this with the verdict, to keep only what is shown here."""
+
+
 class LearnerChange(Model):
     """A proposed change to one document. A redacted one has no bodies, evidence or reasons."""
 
@@ -96,6 +115,8 @@ class LearnerChange(Model):
     created_at_millis: Millis
     history: list[LearnerDecision]
     redacted: bool
+    if_kept: Annotated[LearnerKeepPreview | None, Field(exclude_if=lambda shown: not shown)] = None
+    """Only on a pending change in the company's review queue."""
 
 
 class LearnerDoc(Model):

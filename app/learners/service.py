@@ -4,12 +4,13 @@ from app.core.digest import digest
 from app.core.errors import InvalidState
 from app.learners import changes
 from app.learners.access import Reach, without_forgotten
+from app.learners.admin_schemas import LearnerVerdictRequest
+from app.learners.review import require_as_previewed
 from app.learners.schemas import (
     LearnerDecideRequest,
     LearnerJoinRequest,
     LearnerProposeRequest,
     LearnerSession,
-    Verdict,
 )
 from app.learners.tables import CHANGES, ChangeRow
 from app.store import Chain, Learner, Reader
@@ -90,15 +91,16 @@ async def decide(caller: Caller, reach: Reach, request: LearnerDecideRequest) ->
         return await changes.decide(write, change, request.verdict, request.reason)
 
 
-async def decide_any(
-    caller: Caller, change_id: str, verdict: Verdict, reason: str | None
-) -> ChangeRow:
+async def decide_any(caller: Caller, request: LearnerVerdictRequest) -> ChangeRow:
     """An administrator's verdict, on any change in the company."""
     async with caller.company.read() as reader:
-        found = await changes.require_change(reader, change_id)
+        found = await changes.require_change(reader, request.change_id)
     async with caller.company.write(caller.actor.credential_id, found.home) as write:
-        change = await changes.require_change(write, change_id)
-        return await changes.decide(write, change, verdict, reason)
+        change = await changes.require_change(write, request.change_id)
+        decided = await changes.decide(write, change, request.verdict, request.reason)
+        if request.plan and (change.verdict, decided.verdict) == ("pending", "kept"):
+            require_as_previewed(decided, request.plan)
+        return decided
 
 
 async def _find(reader: Reader, reach: Reach, change_id: str) -> ChangeRow | None:

@@ -1,11 +1,14 @@
 """`changes` holds what was proposed, and what became of it."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+import orjson
 
 from app.core.scope import ActingAccount
 from app.core.types import Model
 from app.learners.schemas import ChangeKind, LearnerChange, LearnerDecision, Shelf, Verdict
-from app.store import UNSEALED, Chain, Chained, Learner, Seal, index
+from app.store import UNSEALED, Chain, Chained, Derived, Learner, Seal, index
 from app.store.documents import DocumentKey, DocumentTable
 
 TABLE_OF_KIND: dict[ChangeKind, DocumentTable] = {
@@ -60,6 +63,11 @@ class ChangeRow(NamedTuple):
     @property
     def redacted(self) -> bool:
         return self.request_digest is None
+
+    @property
+    def last_step_at(self) -> int:
+        """When it was last given a verdict, or else proposed."""
+        return max([self.created_at, *(decision.at_millis for decision in self.content.history)])
 
     @property
     def home(self) -> Chain:
@@ -117,6 +125,9 @@ def present(row: ChangeRow) -> LearnerChange:
 # Each ends with the verdict and the time, so one index serves a filter with any verdict or none.
 _QUEUE = ("verdict", "created_at", "id")
 
+KEPT_NOTES = "kind = 'note' AND verdict = 'kept' AND request_digest IS NOT NULL"
+_BY_NOTE = ("kind", "verdict", "chain_key", "subject")
+
 CHANGES = Chained(
     "changes",
     ChangeRow,
@@ -137,6 +148,33 @@ CHANGES = Chained(
         "created_at",
         where="kind = 'external' AND verdict = 'pending'",
     ),
+    index("changes_to_notes_by_project", "project_id", *_BY_NOTE, where=KEPT_NOTES),
+    index("changes_to_notes_by_agent", "agent_id", *_BY_NOTE, where=KEPT_NOTES),
     key=("id",),
     exported=present,
+)
+
+
+class LateVerdict(NamedTuple):
+    """When a change was last decided. One that was kept as it was proposed has no such row."""
+
+    decided_at: int
+    created_at: int
+    change_id: str
+
+
+def _late_verdicts(change: ChangeRow) -> Iterator[LateVerdict]:
+    if change.verdict == "pending":
+        return
+    try:
+        decided_at = max(int(each["at_millis"]) for each in orjson.loads(change.body)["history"])
+        is_late = decided_at > change.created_at
+    except (ValueError, LookupError, TypeError):
+        return  # Damage must not stand in the way of an erasure.
+    if is_late:
+        yield LateVerdict(decided_at, change.created_at, change.id)
+
+
+LATE_VERDICTS = Derived(
+    "late_verdicts", LateVerdict, key=LateVerdict._fields, source=CHANGES, derive=_late_verdicts
 )

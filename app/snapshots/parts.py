@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from app.core.errors import LearningFrozen, UserForgotten
 from app.core.scope import Namespace
+from app.learners.names import NameField, check_names
+from app.learners.queries import ChangeFilter, review_queue
 from app.learners.schemas import LearnerRequest
 from app.learners.tables import ChangeRow
 from app.store import Company, Learner, Person, Reader
@@ -28,12 +30,26 @@ class Part:
         scope = namespace.scope
         return self._matches(scope.project_id, scope.agent_id, namespace.owner)
 
+    async def check_names(self, *, exact: bool) -> bool:
+        """Whether all its names are known. Call this outside any transaction."""
+        return await check_names(
+            self.company,
+            project_id=self.project_id,
+            agent_id=self.agent_id,
+            user_id=self.user_id,
+            exact=exact,
+            sees=self._sees,
+        )
+
     async def require_open(self, reader: Reader) -> None:
         if self.user_id and await self._forgotten(reader, self.user_id):
             raise UserForgotten("this user was forgotten, and nothing about them is stored")
 
     async def admits(self, reader: Reader, learner: Learner) -> bool:
         """Whether this learner's documents move. Raises to refuse the whole rollback."""
+        return True
+
+    async def _sees(self, reader: Reader, field: NameField, name: str) -> bool:
         return True
 
     def _matches(self, project_id: str, agent_id: str, user_id: str | None) -> bool:
@@ -91,6 +107,22 @@ class AgentPart(Part):
             return False
         await _refuse_if_frozen(reader, learner)
         return True
+
+    async def _sees(self, reader: Reader, field: NameField, name: str) -> bool:
+        """Only a name under which this caller could have asked, and would have found changes."""
+        scope = self.request.scope
+        if field != "user_id":
+            scope = scope.replace(**{field: name})
+        if not self.caller.covers(scope):
+            return False
+        if field == "user_id" and await self._forgotten(reader, name):
+            return False
+        wanted = ChangeFilter(
+            project_id=scope.project_id,
+            agent_id=None if field == "project_id" else scope.agent_id,
+            user_id=name if field == "user_id" else None,
+        )
+        return bool(await review_queue(reader, wanted, after=None, limit=1))
 
 
 async def _refuse_if_frozen(reader: Reader, learner: Learner) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import aclosing
 
+from app.core.plans import Reach
 from app.learners.changes import move
 from app.snapshots import queries
 from app.snapshots.activations import activated_since
@@ -14,6 +15,7 @@ from app.snapshots.schemas import (
     SnapshotChoice,
     SnapshotDocumentChange,
     SnapshotRollback,
+    SnapshotRollbackResponse,
 )
 from app.snapshots.service import record
 from app.snapshots.tables import SnapshotRow
@@ -24,18 +26,26 @@ from app.web.caller import Caller
 ROLLED_BACK = "rollback"
 
 
-async def roll_back(caller: Caller, choice: SnapshotChoice, part: Part) -> SnapshotRollback:
-    company = caller.company
+async def roll_back(caller: Caller, choice: SnapshotChoice, part: Part) -> SnapshotRollbackResponse:
+    known = await part.check_names(exact=choice.exact)
     if choice.dry_run:
-        async with company.read(patient=True) as reader:
+        async with caller.company.read(patient=True) as reader:
             await part.require_open(reader)
-            return await _go_back(reader, await queries.chosen(reader, choice), part, None)
+            shown, reach = await _go_back(reader, await queries.chosen(reader, choice), part, None)
+        reach.require_within(choice.plan)
+        return SnapshotRollbackResponse(rollback=shown, plan=reach.plan, known=known)
+    done = await _apply(caller, choice, part)
+    return SnapshotRollbackResponse(rollback=done, plan=None, known=known)
 
+
+async def _apply(caller: Caller, choice: SnapshotChoice, part: Part) -> SnapshotRollback:
+    company = caller.company
     async with company.write_alone(caller.actor.credential_id) as write:
         await part.require_open(write)
         snapshot = await queries.chosen(write, choice)
         undo = await record(write, await seal_within(write, company), "undo")
-        done = await _go_back(write, snapshot, part, write)
+        done, reach = await _go_back(write, snapshot, part, write)
+        reach.require_within(choice.plan)
         facts: dict[str, str | int] = {
             "snapshot_id": snapshot.id,
             "size": snapshot.size,
@@ -49,8 +59,10 @@ async def roll_back(caller: Caller, choice: SnapshotChoice, part: Part) -> Snaps
 
 async def _go_back(
     reader: Reader, snapshot: SnapshotRow, part: Part, write: Write | None
-) -> SnapshotRollback:
+) -> tuple[SnapshotRollback, Reach]:
     """Without a `write`, it only tells what it would do."""
+    asked = (ROLLED_BACK, snapshot.id, part.project_id, part.agent_id, part.user_id)
+    reach = Reach(part.company.derive_key("plans"), *asked)
     reason = f"Rollback to the snapshot {snapshot.id}."
     counts: Counter[str] = Counter()
     listed: list[SnapshotDocumentChange] = []
@@ -61,6 +73,7 @@ async def _go_back(
             project_id, agent_id, user_id = learner = drift.last_selected.learner
             if not await part.admits(reader, learner):
                 continue
+            reach.add(*drift.key.columns, drift.current, drift.original, drift.changed_by_others)
             moved = write and await move(
                 write,
                 drift.key,
@@ -85,7 +98,7 @@ async def _go_back(
             if len(listed) < MOST_LISTED:
                 listed.append(change)
     activated = await activated_since(reader, snapshot.size, part.shows, limit=MOST_LISTED + 1)
-    return SnapshotRollback(
+    rollback = SnapshotRollback(
         snapshot=Snapshot.of(snapshot),
         dry_run=write is None,
         restored=counts["restored"],
@@ -95,3 +108,4 @@ async def _go_back(
         activated_since=activated[:MOST_LISTED],
         more_activated=len(activated) > MOST_LISTED,
     )
+    return rollback, reach

@@ -2,7 +2,14 @@ from typing import Annotated
 
 from fastapi import Query
 
-from app.core.errors import InvalidState, LearningFrozen, RecordNotFound, UserForgotten
+from app.core.errors import (
+    InvalidState,
+    LearningFrozen,
+    NearMatch,
+    RecordNotFound,
+    RevisionConflict,
+    UserForgotten,
+)
 from app.snapshots import queries
 from app.snapshots.parts import AgentPart, Part
 from app.snapshots.rollback import roll_back
@@ -29,6 +36,7 @@ agent_router = Router("/api/v1/learners/snapshots", tag="Snapshots")
 
 _LABEL = {"label": "Before the new prompt"}
 _PREVIEW = {"index": 0, "dry_run": True}
+_ROLLBACK_REFUSALS = [RecordNotFound, NearMatch, RevisionConflict, UserForgotten]
 
 
 @company_router.post("", ADMINISTRATOR, refusals=[InvalidState], example=_LABEL)
@@ -53,9 +61,7 @@ async def snapshot_list(
     return SnapshotPageResponse(page=page)
 
 
-@company_router.post(
-    "/rollback", ADMINISTRATOR, refusals=[RecordNotFound, UserForgotten], example=_PREVIEW
-)
+@company_router.post("/rollback", ADMINISTRATOR, refusals=_ROLLBACK_REFUSALS, example=_PREVIEW)
 async def snapshot_roll_back(call: Call, body: SnapshotRollbackRequest) -> SnapshotRollbackResponse:
     """Return learned memory, or a part of it, to what it was at a snapshot.
 
@@ -63,7 +69,7 @@ async def snapshot_roll_back(call: Call, body: SnapshotRollbackRequest) -> Snaps
     it can be undone. Nothing forgotten or redacted comes back. No freeze refuses it.
     """
     part = Part(call.caller.company, body.project_id, body.agent_id, body.user_id)
-    return SnapshotRollbackResponse(rollback=await roll_back(call.caller, body, part))
+    return await roll_back(call.caller, body, part)
 
 
 @agent_router.post(
@@ -80,7 +86,7 @@ async def snapshot_take_as_agent(call: Call, body: SnapshotAgentTakeRequest) -> 
 @agent_router.post(
     "/rollback",
     needs("memory_checkpoint", "memory_review"),
-    refusals=[RecordNotFound, LearningFrozen, UserForgotten],
+    refusals=[*_ROLLBACK_REFUSALS, LearningFrozen],
     example={"scope": SCOPE, **_PREVIEW},
 )
 async def snapshot_roll_back_as_agent(
@@ -93,4 +99,4 @@ async def snapshot_roll_back_as_agent(
     A freeze on any of them refuses it.
     """
     part = AgentPart.of(call.caller, body)
-    return SnapshotRollbackResponse(rollback=await roll_back(call.caller, body, part))
+    return await roll_back(call.caller, body, part)

@@ -4,7 +4,9 @@ from pydantic import model_validator
 
 from app.catalog.schemas import CompanyLearningResource
 from app.core.bounds import invalid
+from app.core.plans import Plan
 from app.core.types import U64, Id, Millis, Model, Name, Text
+from app.learners.names import Exact, Known
 from app.learners.schemas import LearnerRequest
 from app.snapshots.tables import Origin, SnapshotRow
 from app.store.documents import DocumentTable
@@ -71,6 +73,9 @@ class SnapshotChoice(ApiRequest):
     index: U64 | None = None
     """0 is the newest snapshot. Undo snapshots are not counted."""
     dry_run: bool = False
+    plan: Plan | None = None
+    """That of a dry run. The rollback is then 409 if it would do anything that was not shown."""
+    exact: Exact = False
 
     @model_validator(mode="after")
     def _names_one_snapshot(self) -> Self:
@@ -132,3 +137,6 @@ class SnapshotRollback(Model):
 
 class SnapshotRollbackResponse(ApiResponse):
     rollback: SnapshotRollback
+    plan: str | None
+    """Only of a dry run: send it with the real call."""
+    known: Known

@@ -5,9 +5,11 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from app.core.errors import LearningFrozen
 from app.core.types import MAX_I64
 from app.store.chains import Learner, join_key
 from app.store.database.statement import LIMIT, TEXT, OneOf, Statement
+from app.store.ledger import HEADS
 from app.store.reader import Reader
 from app.store.tables import FREEZES, FreezeRow
 
@@ -18,11 +20,21 @@ COMPANY_SCOPE_KEY = "company"
 COVERING = sa.and_(FREEZES.of_company, OneOf(FREEZES.c.scope_key, "scope_keys"))
 _KEY = (FREEZES.c.scope_key, FREEZES.c.mode)
 _MODES = Statement(sa.select(*_KEY).where(COVERING))
-_IN_ORDER = Statement(
+_PAGE = (
     FREEZES.select()
     .where(sa.tuple_(*_KEY) > sa.tuple_(*(sa.bindparam(each.name, type_=TEXT) for each in _KEY)))
     .order_by(*_KEY)
     .limit(LIMIT)
+)
+_IN_ORDER = Statement(_PAGE)
+_OF_USER = Statement(
+    _PAGE.where(
+        FREEZES.c.chain.in_(
+            sa.select(HEADS.c.chain).where(
+                HEADS.of_company, HEADS.c.user_id == sa.bindparam("user_id")
+            )
+        )
+    )
 )
 
 
@@ -46,6 +58,14 @@ def strongest(modes: Iterable[str]) -> Mode:
     return "off" if "off" in found else "frozen" if found else "on"
 
 
+def refuse_unless_on(mode: Mode) -> None:
+    if mode != "on":
+        raise LearningFrozen(
+            f"learning is {mode} for this company, agent or user until an administrator "
+            "lifts the freeze"
+        )
+
+
 async def mode_of(reader: Reader, learner: Learner) -> Mode:
     rows = await reader.fetch(_MODES, scope_keys=covering_scope_keys(learner))
     return strongest(mode for _, mode in rows)
@@ -61,8 +81,15 @@ async def agent_modes(reader: Reader, agent_ids: Collection[str]) -> dict[str, M
 
 
 async def freeze_rows(
-    reader: Reader, *, after: tuple[str, str] | None = None, limit: int = MAX_I64
+    reader: Reader,
+    *,
+    user_id: str | None = None,
+    after: tuple[str, str] | None = None,
+    limit: int = MAX_I64,
 ) -> list[FreezeRow]:
-    """By scope key and mode, `after` such a pair."""
+    """All, or those that name this user: by scope key and mode, `after` such a pair."""
     scope_key, mode = after or ("", "")
-    return await reader.rows(FREEZES, _IN_ORDER, scope_key=scope_key, mode=mode, limit=limit)
+    statement = _IN_ORDER if user_id is None else _OF_USER
+    return await reader.rows(
+        FREEZES, statement, user_id=user_id, scope_key=scope_key, mode=mode, limit=limit
+    )

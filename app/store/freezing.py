@@ -3,16 +3,20 @@
 Both take the exclusive gate: they wait for the writes in flight, and every later write sees them.
 """
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import NamedTuple
 
-from app.core.errors import UserForgotten
+from app.core.clock import now_millis
+from app.core.errors import RevisionConflict, UserForgotten
+from app.core.scope import Actor
 from app.store.chains import COMPANY_CHAIN, Chain, Learner
 from app.store.company import Company, Person
+from app.store.freeze_history import FreezeHistory, history_of
 from app.store.freezes import COMPANY_SCOPE_KEY, agent_scope_key, learner_scope_key
+from app.store.reader import Reader
 from app.store.tables import FREEZES, FreezeMode, FreezeRow
 from app.store.write import Write
+
+_ID_DIGITS = 16
 
 
 class FreezeTarget(NamedTuple):
@@ -35,37 +39,87 @@ class FreezeTarget(NamedTuple):
         return COMPANY_CHAIN
 
 
+def freeze_id(row: FreezeRow) -> str:
+    """It changes whenever the row is written, since each digest has a fresh salt."""
+    return row.seal.digest[:_ID_DIGITS]
+
+
 async def freeze(
     company: Company, credential_id: str, target: FreezeTarget, mode: FreezeMode, reason: str | None
-) -> FreezeRow:
-    """If this freeze is already set, the first row stays."""
-    async with _write_about(company, credential_id, target) as write:
-        row = await write.row(FREEZES, target.scope_key, mode)
-        if row is None:
-            why = reason.encode() if reason else None
-            row = FreezeRow(target.scope_key, mode, *target, credential_id, why, write.now)
-            await write.append(target.chain, "freeze", FREEZES.insert(row), facts={"mode": mode})
-        return row
+) -> FreezeHistory:
+    async with company.write_alone(credential_id) as write:
+        await _refuse_if_forgotten(company, write, target)
+        return await freeze_within(write, target, mode, reason, set_by=credential_id)
+
+
+async def preview_freeze(
+    company: Company, actor: Actor, target: FreezeTarget, mode: FreezeMode, reason: str | None
+) -> FreezeHistory:
+    """What `freeze` would give, with an unsealed row. It holds up no writer."""
+    row = _new_row(target, mode, reason, actor.credential_id, now_millis())
+    async with company.read() as reader:
+        await _refuse_if_forgotten(company, reader, target)
+        old = await _standing(reader, target, mode)
+    account_id = actor.account_id
+    return old.followed_by(row, account_id) if old else FreezeHistory(row, account_id, [])
 
 
 async def lift(
-    company: Company, credential_id: str, target: FreezeTarget, mode: FreezeMode
+    company: Company,
+    credential_id: str,
+    target: FreezeTarget,
+    mode: FreezeMode,
+    *,
+    seen_id: str | None = None,
 ) -> bool:
-    """Whether the freeze was set."""
-    async with _write_about(company, credential_id, target) as write:
-        row = await write.row(FREEZES, target.scope_key, mode)
-        if row is not None:
-            edit = FREEZES.delete(row)
-            await write.append(target.chain, "freeze_lifted", edit, facts={"mode": mode})
-        return row is not None
-
-
-@asynccontextmanager
-async def _write_about(
-    company: Company, credential_id: str, target: FreezeTarget
-) -> AsyncIterator[Write]:
+    """Whether the freeze was set. Given `seen_id`, any other freeze than that one is left."""
     async with company.write_alone(credential_id) as write:
-        project_id, _, user_id = target
-        if user_id and await company.has_forgotten(write, Person(user_id, project_id)):
-            raise UserForgotten("target.user_id: this user was forgotten")
-        yield write
+        await _refuse_if_forgotten(company, write, target)
+        row = await write.row(FREEZES, target.scope_key, mode)
+        if row and seen_id not in (None, freeze_id(row)):
+            raise RevisionConflict(
+                "freeze_id: the freeze was set again since, so nothing was lifted; "
+                "list the freezes to read why, and name its new id"
+            )
+        return await lift_within(write, target, mode)
+
+
+async def freeze_within(
+    write: Write, target: FreezeTarget, mode: FreezeMode, reason: str | None, *, set_by: str
+) -> FreezeHistory:
+    """Under the exclusive gate. A freeze that is set already becomes an earlier one."""
+    row = _new_row(target, mode, reason, set_by, write.now)
+    if old := await _standing(write, target, mode):
+        new = old.followed_by(row, write.account_id)
+        edits = [FREEZES.replace(old.row, new.row), *old.edits_of_earlier(new.earlier)]
+    else:
+        new = FreezeHistory(row, write.account_id, [])
+        edits = [FREEZES.insert(row)]
+    appended = await write.append(target.chain, "freeze", *edits, facts={"mode": mode})
+    return new._replace(row=appended.rows[0])
+
+
+async def lift_within(write: Write, target: FreezeTarget, mode: FreezeMode) -> bool:
+    """Under the exclusive gate. Whether the freeze was set."""
+    if old := await _standing(write, target, mode):
+        edits = [FREEZES.delete(old.row), *old.edits_of_earlier([])]
+        await write.append(target.chain, "freeze_lifted", *edits, facts={"mode": mode})
+    return old is not None
+
+
+def _new_row(
+    target: FreezeTarget, mode: FreezeMode, reason: str | None, set_by: str, now: int
+) -> FreezeRow:
+    why = reason.encode() if reason else None
+    return FreezeRow(target.scope_key, mode, *target, set_by, why, now)
+
+
+async def _standing(reader: Reader, target: FreezeTarget, mode: FreezeMode) -> FreezeHistory | None:
+    row = await reader.row(FREEZES, target.scope_key, mode)
+    return await history_of(reader, row) if row else None
+
+
+async def _refuse_if_forgotten(company: Company, reader: Reader, target: FreezeTarget) -> None:
+    project_id, _, user_id = target
+    if user_id and await company.has_forgotten(reader, Person(user_id, project_id)):
+        raise UserForgotten("target.user_id: this user was forgotten")

@@ -92,6 +92,7 @@ HEADS = Operational(
     "heads",
     Head,
     index("heads_by_agent", "namespace", "agent_key"),
+    index("heads_by_agent_alone", "agent_key"),
     index("heads_by_user", "user_id", "namespace", "agent_key", where="user_id IS NOT NULL"),
     key=("chain",),
 )

@@ -5,7 +5,6 @@ from contextlib import AbstractAsyncContextManager
 from typing import Any, NamedTuple
 
 from app.core.clock import now_millis
-from app.core.errors import LearningFrozen
 from app.core.ids import time_ordered_id
 from app.store.chains import COMPANY_CHAIN, Chain, Learner
 from app.store.database.base import row_in_the_way
@@ -13,7 +12,7 @@ from app.store.database.bulk import Columns
 from app.store.database.statement import Params, Statement, Step, Values
 from app.store.declarations import Chained, Edit, Table
 from app.store.derivation import Derivation
-from app.store.freezes import Mode, mode_of
+from app.store.freezes import Mode, mode_of, refuse_unless_on
 from app.store.learning_store import (
     Transaction,
     advance_head,
@@ -107,11 +106,7 @@ class Write(Reader):
         learner = learner or self._learner
         assert learner is not None, "this write is about no learner"
         mode: Mode = self._mode if learner == self._learner else await mode_of(self, learner)
-        if mode != "on":
-            raise LearningFrozen(
-                f"learning is {mode} for this company, agent or user until an administrator "
-                "lifts the freeze"
-            )
+        refuse_unless_on(mode)
 
     async def next_id(self, chain: Chain) -> str:
         """An id for the chain's next ledger row, for a stored row that has to name it."""

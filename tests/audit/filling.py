@@ -19,7 +19,8 @@ async def fill(company):
         account = {"username": user, "password": "pale-otter-lamp"}
         await admin.ok("/login-accounts", credential_id=key.credential["id"], **account)
         learner = {"type": "learner", "project_id": "billing", "agent_id": "clerk", "user_id": user}
-        await admin.ok("/company/freezes", target=learner, mode="frozen", reason="Under review.")
+        for reason in ("Under review.", "Still under review."):
+            await admin.ok("/company/freezes", target=learner, mode="frozen", reason=reason)
         await admin.ok("/company/snapshots", label="After a freeze")
     thread = {"project_id": "billing", "agent_id": "clerk", "thread": "with-carol"}
     await admin.ok("/company/redact", thread=thread)
@@ -31,13 +32,12 @@ async def fill(company):
 
 
 async def _talk(host, user):
-    await host.ok(
+    proposed = await host.ok(
         "/learners/changes",
         scope=SHARED,
         user_id=user,
         session_id=f"call-{user}",
         change=CHANGE_EXAMPLE | {"subject": f"currency-{user}"},
-        keep=True,
     )
     await Shelf(host, "user", user_id=user).save(SAMPLED_NAME, f"Call them {user}.")
     await host.ok(
@@ -48,3 +48,5 @@ async def _talk(host, user):
         started_by=user,
         messages=MESSAGES_EXAMPLE[: len(user)],
     )
+    decision = {"change_id": proposed["change"]["id"], "verdict": "kept"}
+    await host.ok("/learners/changes/decide", scope=SHARED, user_id=user, **decision)

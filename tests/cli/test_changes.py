@@ -24,7 +24,8 @@ async def test_changes_are_listed_kept_reverted_and_rejected(run, erin, monkeypa
     first = await erin.pending(subject="first", after=2**64 - 1)
     second = await erin.about("omar").pending(subject="second")
     assert [row[0] for row in rows(await run("change", "list"))] == [second["id"], first["id"]]
-    assert lines(await run("change", "list", "--user", "erin", "--json")) == [first]
+    (listed,) = lines(await run("change", "list", "--user", "erin", "--json"))
+    assert listed == first | {"if_kept": listed["if_kept"]}
 
     assert output(await run("change", "keep", first["id"])).endswith("lesson first is kept.\n")
     assert rows(await run("memory", "lessons")) == [
@@ -54,16 +55,45 @@ def test_no_difference_is_invisible(before, after):
     assert {line[0] for line in difference({"x": before}, {"x": after})} & {"+", "-"}
 
 
-async def test_a_review_goes_on_past_a_refusal_and_stops_on_quit(variables, erin):
-    changes = [await erin.pending(subject=name) for name in ("f", "e", "d", "c", "a", "a")]
+async def test_a_review_offers_no_keep_for_a_superseded_change_and_stops_on_quit(variables, erin):
+    changes = [await erin.pending(subject=name) for name in ("f", "e", "d", "a", "a")]
     with at_terminal(variables, "change", "review") as terminal:
-        for answer in ("k", "keep", "what", "r", "s", "q"):
+        terminal.answer("\n[k]eep, [r]eject, [s]kip or [q]uit: ", "keep\n")
+        terminal.answer("\n[r]eject, [s]kip or [q]uit: ", "k\n")
+        for answer in ("r", "what", "s", "q"):
             terminal.answer("[q]uit: ", answer + "\n")
         assert terminal.finish() == 0
-    assert "Not kept: " in terminal.screen
-    assert terminal.screen.endswith("1 kept, 1 refused, 1 rejected, 1 skipped.\n")
+    assert "It cannot be kept now: " in terminal.screen
+    assert terminal.screen.endswith("1 kept, 1 rejected, 1 skipped.\n")
     verdicts = [(await erin.read(change))["verdict"] for change in reversed(changes)]
-    assert verdicts == ["kept", "pending", "rejected", "pending", "pending", "pending"]
+    assert verdicts == ["kept", "rejected", "pending", "pending", "pending"]
+
+
+async def test_a_review_shows_what_a_keep_stores_and_keeps_nothing_else(variables, company):
+    shelf, asker = Shelf(await company.key()), Shelf(await company.key("asker", "memory_write"))
+    await shelf.save("old", "Out of date.")
+    await asker.forget("old")
+    await shelf.save("close", "Monday, in euros.")
+    await asker.patch("close", "Monday", "Friday")
+    await shelf.save("close", "Monday, in dollars.")
+
+    with at_terminal(variables, "change", "review") as terminal:
+        terminal.answer('+ content: "Friday, in dollars."', "")
+        await shelf.save("close", "Monday, in yen.")
+        terminal.answer("", "k\n")
+        terminal.answer("[d]elete, [r]eject, [s]kip or [q]uit: ", "k\nd\n")
+        assert terminal.finish() == 0
+
+    assert "request to delete the note old (pending)" in terminal.screen
+    assert terminal.screen.endswith("1 refused, 1 deleted.\n")
+    assert (await shelf.read("close"))["content"] == "Monday, in yen."
+    refused(await shelf.post("read", name="old"), 404)
+
+
+async def test_keeping_a_request_to_delete_says_that_it_deleted(run, erin):
+    await erin.kept()
+    change = await erin.pending(after=None)
+    assert "lesson currency was deleted" in output(await run("change", "keep", change["id"]))
 
 
 async def test_redacting_needs_a_yes(run, erin):
@@ -82,13 +112,44 @@ async def test_a_freeze_is_set_listed_and_lifted(run, erin, target):
     await erin.kept()
     output(await run("freeze", "set", *target.split(), "--reason", "Under review."))
     refused(await erin.propose(), 409, "learning_frozen")
-    ((_, mode, _, reason),) = rows(await run("freeze", "list"))
+    ((_, mode, _, _, reason),) = rows(await run("freeze", "list"))
     assert (mode, reason) == ("off" if "--off" in target else "frozen", "Under review.")
     assert rows(await run("agents")) == [["billing", "clerk", "on" if "--user" in target else mode]]
 
     output(await run("freeze", "lift", *target.split()))
     await erin.pending()
     failed(await run("freeze", "lift", *target.split()), "freeze list", code=5)
+
+
+async def test_a_mistyped_name_fails_and_an_unknown_one_needs_a_yes(run, erin):
+    await erin.kept()
+    snapshot = output(await run("snapshot", "take")).strip()
+    rollback = ("snapshot", "rollback", snapshot)
+    for command in (("freeze", "set"), ("freeze", "lift"), rollback):
+        failed(await run(*command, "--agent", "Clerk", "--yes"), 'the agent "clerk"')
+    for command in (("freeze", "set"), rollback):
+        asked = await run(*command, "--agent", "nobody")
+        assert (asked.returncode, "does not know" in asked.stderr) == (1, True)
+    assert rows(await run("freeze", "list")) == []
+
+    output(await run(*rollback, "--agent", "Clerk", "--exact", "--yes"))
+    output(await run("freeze", "set", "--agent", "Clerk", "--exact"))
+    output(await run("freeze", "set", "--agent", "nobody", "--yes"))
+    assert [row[0] for row in rows(await run("freeze", "list"))] == ["agent Clerk", "agent nobody"]
+
+
+async def test_a_lift_does_not_take_a_later_freeze_unseen(run):
+    output(await run("freeze", "set", "--company", "--reason", "Mine."))
+    ((*_, seen, _),) = rows(await run("freeze", "list"))
+    output(await run("freeze", "set", "--company", "--reason", "Theirs."))
+
+    failed(await run("freeze", "lift", "--company", "--id", seen), "set again")
+    asked = await run("freeze", "lift", "--company")
+    assert (asked.returncode, "Theirs." in asked.stderr) == (1, True)
+
+    ((*_, newest, reasons),) = rows(await run("freeze", "list"))
+    assert reasons == "Theirs. / Mine."
+    output(await run("freeze", "lift", "--company", "--id", newest))
 
 
 @pytest.mark.parametrize(
@@ -117,6 +178,17 @@ async def test_a_rollback_is_previewed_done_and_undone(run, erin):
     assert await erin.about("omar").docs() != {}
     output(await run("snapshot", "rollback", re.search(r"back to (\S+)\.", done)[1], "--yes"))
     assert (await erin.docs())["currency"][0] == "bad"
+
+
+async def test_a_rollback_does_no_more_than_was_agreed_to(run, variables, erin):
+    snapshot = output(await run("snapshot", "take")).strip()
+    await erin.kept(subject="shown")
+    with at_terminal(variables, "snapshot", "rollback", snapshot) as terminal:
+        terminal.answer("Roll back?", "")
+        await erin.kept(subject="unseen")
+        terminal.answer("", "y\n")
+        assert terminal.finish() == 1
+    assert set(await erin.docs()) == {"shown", "unseen"}
 
 
 async def test_a_preview_warns_of_what_another_agent_would_lose(run, company):

@@ -30,7 +30,8 @@ async def test_no_command_passes_an_escape_sequence_on(run, company, dana):
     erin = Learning(dana, SHARED, "erin")
     await erin.join("call", brain_ids=[HOSTILE])
     change = await erin.pending(subject=HOSTILE, reason=HOSTILE, after={HOSTILE: [HOSTILE]})
-    output(await run("freeze", "set", "--agent", "other", "--reason", HOSTILE))
+    for reason in (HOSTILE, "Again."):
+        output(await run("freeze", "set", "--agent", "other", "--reason", reason, "--yes"))
 
     for arguments in [
         ("list", "tool_artifact"),
@@ -42,6 +43,7 @@ async def test_no_command_passes_an_escape_sequence_on(run, company, dana):
         ("change", "keep", change["id"]),
         ("memory", "lessons"),
         ("freeze", "list"),
+        ("freeze", "lift", "--agent", "other"),
         ("snapshot", "list"),
         ("snapshot", "rollback", snapshot, "--dry-run"),
         ("forget", "erin", "--dry-run"),

@@ -23,21 +23,84 @@ async def lift(company, target, mode="frozen"):
     return (await company.admin.ok("/company/freezes/lift", target=target, mode=mode))["lifted"]
 
 
-async def test_the_first_freeze_stays_until_it_is_lifted(company):
-    first = await freeze(company, AGENT_TARGET, reason="Under review.")
+async def listed(company, **filters):
+    return succeeded(await company.admin.get("/company/freezes", **filters))["page"]["items"]
 
+
+def setting(freeze):
+    return {name: freeze[name] for name in ("reason", "set_by", "created_at_millis")}
+
+
+@pytest.mark.parametrize("target", TARGETS, ids=lambda target: target["type"])
+async def test_a_second_freeze_keeps_its_reason_and_the_first(company, target):
+    colleague = await company.key("omar", "credential_admin")
+    first = await freeze(company, target, reason="Under review.")
     assert first == {
-        "target": AGENT_TARGET,
+        "id": first["id"],
+        "target": target,
         "mode": "frozen",
         "reason": "Under review.",
         "set_by": company.admin.credential["id"],
         "created_at_millis": first["created_at_millis"],
+        "earlier": [],
     }
+
+    again = await colleague.ok("/company/freezes", target=target, mode="frozen", reason="A leak.")
+
+    second = again["freeze"]
+    assert (second["reason"], second["set_by"]) == ("A leak.", colleague.credential["id"])
+    assert second["earlier"] == [setting(first)]
+    assert await listed(company) == [second]
+    assert not await lift(company, target, "off")
+    assert [await lift(company, target) for _ in range(2)] == [True, False]
+    assert (await freeze(company, target))["earlier"] == []
+
+
+async def test_a_repeated_reason_pushes_out_no_other_and_twenty_stay(company):
+    for reason in ("A leak.", "Nightly.", "Nightly.", "Nightly."):
+        last = await freeze(company, AGENT_TARGET, reason=reason)
+    assert [each["reason"] for each in (last, *last["earlier"])] == ["Nightly.", "A leak."]
+
+    for nth in range(22):
+        await freeze(company, AGENT_TARGET, reason=str(nth))
+    (last,) = await listed(company)
+    assert [int(each["reason"]) for each in last["earlier"]] == list(range(20, 0, -1))
+
+
+@pytest.mark.parametrize("lifted_between", [False, True])
+async def test_a_lift_that_names_a_freeze_leaves_a_newer_one(company, lifted_between):
+    async def lifting(seen):
+        body = {"target": AGENT_TARGET, "mode": "frozen", "freeze_id": seen["id"]}
+        return await company.admin.post("/company/freezes/lift", **body)
+
+    first = await freeze(company, AGENT_TARGET)
+    if lifted_between:
+        await lift(company, AGENT_TARGET)
+    second = await freeze(company, AGENT_TARGET)
     before = await company.dump()
-    assert await freeze(company, AGENT_TARGET, reason="Again.") == first
-    assert not await lift(company, AGENT_TARGET, "off")
+
+    refused(await lifting(first), 409, "revision_conflict", naming="freeze_id")
+
     assert await company.dump() == before
-    assert [await lift(company, AGENT_TARGET) for _ in range(2)] == [True, False]
+    assert [succeeded(await lifting(second))["lifted"] for _ in range(2)] == [True, False]
+
+
+async def test_a_dry_run_shows_the_freeze_and_sets_nothing(company):
+    first = await freeze(company, AGENT_TARGET, reason="Under review.")
+    before = await company.dump()
+
+    shown = await freeze(company, AGENT_TARGET, reason="A leak.", dry_run=True)
+
+    assert (shown["id"], shown["reason"], shown["earlier"]) == (None, "A leak.", [setting(first)])
+    assert await company.dump() == before
+
+
+async def test_a_persons_freezes_are_listed(company):
+    targets = [*TARGETS, learner_target("ben"), learner_target("ana") | {"project_id": "support"}]
+    made = [await freeze(company, target) for target in targets]
+
+    assert await listed(company, user_id="ana") == [made[2], made[4]]
+    assert await listed(company, user_id="nobody") == []
 
 
 async def test_freezes_are_listed_in_pages(company):
@@ -100,16 +163,20 @@ async def test_a_replay_is_answered_under_a_freeze_and_a_refusal_stores_nothing(
 async def test_a_learners_freeze_lies_on_their_chain_and_goes_with_them(company):
     target = learner_target("ana")
     await freeze(company, target, reason="At her request.")
-    assert [row.chain_key for row in await company.rows(LEDGER) if b"ana" in row.body] == [
+    await freeze(company, target, reason="She asked again.")
+    assert {row.chain_key for row in await company.rows(LEDGER) if b"ana" in row.body} == {
         "u|billing|clerk|ana"
-    ]
+    }
+    exported = await company.admin.post("/company/learners/export", user_id="ana", project_id=None)
+    assert "At her request." in exported.text
 
     for project_id, user in [("billing", "ana"), (None, "ben")]:
         await company.admin.ok("/company/learners/forget", user_id=user, project_id=project_id)
         for path in ("/company/freezes", "/company/freezes/lift"):
             answer = await company.admin.post(path, target=learner_target(user), mode="off")
             refused(answer, 410, "user_forgotten")
-    assert succeeded(await company.admin.get("/company/freezes"))["page"]["items"] == []
+    assert await listed(company) == []
+    assert "At her request." not in repr(await company.dump())
 
 
 async def test_a_malformed_freeze_is_refused_by_name(company):

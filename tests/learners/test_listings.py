@@ -1,3 +1,4 @@
+import asyncio
 import itertools
 
 import pytest
@@ -6,16 +7,24 @@ from app.store.ledger_reads import agent_pending_rows
 from tests.support import samples
 from tests.support.api import PRIVATE, SHARED, refused, succeeded
 from tests.support.learners import AGENT_TARGET, COMPANY_TARGET, Learning, learner_target
+from tests.support.notes import Shelf
 
 LATEST = 2**63 - 1
 
 
 def matches(change, since_millis=0, user_id=None, **fields):
+    times = [change["created_at_millis"], *(each["at_millis"] for each in change["history"])]
     return (
-        change["created_at_millis"] >= since_millis
+        max(times) >= since_millis
         and user_id in (None, change["user_id"] or change["turn_user_id"])
         and all(change[name] == value for name, value in fields.items())
     )
+
+
+async def queue(company, **members):
+    """The changes as any other route shows them."""
+    found = await company.admin.pages("/company/changes/query", **members)
+    return [{name: each[name] for name in each if name != "if_kept"} for each in found]
 
 
 @pytest.fixture
@@ -54,9 +63,39 @@ async def test_the_review_queue_takes_every_combination_of_filters(company, agen
         for chosen in map(dict, itertools.combinations(filters.items(), size)):
             expected = [change for change in varied if matches(change, **chosen)]
             assert expected
-            assert (
-                await company.admin.pages("/company/changes/query", limit=7, **chosen) == expected
-            )
+            assert await queue(company, limit=7, **chosen) == expected
+
+
+async def test_one_change_is_found_by_its_id(company, varied):
+    change = varied[3]
+    assert await queue(company, change_id=change["id"], kind=change["kind"]) == [change]
+    for unfit in ({"change_id": "unknown"}, {"kind": "note"}, {"since_millis": LATEST}):
+        assert await queue(company, **{"change_id": change["id"]} | unfit) == []
+
+
+async def test_since_finds_an_older_change_whose_verdict_came_since(company, agent, varied):
+    since = max(each["created_at_millis"] for each in varied) + 20
+    await asyncio.sleep(0.03)
+    steps = {"pending": itertools.cycle(["kept", "rejected"]), "kept": itertools.repeat("reverted")}
+    for change in varied[::2] + varied[1:8:2]:
+        if verdicts := steps.get(change["verdict"]):
+            decision = {"change_id": change["id"], "verdict": next(verdicts)}
+            await company.admin.ok("/company/changes/decide", **decision)
+    await agent.about("ana").kept(subject="proposed since")
+    everything = await queue(company)
+
+    for filters in (
+        {},
+        {"verdict": "rejected"},
+        {"verdict": "reverted"},
+        {"user_id": "ana"},
+        {"kind": "skill"},
+        {"project_id": "support", "agent_id": "helper"},
+        {"proposed_by": agent.client.credential["id"]},
+    ):
+        expected = [each for each in everything if matches(each, since, **filters)]
+        assert any(each["created_at_millis"] < since for each in expected)
+        assert await queue(company, since_millis=since, limit=3, **filters) == expected
 
 
 async def test_a_reviewer_lists_one_learners_changes_and_a_host_everyones(company, agent, varied):
@@ -148,6 +187,38 @@ async def test_current_memory_is_listed_with_its_owners_whatever_the_freezes(com
             key for key in keys if all(w in (None, k) for w, k in zip(wanted, key, strict=False))
         ]
         assert all((each["body"], each["version"]) == ([each["user_id"]], 1) for each in found)
+
+
+async def test_notes_are_listed_under_the_projects_and_agents_that_wrote_them(company):
+    project = Shelf(await company.key("engine"))
+    anas = project.but(shelf="user", user_id="ana")
+    for content in ("One.", "Two.", "Three."):
+        await project.save("both", content)
+    await project.but(agent_id="helper").save("both", "Four.")
+    await project.but(project_id="support").save("elsewhere")
+    await anas.save("hers")
+    await anas.save("hers-too")
+    await anas.but(project_id="support", agent_id="helper").save("from-support")
+    await anas.but(user_id="ben").save("his")
+    await project.save("gone")
+    await project.forget("gone")
+    await Shelf(await company.key("asker", "memory_write")).save("elsewhere")
+
+    for filters, names in [
+        ({"agent_id": "clerk"}, "both elsewhere hers hers-too his"),
+        ({"agent_id": "helper"}, "both from-support"),
+        ({"agent_id": "idle"}, ""),
+        ({"project_id": "support"}, "elsewhere from-support"),
+        ({"project_id": "billing", "agent_id": "helper"}, "both"),
+        ({"project_id": "billing", "user_id": "ana"}, "hers hers-too"),
+        ({"agent_id": "clerk", "user_id": "ben"}, "his"),
+        ({"user_id": "ana"}, "from-support hers hers-too"),
+    ]:
+        for limit in (1, 25):
+            found = await company.admin.pages(
+                "/company/memory/query", table="notes", limit=limit, **filters
+            )
+            assert [note["id"] for note in found] == names.split(), filters
 
 
 async def test_a_document_names_the_change_that_last_wrote_it(company, ana):

@@ -31,8 +31,6 @@ ChangeKind = Annotated[
 ]
 
 _STYLES: dict[str, dict[str, Any]] = {"-": {"fg": "red"}, "+": {"fg": "green"}}
-_ANSWERS = {"k": "kept", "keep": "kept", "r": "rejected", "reject": "rejected"}
-_ANSWERS |= {"s": "skipped", "skip": "skipped", "q": "quit", "quit": "quit"}
 _PLACE: Columns = {
     "project": itemgetter("project_id"),
     "agent": itemgetter("agent_id"),
@@ -86,12 +84,13 @@ def review(
     filters = {"kind": kind, "project_id": project, "agent_id": agent, "user_id": user}
     tally: Counter[str] = Counter()
     with connect() as service:
-        pending = service.post_all("/company/changes/query", verdict="pending", **filters)
+        # One at a time, since each verdict can change what keeping the next would do.
+        pending = service.post_all("/company/changes/query", verdict="pending", limit=1, **filters)
         for change in limited(pending, None, "No change is pending."):
             _show(change)
-            if (verdict := _ask_verdict()) == "quit":
+            if (outcome := _ask_about(change)) == "quit":
                 break
-            tally[verdict if verdict == "skipped" else _try(service, change, verdict)] += 1
+            tally[outcome if outcome == "skipped" else _try(service, change, outcome)] += 1
             say()
     if tally:
         say(", ".join(f"{count:,} {outcome}" for outcome, count in tally.items()) + ".")
@@ -99,7 +98,7 @@ def review(
 
 @change_commands.command()
 def keep(id: ChangeId, reason: Reason = None, as_json: Json = False) -> None:
-    """Let a pending change take effect."""
+    """Let a pending change take effect. A request to delete then deletes its document."""
     _decide(id, "kept", reason, as_json)
 
 
@@ -153,38 +152,61 @@ def _decide(id: str, verdict: str, reason: str | None, as_json: bool) -> None:
         answer = service.post(
             "/company/changes/decide", change_id=id, verdict=verdict, reason=reason
         )
-    change = answer["change"]
-    sentence = f"The change to the {change['kind']} {change['subject']} is {change['verdict']}."
-    conclude(answer, sentence, as_json=as_json)
+    conclude(answer, _outcome(answer["change"]), as_json=as_json)
+
+
+def _deletes(change: Any) -> bool:
+    return change["after"] is None and change["kind"] != "external" and not change["redacted"]
+
+
+def _outcome(change: Any) -> str:
+    document = f"{change['kind']} {change['subject']}"
+    if not _deletes(change):
+        return f"The change to the {document} is {change['verdict']}."
+    if change["verdict"] == "kept":
+        return f"The {document} was deleted, as the change asked."
+    return f"The request to delete the {document} is {change['verdict']}."
 
 
 def _show(change: Any) -> None:
     person = change["user_id"] or change["turn_user_id"]
     about = f", about {person}" if person else ""
-    say(f"{change['kind']} {change['subject']} ({change['verdict']})", bold=True)
+    asks = "request to delete the " if _deletes(change) else ""
+    say(f"{asks}{change['kind']} {change['subject']} ({change['verdict']})", bold=True)
     say(f"change {change['id']} by {change['proposed_by']}, {moment(change['created_at_millis'])}")
     say(f"agent {change['agent_id']} in project {change['project_id']}{about}")
     if change["reason"]:
         say(f"reason: {change['reason']}")
-    for line in difference(change["before"], change["after"]):
+    bodies = change.get("if_kept", change)
+    if refusal := bodies.get("refusal"):
+        say(f"It cannot be kept now: {refusal['message']}", fg="yellow")
+    for line in difference(bodies["before"], bodies["after"]):
         say(line, **_STYLES.get(line[0], {}))
     say()
 
 
-def _ask_verdict() -> str:
+def _ask_about(change: Any) -> str:
+    """The outcome that is chosen. No key both keeps a text and deletes one."""
+    outcomes = {"reject": "rejected", "skip": "skipped", "quit": "quit"}
+    if not change["if_kept"]["refusal"]:
+        outcomes = ({"delete": "deleted"} if _deletes(change) else {"keep": "kept"}) | outcomes
+    *others, last = (f"[{word[0]}]{word[1:]}" for word in outcomes)
     while True:
-        answer = typer.prompt("[k]eep, [r]eject, [s]kip or [q]uit", err=True)
-        if verdict := _ANSWERS.get(answer.strip().lower()):
-            return verdict
+        answer = typer.prompt(f"{', '.join(others)} or {last}", err=True).strip().lower()
+        for word, outcome in outcomes.items():
+            if answer in (word, word[0]):
+                return outcome
 
 
-def _try(service: Service, change: Any, verdict: str) -> str:
+def _try(service: Service, change: Any, outcome: str) -> str:
     """A change that a freeze or another's decision blocks does not end the review."""
+    request = {"change_id": change["id"], "plan": change["if_kept"]["plan"]}
+    verdict = "rejected" if outcome == "rejected" else "kept"
     try:
-        service.post("/company/changes/decide", change_id=change["id"], verdict=verdict)
+        service.post("/company/changes/decide", **request, verdict=verdict)
     except Refused as refusal:
         if refusal.status not in (404, 409, 410):
             raise
-        tell(f"Not {verdict}: {refusal.message}")
+        tell(f"Not {outcome}: {refusal.message}")
         return "refused"
-    return verdict
+    return outcome

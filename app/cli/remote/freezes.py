@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from app.cli.remote.options import Json, JsonLines, Limit, Project, Reason
-from app.cli.remote.service import connect
+from app.cli.common import Yes, confirm, tell
+from app.cli.remote.options import Exact, Json, JsonLines, Limit, Project, Reason
+from app.cli.remote.service import Service, connect
 from app.cli.remote.tables import Columns, print_listing
 from app.cli.remote.terminal import conclude, moment
 from app.client.errors import Missing
@@ -15,6 +16,8 @@ from app.core.errors import InvalidRequest
 commands = typer.Typer()
 freeze_commands = typer.Typer(help="Stop learning, and let it go on.", no_args_is_help=True)
 commands.add_typer(freeze_commands, name="freeze")
+
+_FREEZES = "/company/freezes"
 
 WholeCompany = Annotated[bool, typer.Option("--company", help="The whole company.")]
 OneAgent = Annotated[
@@ -38,12 +41,20 @@ def set_freeze(
     project: UsersProject = None,
     off: Off = False,
     reason: Reason = None,
+    exact: Exact = False,
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Refuse new learning for the company, an agent or one person."""
     target, mode = _target(company, project, agent, user), _mode(off)
+    request = {"target": target, "mode": mode, "reason": reason, "exact": exact}
     with connect() as service:
-        answer = service.post("/company/freezes", target=target, mode=mode, reason=reason)
+        if not (yes or exact or service.post(_FREEZES, **request, dry_run=True)["known"]):
+            tell(f"This company does not know {_describe(target)}. Is it misspelt?")
+            confirm("Freeze that name all the same?")
+        answer = service.post(_FREEZES, **request)
+    if yes and not answer["known"]:
+        tell(f"This company did not know {_describe(target)}.")
     conclude(answer, f"Learning is {mode} for {_describe(target)}.", as_json=as_json)
 
 
@@ -54,12 +65,24 @@ def lift(
     user: OneUser = None,
     project: UsersProject = None,
     off: Off = False,
+    id: Annotated[
+        str | None,
+        typer.Option("--id", metavar="ID", help="Only if `freeze list` still shows this id."),
+    ] = None,
+    exact: Exact = False,
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Lift a freeze. Name it with the options that set it."""
     target, mode = _target(company, project, agent, user), _mode(off)
     with connect() as service:
-        answer = service.post("/company/freezes/lift", target=target, mode=mode)
+        if id is None and (seen := _find(service, target, mode)):
+            id = seen["id"]
+            if seen["earlier"] and not yes:
+                _ask_about_all(seen)
+        # Where none was seen, no id matches: a freeze that came meanwhile stays.
+        request = {"target": target, "mode": mode, "freeze_id": id or "none", "exact": exact}
+        answer = service.post(f"{_FREEZES}/lift", **request)
     if not answer["lifted"]:
         raise Missing(
             f"{_describe(target)} is not set to {mode}; see `learning-ledger freeze list`"
@@ -73,11 +96,12 @@ def list_freezes(as_json: JsonLines = False) -> None:
     columns: Columns = {
         "covers": lambda freeze: _describe(freeze["target"]),
         "mode": itemgetter("mode"),
-        "since": lambda freeze: moment(freeze["created_at_millis"]),
-        "reason": itemgetter("reason"),
+        "since": lambda freeze: moment(_settings(freeze)[-1]["created_at_millis"]),
+        "id": itemgetter("id"),
+        "reason": _reasons,
     }
     with connect() as service:
-        freezes = service.get_all("/company/freezes")
+        freezes = service.get_all(_FREEZES)
         print_listing(freezes, columns, as_json=as_json, empty="Nothing is frozen.", cut_last=True)
 
 
@@ -92,6 +116,30 @@ def agents(project: Project = None, limit: Limit = None, as_json: JsonLines = Fa
     with connect() as service:
         found = service.post_all("/company/agents/query", project_id=project)
         print_listing(found, columns, as_json=as_json, limit=limit)
+
+
+def _find(service: Service, target: Any, mode: str) -> Any:
+    freezes = service.get_all(_FREEZES, user_id=target.get("user_id"))
+    return next(
+        (each for each in freezes if (each["target"], each["mode"]) == (target, mode)), None
+    )
+
+
+def _ask_about_all(freeze: Any) -> None:
+    tell("This freeze was set more than once:")
+    for each in _settings(freeze):
+        who = each.get("set_by_account") or each["set_by"]
+        tell(f"  {moment(each['created_at_millis'])} by {who}: {each['reason'] or 'no reason'}")
+    confirm("Lift it for all of these?")
+
+
+def _settings(freeze: Any) -> list[Any]:
+    """Newest first."""
+    return [freeze, *freeze["earlier"]]
+
+
+def _reasons(freeze: Any) -> str | None:
+    return " / ".join(each["reason"] for each in _settings(freeze) if each["reason"]) or None
 
 
 def _mode(off: bool) -> str:

@@ -17,3 +17,6 @@ Json = Annotated[bool, typer.Option("--json", help="Print the service's answer a
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")
 ]
+Exact = Annotated[
+    bool, typer.Option("--exact", help="Mean the names as typed, even if one is nearly another.")
+]

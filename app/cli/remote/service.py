@@ -33,7 +33,8 @@ class Service:
         return _follow(lambda at: self.get(path, **filters, limit=LARGEST_PAGE, cursor=at))
 
     def post_all(self, path: str, /, **filters: object) -> Iterator[Any]:
-        return _follow(lambda at: self.post(path, **filters, limit=LARGEST_PAGE, cursor=at))
+        request = {"limit": LARGEST_PAGE} | filters
+        return _follow(lambda at: self.post(path, **request, cursor=at))
 
     def query_all(self, path: str, /, *, member: str, **query: object) -> Iterator[Any]:
         """For the catalog's routes, which take their cursor inside `query`."""

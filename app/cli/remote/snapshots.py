@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from app.cli.common import Yes, confirm, counted, tell
-from app.cli.remote.options import Agent, DryRun, Json, JsonLines, Limit, Project, User
+from app.cli.remote.options import Agent, DryRun, Exact, Json, JsonLines, Limit, Project, User
 from app.cli.remote.service import connect
 from app.cli.remote.tables import Columns, print_listing
 from app.cli.remote.terminal import conclude, moment, say
@@ -56,21 +56,25 @@ def rollback(
     project: Project = None,
     agent: Agent = None,
     user: User = None,
+    exact: Exact = False,
     dry_run: DryRun = False,
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Return learned memory to a snapshot, after showing what would change."""
-    request = {"snapshot_id": id, "project_id": project, "agent_id": agent, "user_id": user}
+    part = {"project_id": project, "agent_id": agent, "user_id": user}
+    request = {"snapshot_id": id, **part, "exact": exact}
     with connect() as service:
         answer = service.post(_ROLLBACK, **request, dry_run=True)
-        _preview(answer["rollback"])
+        _preview(answer["rollback"], part)
+        if not answer["known"]:
+            tell("This company does not know one of these names. Is it misspelt?")
         if dry_run:
             conclude(answer, "That was a dry run: nothing was changed.", as_json=as_json)
             return
         if not yes:
             confirm("Roll back?")
-        answer = service.post(_ROLLBACK, **request)
+        answer = service.post(_ROLLBACK, **request, plan=answer["plan"])
     done = answer["rollback"]
     sentence = f"Restored {counted(done['restored'], 'document')} and removed {done['removed']:,}."
     if undo := done["undo_snapshot_id"]:
@@ -93,21 +97,23 @@ def checkpoint() -> None:
     tell(f"Its verifier key is {signed['verifier_key']}")
 
 
-def _preview(plan: Any) -> None:
+def _preview(rollback: Any, part: dict[str, str | None]) -> None:
+    named = [f"{field.removesuffix('_id')} {name}" for field, name in part.items() if name]
     tell(
-        f"Rolling back to {moment(plan['snapshot']['created_at_millis'])} restores "
-        f"{counted(plan['restored'], 'document')} and removes {plan['removed']:,}."
+        f"Rolling {', '.join(named) or 'the whole company'} back to "
+        f"{moment(rollback['snapshot']['created_at_millis'])} restores "
+        f"{counted(rollback['restored'], 'document')} and removes {rollback['removed']:,}."
     )
-    for change in plan["changes"]:
+    for change in rollback["changes"]:
         place = filter(None, (change["project_id"], change["agent_id"], change["user_id"]))
         tell(f"  {change['action']:8}  {change['table']}  {change['id']}  ({', '.join(place)})")
         if change["changed_by_others"]:
             tell("    Another project or agent changed it too, and loses that change.")
-    if unlisted := plan["restored"] + plan["removed"] - len(plan["changes"]):
+    if unlisted := rollback["restored"] + rollback["removed"] - len(rollback["changes"]):
         tell(f"  and {unlisted:,} more")
-    if plan["activated_since"]:
+    if rollback["activated_since"]:
         tell("These became active since, and stay so until you `suspend` them:")
-    for resource in plan["activated_since"]:
+    for resource in rollback["activated_since"]:
         tell(f"  {resource['kind']} {resource['id']}")
-    if plan["more_activated"]:
+    if rollback["more_activated"]:
         tell("  and more")
