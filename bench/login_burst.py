@@ -35,7 +35,7 @@ class Logins:
                 "username": username or f"unknown-{number}",
                 "password": "not the password",
             },
-            headers={"X-Forwarded-For": f"2001:db8::{number >> 16:x}:{number & 0xFFFF:x}"},
+            headers={"X-Forwarded-For": f"2001:db8:{number >> 16:x}:{number & 0xFFFF:x}::1"},
         )
         assert response.status_code == 401, response.text
 

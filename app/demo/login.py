@@ -4,7 +4,6 @@ import secrets
 from itertools import count
 from typing import Any
 
-from app.core.clock import now_millis
 from app.demo.client import Client
 from app.identity.schemas import Credential
 
@@ -39,8 +38,7 @@ async def _still_administers(admin: Client, account: Any, subject_id: str) -> bo
     found = await _get(admin, f"/credentials/{account['credential_id']}")
     credential = Credential.model_validate(found["credential"])
     return (
-        account["disabled_at_millis"] is None
-        and credential.is_live(now_millis())
+        account["status"] == "enabled"
         and credential.spec.subject_id == subject_id
         and "credential_admin" in credential.spec.capabilities
     )

@@ -1,10 +1,12 @@
 """Creating, changing and reading login accounts."""
 
 import uuid
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 
 import sqlalchemy as sa
 
+from app.core.clock import now_millis
 from app.core.digest import encode
 from app.core.errors import Forbidden, RevisionConflict
 from app.identity import credentials, lockouts, sessions
@@ -13,11 +15,14 @@ from app.identity.login_schemas import (
     LoginAccount,
     LoginAccountAction,
     LoginAccountAuthority,
+    LoginAccountCreateRequest,
     LoginAccountEvent,
+    StoredAccount,
     forgotten_username,
 )
+from app.identity.schemas import Credential
 from app.identity.tables import ACCOUNTS, AccountRow
-from app.store import COMPANY_CHAIN, Reader, Statement, Write
+from app.store import COMPANY_CHAIN, Person, Reader, Statement, Write
 from app.web.caller import Caller
 
 _LISTING = SubjectListing(ACCOUNTS, order_by="username")
@@ -30,19 +35,24 @@ def lock_of(account_id: str) -> str:
 
 
 async def create(
-    caller: Caller, username: str, password_hash: str, credential_id: str
+    caller: Caller, request: LoginAccountCreateRequest, password_hash: str
 ) -> LoginAccount:
-    async with caller.write(None) as write:
-        _, credential = await credentials.load(write, credential_id)
-        if not credential.is_live(write.now):
-            raise Forbidden("credential_id: the credential is revoked or expired")
+    """A key that is issued with the account is stored with it or not at all."""
+    username, spec = request.username, request.spec
+    async with caller.company.write(
+        caller.actor.credential_id,
+        COMPANY_CHAIN,
+        about=[Person(username), *([Person(spec.subject_id)] if spec else [])],
+        author=caller.actor.subject_id,
+    ) as write:
+        credential = await _key_for(write, request)
         if await named(write, username):
             raise RevisionConflict("username: is taken, also if its account is disabled")
-        blank = LoginAccount(
+        blank = StoredAccount(
             id=str(uuid.uuid4()),
             username=username,
             authority=LoginAccountAuthority(tenant_id=write.company_id),
-            credential_id=credential_id,
+            credential_id=credential.id,
             revision=0,
             disabled_at_millis=None,
             history=[],
@@ -53,7 +63,7 @@ async def create(
         await write.append(
             COMPANY_CHAIN, "login_account_created", ACCOUNTS.insert(row), facts=_facts(account)
         )
-    return account
+    return LoginAccount.of(account, credential, write.now)
 
 
 async def change_password(
@@ -63,16 +73,18 @@ async def change_password(
         row, account = await _load_for_change(write, account_id, revision)
         account = _with_event(write, account, "login_password_changed")
         await _store(write, "login_password_changed", row, account, password_hash=password_hash)
-    return account
+        (shown,) = await with_status(write, [account])
+    return shown
 
 
 async def disable(caller: Caller, account_id: str, revision: int) -> LoginAccount:
     async with _changing(caller, account_id) as write:
         await _load_for_change(write, account_id, revision)
-        return await disable_within(write, account_id)
+        (shown,) = await with_status(write, [await disable_within(write, account_id)])
+    return shown
 
 
-async def disable_within(write: Write, account_id: str) -> LoginAccount:
+async def disable_within(write: Write, account_id: str) -> StoredAccount:
     """Disables the account unless it is disabled. The write holds its lock, or is alone."""
     row, account = await load(write, account_id)
     if account.disabled_at_millis is None:
@@ -91,11 +103,11 @@ async def anonymise(write: Write, account_id: str, user_id: str, tombstone: str)
     await _store(write, "login_account_anonymised", row, account, subject_id=subject_id)
 
 
-async def load(reader: Reader, account_id: str) -> tuple[AccountRow, LoginAccount]:
+async def load(reader: Reader, account_id: str) -> tuple[AccountRow, StoredAccount]:
     row = await reader.row(ACCOUNTS, account_id)
     if row is None:
         raise Forbidden("this company has no login account with that id")
-    return row, LoginAccount.from_stored(row.body)
+    return row, StoredAccount.from_stored(row.body)
 
 
 async def named(reader: Reader, username: str) -> AccountRow | None:
@@ -104,9 +116,25 @@ async def named(reader: Reader, username: str) -> AccountRow | None:
 
 async def page(
     reader: Reader, subject_id: str | None, *, after: str | None, limit: int
-) -> list[LoginAccount]:
+) -> list[StoredAccount]:
     rows = await _LISTING.rows(reader, subject_id, after, limit)
-    return [LoginAccount.from_stored(row.body) for row in rows]
+    return [StoredAccount.from_stored(row.body) for row in rows]
+
+
+async def with_status(reader: Reader, accounts: Sequence[StoredAccount]) -> list[LoginAccount]:
+    keys = await credentials.by_id(reader, {account.credential_id for account in accounts})
+    now = now_millis()
+    return [LoginAccount.of(account, keys[account.credential_id], now) for account in accounts]
+
+
+async def _key_for(write: Write, request: LoginAccountCreateRequest) -> Credential:
+    if request.spec is not None:
+        return (await credentials.issue_within(write, request.spec)).credential
+    assert request.credential_id is not None, "a request has one of the two"
+    _, credential = await credentials.load(write, request.credential_id)
+    if not credential.is_live(write.now):
+        raise Forbidden("credential_id: the credential is revoked or expired")
+    return credential
 
 
 def _changing(caller: Caller, account_id: str) -> AbstractAsyncContextManager[Write]:
@@ -117,7 +145,7 @@ def _changing(caller: Caller, account_id: str) -> AbstractAsyncContextManager[Wr
 
 async def _load_for_change(
     write: Write, account_id: str, revision: int
-) -> tuple[AccountRow, LoginAccount]:
+) -> tuple[AccountRow, StoredAccount]:
     row, account = await load(write, account_id)
     if account.disabled_at_millis is not None:
         raise Forbidden("the account is disabled, which is final")
@@ -130,7 +158,7 @@ async def _store(
     write: Write,
     kind: str,
     row: AccountRow,
-    account: LoginAccount,
+    account: StoredAccount,
     *,
     subject_id: str | None = None,
     password_hash: str | None = None,
@@ -148,7 +176,7 @@ async def _store(
     await lockouts.reset(write, account.id)
 
 
-def _with_event(write: Write, account: LoginAccount, action: LoginAccountAction) -> LoginAccount:
+def _with_event(write: Write, account: StoredAccount, action: LoginAccountAction) -> StoredAccount:
     event = LoginAccountEvent(
         revision=account.revision + 1,
         action=action,
@@ -160,5 +188,5 @@ def _with_event(write: Write, account: LoginAccount, action: LoginAccountAction)
     return account.replace(revision=event.revision, history=[*account.history, event])
 
 
-def _facts(account: LoginAccount) -> dict[str, str | int]:
+def _facts(account: StoredAccount) -> dict[str, str | int]:
     return {"account": account.id, "revision": account.revision}

@@ -1,10 +1,10 @@
 """Issuing, changing and reading credentials."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from app.core.digest import encode
-from app.core.errors import Forbidden, InvalidRequest, RevisionConflict
+from app.core.errors import Forbidden, InvalidRequest, RevisionConflict, StorageInconsistency
 from app.identity.authority import CredentialAuthority
 from app.identity.keys import new_secret, verifier_of
 from app.identity.listing import SubjectListing
@@ -18,10 +18,11 @@ from app.identity.schemas import (
     CredentialSpec,
 )
 from app.identity.tables import CREDENTIALS, CredentialRow
-from app.store import COMPANY_CHAIN, Company, Person, Reader, Store, Write
+from app.store import COMPANY_CHAIN, Company, OneOf, Person, Reader, Statement, Store, Write
 from app.web.caller import Caller
 
 _LISTING = SubjectListing(CREDENTIALS, order_by="id")
+_BY_IDS = Statement(CREDENTIALS.select().where(OneOf(CREDENTIALS.c.id, "ids")))
 
 
 async def create_company(
@@ -43,9 +44,14 @@ async def issue(caller: Caller, spec: CredentialSpec) -> CredentialSecretRespons
     async with caller.company.write(
         caller.actor.credential_id, COMPANY_CHAIN, about=[Person(spec.subject_id)]
     ) as write:
-        if spec.expires_at_millis is not None and spec.expires_at_millis <= write.now:
-            raise InvalidRequest("spec.expires_at_millis: must be in the future, in milliseconds")
-        return await _create(write, str(uuid.uuid4()), spec, "issued")
+        return await issue_within(write, spec)
+
+
+async def issue_within(write: Write, spec: CredentialSpec) -> CredentialSecretResponse:
+    """The write is `about` the key's subject."""
+    if spec.expires_at_millis is not None and spec.expires_at_millis <= write.now:
+        raise InvalidRequest("spec.expires_at_millis: must be in the future, in milliseconds")
+    return await _create(write, str(uuid.uuid4()), spec, "issued")
 
 
 async def rotate(caller: Caller, credential_id: str, revision: int) -> CredentialSecretResponse:
@@ -109,6 +115,14 @@ async def load(reader: Reader, credential_id: str) -> tuple[CredentialRow, Crede
         # One answer for unknown and foreign ids, so that neither can be told from the other.
         raise Forbidden("this company has no credential with that id")
     return row, Credential.from_stored(row.body)
+
+
+async def by_id(reader: Reader, ids: Collection[str]) -> dict[str, Credential]:
+    """Credentials that other rows refer to, and that must therefore be there."""
+    rows = await reader.rows(CREDENTIALS, _BY_IDS, ids=list(ids))
+    if len(rows) < len(set(ids)):
+        raise StorageInconsistency("a key that other rows refer to is missing; run `verify`")
+    return {row.id: Credential.from_stored(row.body) for row in rows}
 
 
 async def page(

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 
 from app.core.errors import InvalidState
 from app.identity import accounts, credentials
-from app.identity.login_schemas import LoginAccount
+from app.identity.login_schemas import StoredAccount
 from app.identity.schemas import Credential
 from app.store import Person, Reader, Write
 from app.store.forget import Exported, Forgetting, Retained
@@ -56,10 +56,10 @@ async def export_identities(reader: Reader, person: Person) -> AsyncIterator[Exp
         yield Exported("accounts", account, erased=False)
 
 
-async def _namesakes(reader: Reader, user_id: str) -> list[LoginAccount]:
+async def _namesakes(reader: Reader, user_id: str) -> list[StoredAccount]:
     """The account, if there is one, that bears the user's name and acts as someone else's key."""
     row = await accounts.named(reader, user_id)
-    return [LoginAccount.from_stored(row.body)] if row and row.subject_id != user_id else []
+    return [StoredAccount.from_stored(row.body)] if row and row.subject_id != user_id else []
 
 
 async def _require_another_administrator(write: Write, subject_id: str) -> None:
@@ -85,7 +85,7 @@ async def _keys(reader: Reader, subject_id: str | None) -> AsyncIterator[Credent
         after = batch[-1].id
 
 
-async def _accounts(reader: Reader, subject_id: str) -> AsyncIterator[LoginAccount]:
+async def _accounts(reader: Reader, subject_id: str) -> AsyncIterator[StoredAccount]:
     after = None
     while batch := await accounts.page(reader, subject_id, after=after, limit=_BATCH):
         for account in batch:

@@ -7,8 +7,9 @@ import sqlalchemy as sa
 
 from app.core.errors import InvalidLogin, Unauthorized
 from app.identity import accounts, credentials, lockouts, sessions
-from app.identity.login_schemas import LoginAccount, LoginRequest, LoginSession
+from app.identity.login_schemas import LoginAccount, LoginRequest, LoginSession, StoredAccount
 from app.identity.passwords import Passwords
+from app.identity.sources import Source
 from app.identity.tables import ACCOUNTS, AccountRow
 from app.identity.tokens import new_token
 from app.store import Company, Statement, Store
@@ -29,20 +30,22 @@ _ACCOUNT_WITH_COMPANY = Statement(
 )
 
 
-async def log_in(service: Service, request: LoginRequest) -> LoginSession:
+async def log_in(service: Service, request: LoginRequest, source: Source) -> LoginSession:
     company, row = await _find(service.store, request.tenant_id, request.username)
     password_hash = row.password_hash if row else None
     matched = await service.component(Passwords).matches(password_hash, request.password)
     refuse_at = time.monotonic() + _REFUSAL_SECONDS
     if company and row:
         try:
-            if session := await _settle(company, row, service.store.secret.login_key, matched):
+            token_key = service.store.secret.login_key
+            if session := await _settle(company, row, source, token_key, matched):
                 return session
         except Unauthorized:
             pass  # The company was deleted meanwhile.
     await asyncio.sleep(refuse_at - time.monotonic())
     raise InvalidLogin(
-        "the company, username or password is wrong, or the account is locked or out of use"
+        "the company, username or password is wrong, the account is out of use, "
+        "or too many wrong passwords for it came from this address"
     )
 
 
@@ -57,22 +60,23 @@ async def _find(
 
 
 async def _settle(
-    company: Company, checked: AccountRow, token_key: bytes, matched: bool
+    company: Company, checked: AccountRow, source: Source, token_key: bytes, matched: bool
 ) -> LoginSession | None:
     """Decides an attempt whose password is checked.
 
-    Hashes run side by side, but attempts are decided one at a time on all replicas. So once five
-    have failed, the rest learn nothing, however many were under way and even if one was right.
+    Hashes run side by side, but attempts are decided one at a time on all replicas. So once a
+    source is locked out, its other attempts learn nothing, even if one under way was right.
     """
     async with company.write(None, locks=[accounts.lock_of(checked.id)]) as write:
         row = await write.row(ACCOUNTS, checked.id)
         if row != checked:  # It changed while the password was being hashed.
             return None
-        account = LoginAccount.from_stored(checked.body)
-        _, credential = await credentials.load(write, account.credential_id)
-        if account.disabled_at_millis is not None or not credential.is_live(write.now):
+        stored = StoredAccount.from_stored(checked.body)
+        _, credential = await credentials.load(write, stored.credential_id)
+        account = LoginAccount.of(stored, credential, write.now)
+        if account.status != "enabled":
             return None
-        if not await lockouts.settle(write, account.id, matched=matched):
+        if not await lockouts.settle(write, company, account.id, source, matched=matched):
             return None
         session = await sessions.start(write, account.id, credential)
     token = new_token(token_key, session.id, session.expires_at)

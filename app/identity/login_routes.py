@@ -1,7 +1,9 @@
 from typing import Annotated
 
 from fastapi import Query
+from starlette.responses import Response
 
+from app.core.digest import encode
 from app.core.errors import (
     InvalidLogin,
     LoginBusy,
@@ -10,6 +12,7 @@ from app.core.errors import (
     StorageInconsistency,
     StorageUnavailable,
     Unauthorized,
+    UserForgotten,
 )
 from app.core.types import Uuid
 from app.identity import accounts, sessions
@@ -27,6 +30,7 @@ from app.identity.login_schemas import (
 )
 from app.identity.passwords import Passwords
 from app.identity.schemas import SubjectQuery
+from app.identity.sources import mark_as_known, source_of
 from app.identity.throttle import Throttle
 from app.web.paging import Pager
 from app.web.permissions import ADMINISTRATOR, ANY_CREDENTIAL, PUBLIC
@@ -43,17 +47,24 @@ _DANA = {"username": "dana", "password": "pale-otter-lamp"}
     PUBLIC,
     refusals=[InvalidLogin, LoginRateLimited, LoginBusy, StorageInconsistency, StorageUnavailable],
     example={"tenant_id": "acme", **_DANA},
+    response=LoginSessionResponse,
     max_body_bytes=_MAX_BODY_BYTES,
 )
-async def login_start_session(call: Call, body: LoginRequest) -> LoginSessionResponse:
+async def login_start_session(call: Call, body: LoginRequest) -> Response:
     """Log in.
 
     The session acts as the account's credential for 15 minutes, and cannot be renewed. Five wrong
-    passwords in a row lock the account for 5 minutes.
+    passwords in a row lock the account for 5 minutes against the address that sent them. A client
+    that sends back the cookie of an earlier login is counted apart from others at its address.
     """
-    address = call.client.host if call.client else None
-    call.service.component(Throttle).admit(address, body.tenant_id, body.username)
-    return LoginSessionResponse(session=await log_in(call.service, body))
+    source = source_of(call, body)
+    with call.service.component(Throttle).attempt(source, body.tenant_id, body.username):
+        session = await log_in(call.service, body, source)
+    response = Response(
+        encode(LoginSessionResponse(session=session)), media_type="application/json"
+    )
+    mark_as_known(call, body, response)
+    return response
 
 
 @router.post("/logout", ANY_CREDENTIAL)
@@ -72,14 +83,14 @@ async def login_end_session(call: Call) -> LogoutResponse:
     "/login-accounts",
     ADMINISTRATOR,
     status=201,
-    refusals=[RevisionConflict, LoginBusy],
+    refusals=[RevisionConflict, UserForgotten, LoginBusy],
     example={**_DANA, "credential_id": "3f2b8c1e-7a54-4d09-9c6b-5e1d2a7f4b80"},
     max_body_bytes=_MAX_BODY_BYTES,
 )
 async def login_create_account(call: Call, body: LoginAccountCreateRequest) -> LoginAccountResponse:
-    """Create a login account for a credential."""
+    """Create a login account, for a key that exists or with a new one."""
     password_hash = await call.service.component(Passwords).hash(body.password)
-    account = await accounts.create(call.caller, body.username, password_hash, body.credential_id)
+    account = await accounts.create(call.caller, body, password_hash)
     return LoginAccountResponse(account=account)
 
 
@@ -96,7 +107,8 @@ async def login_list_accounts(
         found = await accounts.page(
             reader, query.subject_id, after=pager.after, limit=pager.fetch_limit
         )
-    items, cursor = pager.cut(found, lambda account: account.username)
+        shown = await accounts.with_status(reader, found)
+    items, cursor = pager.cut(shown, lambda account: account.username)
     return LoginAccountPageResponse(page=LoginAccountPage(items=items, next_cursor=cursor))
 
 
@@ -105,7 +117,8 @@ async def login_read_account(call: Call, id: Uuid) -> LoginAccountResponse:
     """Read a login account."""
     async with call.caller.company.read() as reader:
         _, account = await accounts.load(reader, id)
-    return LoginAccountResponse(account=account)
+        (shown,) = await accounts.with_status(reader, [account])
+    return LoginAccountResponse(account=shown)
 
 
 @router.post(
@@ -120,7 +133,7 @@ async def login_change_password(
 ) -> LoginAccountResponse:
     """Set an account's password.
 
-    This ends its sessions and lifts its lockout.
+    This ends its sessions and lifts its lockouts.
     """
     password_hash = await call.service.component(Passwords).hash(body.password)
     account = await accounts.change_password(call.caller, id, body.expected_revision, password_hash)

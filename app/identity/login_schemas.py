@@ -1,19 +1,21 @@
 import re
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 from pydantic.json_schema import JsonSchemaValue
 
 from app.core.bounds import invalid
 from app.core.scope import ActingAccount
 from app.core.types import U64, Millis, Model, Name, Rule, Uuid
+from app.identity.schemas import Credential, CredentialSpec
 from app.web.paging import Paged
 from app.web.schemas import ApiRequest, ApiResponse
 
 LoginAccountAction = Literal[
     "login_account_created", "login_password_changed", "login_account_disabled"
 ]
+LoginAccountStatus = Literal["enabled", "disabled", "key_revoked", "key_expired"]
 
 _MAX_PASSWORD_BYTES = 1024
 _FORGOTTEN_USERNAME = re.compile(r"[0-9a-f]{64}:[0-9a-f-]{36}")
@@ -61,7 +63,7 @@ class LoginAccountEvent(Model):
     at_millis: Millis
 
 
-class LoginAccount(Model):
+class StoredAccount(Model):
     id: Uuid
     username: Name
     authority: LoginAccountAuthority
@@ -70,6 +72,20 @@ class LoginAccount(Model):
     revision: U64
     disabled_at_millis: Millis | None
     history: list[LoginAccountEvent]
+
+
+class LoginAccount(StoredAccount):
+    status: LoginAccountStatus
+    """Only an account that is `enabled` can log in."""
+
+    @classmethod
+    def of(cls, account: StoredAccount, key: Credential, now: int) -> Self:
+        status: LoginAccountStatus = "enabled"
+        if account.disabled_at_millis is not None:
+            status = "disabled"
+        elif not key.is_live(now):
+            status = "key_expired" if key.revoked_at_millis is None else "key_revoked"
+        return cls.model_construct(**dict(account), status=status)
 
 
 class LoginSession(Model):
@@ -83,7 +99,16 @@ class LoginSession(Model):
 class LoginAccountCreateRequest(ApiRequest):
     username: Name
     password: NewPassword
-    credential_id: Uuid
+    credential_id: Uuid | None = None
+    """The key that the account acts as. Send this or `spec`."""
+    spec: CredentialSpec | None = None
+    """A key to issue with the account. Its secret is never shown."""
+
+    @model_validator(mode="after")
+    def _one_key(self) -> Self:
+        if (self.credential_id is None) == (self.spec is None):
+            raise invalid("must say what the account may do, with one of credential_id and spec")
+        return self
 
     @field_validator("username")
     @classmethod

@@ -4,16 +4,16 @@ from fastapi import Query
 
 from app.core.errors import RevisionConflict, UserForgotten
 from app.core.types import Uuid
-from app.identity import credentials
+from app.identity import credentials, key_listing
 from app.identity.schemas import (
     CredentialAuthorityRequest,
     CredentialIssueRequest,
     CredentialPage,
     CredentialPageResponse,
+    CredentialQuery,
     CredentialResponse,
     CredentialRevisionRequest,
     CredentialSecretResponse,
-    SubjectQuery,
 )
 from app.web.examples import SCOPE
 from app.web.paging import Pager
@@ -46,15 +46,13 @@ async def credential_issue(call: Call, body: CredentialIssueRequest) -> Credenti
 
 @router.get("/credentials", ADMINISTRATOR)
 async def credential_list(
-    call: Call, query: Annotated[SubjectQuery, Query()]
+    call: Call, query: Annotated[CredentialQuery, Query()]
 ) -> CredentialPageResponse:
-    """List credentials by id, revoked ones included."""
-    pager = Pager(call, query, "credentials", query.subject_id)
+    """List credentials, by id or the newest first."""
+    pager = Pager(call, query, "credentials", query.subject_id, query.status, query.order)
     async with call.caller.company.read() as reader:
-        found = await credentials.page(
-            reader, query.subject_id, after=pager.after, limit=pager.fetch_limit
-        )
-    items, cursor = pager.cut(found, lambda credential: credential.id)
+        found = await key_listing.page(reader, query, after=pager.after, limit=pager.fetch_limit)
+    items, cursor = pager.cut(found, key_listing.position_of)
     return CredentialPageResponse(page=CredentialPage(items=items, next_cursor=cursor))
 
 

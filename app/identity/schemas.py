@@ -13,6 +13,8 @@ from app.web.schemas import ApiQuery, ApiRequest, ApiResponse
 CredentialAction = Literal[
     "bootstrapped", "issued", "rotated", "revoked", "scope_authority_changed"
 ]
+CredentialStatus = Literal["active", "expired", "revoked"]
+CredentialOrder = Literal["id", "newest"]
 
 NO_POLICY_FOR_ADMINISTRATORS = "a credential with credential_admin cannot have a scope_policy"
 
@@ -85,6 +87,12 @@ class CredentialAuthorityRequest(ApiRequest):
 
 class SubjectQuery(Paging, ApiQuery):
     subject_id: Name | None = None
+
+
+class CredentialQuery(SubjectQuery):
+    status: CredentialStatus | None = None
+    """A key that is both revoked and past its expiry is `revoked`."""
+    order: CredentialOrder = "id"
 
 
 class CredentialResponse(ApiResponse):

@@ -1,8 +1,10 @@
 from typing import NamedTuple
 
+import orjson
 import sqlalchemy as sa
 
-from app.store import UNSEALED, Chained, Operational, Seal, index
+from app.core.types import MAX_I64
+from app.store import UNSEALED, Chained, Derived, Operational, Seal, index
 
 
 class CredentialRow(NamedTuple):
@@ -21,6 +23,32 @@ CREDENTIALS = Chained(
     key=("id",),
     isolated=False,
     personal=False,
+)
+
+
+class ListedKey(NamedTuple):
+    issued_at: int
+    id: str
+    subject_id: str
+    revoked: int
+    expires_at: int
+
+
+def _listed(row: CredentialRow) -> list[ListedKey]:
+    key = orjson.loads(row.body)
+    revoked = int(key["revoked_at_millis"] is not None)
+    expires_at = key["spec"]["expires_at_millis"] or MAX_I64
+    return [ListedKey(key["history"][0]["at_millis"], row.id, row.subject_id, revoked, expires_at)]
+
+
+LISTED_KEYS = Derived(
+    "listed_keys",
+    ListedKey,
+    index("listed_keys_by_id", "id"),
+    index("listed_keys_by_subject", "subject_id", "issued_at", "id"),
+    key=ListedKey._fields,
+    source=CREDENTIALS,
+    derive=_listed,
 )
 
 
@@ -69,9 +97,11 @@ LOGIN_SESSIONS = Operational(
 
 class LockoutRow(NamedTuple):
     account_id: str
+    source: bytes
     failures: int
     """Wrong passwords in a row since the last success or lock."""
+    failed_at: int
     locked_until: int
 
 
-LOCKOUTS = Operational("login_lockouts", LockoutRow, key=("account_id",), in_images=False)
+LOCKOUTS = Operational("login_lockouts", LockoutRow, key=("account_id", "source"), in_images=False)

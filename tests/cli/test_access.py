@@ -5,6 +5,7 @@ import pytest
 from tests.cli.support import at_terminal, output, rows
 from tests.support.api import Client, refused, succeeded
 from tests.support.processes import failed, printed
+from tests.support.stored import unchanged
 
 PASSWORD = " pale ötter lamp "
 
@@ -62,15 +63,36 @@ async def test_an_account_is_created_given_a_password_and_disabled(run, company,
     ids=["none", "short", "long", "not-utf-8"],
 )
 async def test_a_bad_password_makes_no_account(run, typed, naming):
-    failed(await run("account", "create", "dana", stdin=typed), naming)
+    failed(await run("account", "create", "dana", "--admin", stdin=typed), naming)
     assert rows(await run("account", "list")) == []
 
 
+async def test_an_account_must_be_told_what_it_may_do(run, company, dana):
+    async with unchanged(company):
+        for options in ((), ("--admin", "--key", dana.credential["id"])):
+            failed(await run("account", "create", "erin", *options, stdin=b"slow-heron"), "--admin")
+
+
+async def test_a_taken_username_leaves_no_key(run, company):
+    printed(await run("account", "create", "erin", "--admin", stdin=b"slow-heron"))
+
+    async with unchanged(company):
+        assert (
+            "taken"
+            in (await run("account", "create", "erin", "--admin", stdin=b"slow-heron")).stderr
+        )
+
+
 async def test_a_terminal_asks_twice_for_the_password_and_never_shows_it(variables, company):
-    with at_terminal(variables, "account", "create", "ops") as terminal:
+    with at_terminal(variables, "account", "create", "ops", "--admin") as terminal:
         terminal.answer("Password: ", PASSWORD + "\n")
         terminal.answer("confirmation: ", PASSWORD + "\n")
         assert terminal.finish() == 0
     assert "lamp" not in terminal.screen
     account = succeeded(await log_in(company, "ops", PASSWORD))["session"]["account"]
-    assert account["credential_id"] == company.admin.credential["id"]
+    key = succeeded(await company.admin.get(f"/credentials/{account['credential_id']}"))
+    spec = key["credential"]["spec"]
+    assert (spec["subject_id"], spec["capabilities"]) == (
+        "ops",
+        ["policy_admin", "credential_admin"],
+    )

@@ -22,6 +22,14 @@ async def replica(running):
 
 
 @pytest.fixture
+async def client_at(running):
+    """Makes clients of one new service, each at the given address and with its own cookies."""
+    app = create_app(running.deployment.settings(), running.store)
+    async with app.router.lifespan_context(app):
+        yield lambda address: http_client(transport=httpx.ASGITransport(app, client=(address, 1)))
+
+
+@pytest.fixture
 async def http(replica):
     return await replica()
 

@@ -8,8 +8,10 @@ from app.demo.client import Client as DemoClient
 from app.demo.login import create_login
 from app.identity.credentials import bootstrap_again
 from app.identity.tables import ACCOUNTS
+from tests.erasure.support import forget
 from tests.identity.logins import PASSWORD, attempt, create_account, log_in, works
 from tests.support.api import refused, succeeded
+from tests.support.stored import unchanged
 
 
 async def try_create(company, key, **members):
@@ -29,6 +31,7 @@ async def test_an_account_keeps_only_an_argon2id_hash(company, dana):
         "credential_id": dana.credential["id"],
         "revision": 1,
         "disabled_at_millis": None,
+        "status": "enabled",
         "history": [
             {
                 "revision": 1,
@@ -41,6 +44,48 @@ async def test_an_account_keeps_only_an_argon2id_hash(company, dana):
     (row,) = await company.rows(ACCOUNTS)
     assert row.password_hash.startswith("$argon2id$v=19$m=19456,t=2,p=1$")
     assert PASSWORD not in repr(await company.dump())
+
+
+async def test_an_account_comes_with_its_new_key_or_neither_does(company, http, dana):
+    spec = {"subject_id": "erin", "capabilities": ["policy_admin"], "grants": []}
+
+    created = await try_create(company, dana, credential_id=None, spec=spec)
+
+    assert "llk1_" not in created.text
+    own = succeeded(await (await log_in(http, company)).get("/identity"))["credential"]
+    assert own["id"] == succeeded(created)["account"]["credential_id"]
+    assert spec.items() <= own["spec"].items()
+    async with unchanged(company):
+        taken = await try_create(company, dana, credential_id=None, spec=spec)
+        refused(taken, 409, "revision_conflict", naming="username")
+        for members in ({"spec": spec}, {"credential_id": None}):
+            refused(
+                await try_create(company, dana, **members), 400, naming="credential_id and spec"
+            )
+
+
+async def test_no_account_brings_back_a_forgotten_name(company, dana):
+    await forget(company, "erin")
+    spec = {"subject_id": "erin", "capabilities": ["policy_admin"], "grants": []}
+
+    refused(await try_create(company, dana, username="erin"), 410)
+    refused(await try_create(company, dana, credential_id=None, spec=spec), 410)
+
+
+async def test_the_status_says_why_an_account_cannot_log_in(company, dana, monkeypatch):
+    expiry = now_millis() + 3_600_000
+    revoked, expiring = await company.key(), await company.key(expires_at_millis=expiry)
+    keys = {"disabled": revoked, "enabled": dana, "key_expired": expiring, "key_revoked": revoked}
+    made = {name: await create_account(company, key, name) for name, key in keys.items()}
+    await company.admin.ok(f"/login-accounts/{made['disabled']['id']}/disable", expected_revision=1)
+    await company.admin.ok(f"/credentials/{revoked.credential['id']}/revoke", expected_revision=1)
+    monkeypatch.setattr("app.identity.accounts.now_millis", lambda: expiry)
+
+    listed = succeeded(await company.admin.get("/login-accounts"))["page"]["items"]
+
+    assert [account["status"] for account in listed] == list(keys)
+    read = await company.admin.get(f"/login-accounts/{made['key_revoked']['id']}")
+    assert succeeded(read)["account"] == listed[-1]
 
 
 async def test_bad_input_is_refused_by_name_and_never_echoed(company, dana):

@@ -140,6 +140,41 @@ async def test_a_key_fails_from_the_millisecond_of_its_expiry(company, monkeypat
         assert await works(key) == expected
 
 
+async def test_keys_are_listed_newest_first_and_by_status(company, monkeypatch):
+    start = now_millis()
+    ids = []
+    for nth in range(1, 7):
+        # Two of them share a millisecond with another.
+        monkeypatch.setattr("app.store.write.now_millis", lambda nth=nth: start + 1 + nth // 2)
+        key = await company.key(f"user-{nth % 2}", expires_at_millis=start + nth * 3_600_000)
+        ids.append((nth // 2, key.credential["id"]))
+    first, second, third = (key_id for _, key_id in ids[:3])
+    for key_id in (first, third):
+        await company.admin.ok(f"/credentials/{key_id}/revoke", expected_revision=1)
+    monkeypatch.setattr("app.identity.key_listing.now_millis", lambda: start + 2 * 3_600_000)
+
+    async def listed(**filters):
+        found, cursor = [], {}
+        while True:
+            reply = await company.admin.get("/credentials", limit=1, **filters, **cursor)
+            page = succeeded(reply)["page"]
+            found += [key["id"] for key in page["items"]]
+            if page["next_cursor"] is None:
+                return found
+            cursor = {"cursor": page["next_cursor"]}
+
+    newest = [key_id for _, key_id in sorted(ids, reverse=True)] + [company.admin.credential["id"]]
+    assert await listed(order="newest") == newest
+    assert await listed(order="newest", status="active") == [
+        key_id for key_id in newest if key_id not in (first, second, third)
+    ]
+    assert await listed(status="expired") == [second]
+    assert await listed(status="revoked") == sorted([first, third])
+    assert await listed(order="newest", status="revoked", subject_id="user-1") == [third, first]
+    assert await listed(status="revoked", subject_id="user-0") == []
+    refused(await company.admin.get("/credentials", status="dead"), 400, naming="status")
+
+
 async def test_rotation_keeps_the_id_and_the_spec_and_ends_the_old_secret(company, dana):
     rotated = succeeded(await change(company.admin, dana, "rotate", 1))
 

@@ -109,6 +109,7 @@ async def test_the_export_shows_keys_and_accounts_without_secrets(company, dana,
     async with company.store.read() as reader:
         exported = [each async for each in export_identities(reader, Person("dana"))]
 
+    del account["status"]
     assert [(each.label, each.row.model_dump(), each.erased) for each in exported] == [
         ("credentials", dana.credential, False),
         ("accounts", account, False),

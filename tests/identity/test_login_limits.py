@@ -9,7 +9,7 @@ from argon2 import PasswordHasher, extract_parameters
 from app.core.clock import now_millis
 from app.identity.passwords import MAX_WAITING, THREADS
 from app.identity.tables import LOCKOUTS, LOGIN_SESSIONS
-from app.identity.throttle import AttemptCounter
+from app.identity.throttle import FailureCounter
 from tests.identity.logins import PASSWORD, attempt, create_account, log_in
 from tests.support.api import refused, succeeded
 
@@ -165,20 +165,86 @@ async def test_a_password_that_changes_during_a_login_opens_nothing(
     refused(await login, 401, "invalid_login")
 
 
-async def test_the_ninth_attempt_for_a_username_is_throttled_successes_included(
-    company, other_company, http, account
-):
-    for response in await asyncio.gather(*(attempt(http, company.id) for _ in range(8))):
-        succeeded(response)
+async def test_good_logins_are_not_throttled(company, http, account):
+    for _ in range(2):
+        for response in await asyncio.gather(*(attempt(http, company.id) for _ in range(10))):
+            succeeded(response)
 
-    refused(await attempt(http, company.id), 429, "login_rate_limited", naming="username")
+
+@pytest.mark.parametrize("username", ["dana", "nobody"])
+async def test_the_ninth_failure_for_a_username_is_throttled_known_or_not(
+    company, other_company, http, account, username
+):
+    await fail(http, company, 8, username)
+
+    refused(await attempt(http, company.id, username), 429, "login_rate_limited", naming="username")
     refused(await attempt(http, company.id, "erin"), 401)
-    refused(await attempt(http, other_company.id), 401)
+    refused(await attempt(http, other_company.id, username), 401)
+
+
+async def test_a_stranger_locks_out_only_their_own_address(company, client_at, account):
+    stranger = client_at("192.0.2.1")
+    await fail(stranger, company, 5)
+
+    await log_in(client_at("192.0.2.2"), company)
+
+    refused(await attempt(stranger, company.id), 401, "invalid_login")
+    await fail(stranger, company, 2)
+    refused(await attempt(stranger, company.id), 429)
+    await log_in(client_at("192.0.2.2"), company)
+    assert "192.0.2" not in repr(await company.dump())
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("2001:db8::1", "2001:db8::2"), ("::ffff:192.0.2.1", "192.0.2.1")]
+)
+async def test_another_address_of_one_subscriber_gains_no_guess(
+    company, client_at, account, first, second
+):
+    await fail(client_at(first), company, 5)
+
+    refused(await attempt(client_at(second), company.id), 401)
+    for elsewhere in ("2001:db8:1::1", "::ffff:192.0.2.2"):
+        await log_in(client_at(elsewhere), company)
+
+
+async def test_a_client_that_logged_in_before_is_told_from_a_stranger_at_its_address(
+    company, client_at, dana, account
+):
+    await create_account(company, dana, "mallory")
+    person, stranger = client_at("192.0.2.1"), client_at("192.0.2.1")
+    await log_in(person, company)
+    await log_in(stranger, company, "mallory")
+
+    await fail(stranger, company, 8)
+
+    refused(await attempt(stranger, company.id), 429)
+    await log_in(person, company)
+    await fail(person, company, 5)
+    refused(await attempt(person, company.id), 401)
+
+
+async def test_a_crowd_of_addresses_gets_one_guess_each_and_locks_nobody_else_out(
+    company, client_at, account, monkeypatch
+):
+    start = now_millis()
+    monkeypatch.setattr("app.store.write.now_millis", lambda: start)
+    crowd = [client_at(f"192.0.2.{nth}") for nth in range(10)]
+    for guesser in crowd:
+        await fail(guesser, company, 1)
+
+    await log_in(client_at("198.51.100.1"), company)
+    monkeypatch.setattr("app.store.write.now_millis", lambda: start + 599_999)
+    refused(await attempt(crowd[-1], company.id), 401)
+
+    monkeypatch.setattr("app.store.write.now_millis", lambda: start + 3_600_000)
+    await log_in(crowd[-1], company)
+    assert await company.rows(LOCKOUTS) == []
 
 
 @pytest.mark.sqlite
 @pytest.mark.parametrize(("proxies", "status"), [(None, 429), ("127.0.0.1", 401)])
-async def test_an_address_has_120_attempts_and_only_a_trusted_proxy_forwards_one(
+async def test_an_address_has_120_failures_and_only_a_trusted_proxy_forwards_one(
     deployment, serve, proxies, status
 ):
     http = (await serve(deployment.configured(trusted_proxies=proxies))).http
@@ -186,30 +252,34 @@ async def test_an_address_has_120_attempts_and_only_a_trusted_proxy_forwards_one
     async def forwarded(address, username):
         return await attempt(http, "absent", username, headers={"X-Forwarded-For": address})
 
-    for _ in range(119):
-        await forwarded("192.0.2.1", "one")
+    for batch in range(7):
+        await asyncio.gather(*(forwarded("192.0.2.1", f"{batch}-{nth}") for nth in range(17)))
     refused(await forwarded("192.0.2.1", "two"), 401)
 
     refused(await forwarded("192.0.2.1", "three"), 429, naming="address")
     refused(await forwarded("192.0.2.2", "three"), status)
 
 
-def test_a_window_lasts_60_seconds_from_its_first_attempt():
-    counter = AttemptCounter(2)
+def test_a_window_lasts_60_seconds_from_its_first_failure():
+    counter, admitted = FailureCounter(2), []
 
-    admitted = [counter.admits("dana", now) for now in (0, 30, 59.9, 60, 61, 62)]
+    for now in (0, 30, 59.9, 60, 61, 62):
+        admitted.append(counter.admits("dana", now))
+        counter.count("dana", now)
 
     assert admitted == [True, True, False, True, True, False]
 
 
 def test_the_throttle_has_bounded_memory():
-    counter = AttemptCounter(1, max_keys=100)
+    counter = FailureCounter(1, max_keys=100)
 
-    assert all(counter.admits(key, 0) for key in range(1000))
+    for key in range(1000):
+        counter.count(key, 0)
+
     assert len(counter) == 100
     assert not counter.admits(999, 1)
     assert counter.admits(999, 60)
-    assert len(counter) == 1
+    assert len(counter) == 0
 
 
 @pytest.mark.sqlite

@@ -7,7 +7,7 @@ from uuid import UUID
 
 import typer
 
-from app.cli.common import Yes, confirm, print_json, tell
+from app.cli.common import Yes, confirm, print_json, require_name, tell
 from app.cli.remote.options import Json, JsonLines, Limit
 from app.cli.remote.service import Service, connect
 from app.cli.remote.tables import Columns, print_listing
@@ -23,6 +23,7 @@ Username = Annotated[str, typer.Argument(metavar="USERNAME", help="The name to l
 
 # Past any password that the service takes, so that it is the service that refuses a long one.
 _LONGEST_LINE = 2048
+_ADMINISTRATOR = ["policy_admin", "credential_admin"]
 
 
 @account_commands.command()
@@ -30,26 +31,34 @@ def create(
     username: Username,
     key: Annotated[
         UUID | None,
-        typer.Option(
-            metavar="ID",
-            help="The key that the account acts as. By default the one in LEDGER_TOKEN, which "
-            "makes it an administrator's.",
-        ),
+        typer.Option(metavar="ID", help="Let the account do what this key may."),
     ] = None,
+    admin: Annotated[
+        bool,
+        typer.Option("--admin", help="Give it full control of the company, by a key of its own."),
+    ] = False,
 ) -> None:
-    """Create an account, and print it.
+    """Create an account, and print it. Say what it may do, with --key or --admin.
 
     The password is asked for on a terminal, and is otherwise the first line of standard input.
     """
-    with connect() as service:
-        acts_as = service.get("/identity" if key is None else f"/credentials/{key}")["credential"]
-        answer = service.post(
-            "/login-accounts", username=username, password=_password(), credential_id=acts_as["id"]
+    if admin == (key is not None):
+        raise InvalidRequest(
+            "say what the account may do, with one of --key ID (see `learning-ledger key issue`) "
+            "and --admin"
         )
+    require_name(username, "USERNAME")
+    with connect() as service:
+        # Whatever can be refused without the password comes before the question for it.
+        checked = service.get("/identity" if admin else f"/credentials/{key}")["credential"]
+        spec = {"subject_id": username, "capabilities": _ADMINISTRATOR, "grants": []}
+        acts_as = {"spec": spec} if admin else {"credential_id": checked["id"]}
+        answer = service.post("/login-accounts", username=username, password=_password(), **acts_as)
     print_json(answer)
+    capabilities = _ADMINISTRATOR if admin else checked["spec"]["capabilities"]
     tell(
-        f"{username} can log in to the company {acts_as['tenant_id']} at {service.url}/console, "
-        f"and acts as {acts_as['spec']['subject_id']}."
+        f"{username} can log in to the company {checked['tenant_id']} at {service.url}/console, "
+        f"with {', '.join(capabilities)}."
     )
 
 
@@ -58,7 +67,7 @@ def list_accounts(limit: Limit = None, as_json: JsonLines = False) -> None:
     """List the accounts, disabled ones included."""
     columns: Columns = {
         "username": itemgetter("username"),
-        "state": lambda account: "enabled" if account["disabled_at_millis"] is None else "disabled",
+        "state": itemgetter("status"),
         "key": itemgetter("credential_id"),
     }
     with connect() as service:
@@ -69,7 +78,7 @@ def list_accounts(limit: Limit = None, as_json: JsonLines = False) -> None:
 
 @account_commands.command()
 def password(username: Username, as_json: Json = False) -> None:
-    """Set a new password, which also ends the account's sessions and its lockout."""
+    """Set a new password, which also ends the account's sessions and its lockouts."""
     with connect() as service:
         answer = _change(service, _find(service, username), "password", password=_password())
     conclude(answer, f"{username} has a new password.", as_json=as_json)

@@ -45,7 +45,7 @@ def list_keys(
     limit: Limit = None,
     as_json: JsonLines = False,
 ) -> None:
-    """List the keys, revoked ones included."""
+    """List the keys, the newest first, revoked ones included."""
     columns: Columns = {
         "id": itemgetter("id"),
         "subject": lambda key: key["spec"]["subject_id"],
@@ -55,7 +55,7 @@ def list_keys(
     if subject is not None:
         require_name(subject, "--subject")
     with connect() as service:
-        keys = service.get_all("/credentials", subject_id=subject)
+        keys = service.get_all("/credentials", subject_id=subject, order="newest")
         print_listing(keys, columns, as_json=as_json, limit=limit)
 
 
