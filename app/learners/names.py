@@ -1,6 +1,7 @@
 """Whether the company knows a project, an agent or a user, and which one may have been meant."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from functools import partial
 from typing import Annotated, Literal
 
 import sqlalchemy as sa
@@ -13,7 +14,7 @@ from app.identity.authority import CredentialSelectOnly
 from app.identity.schemas import CredentialSpec
 from app.identity.tables import CREDENTIALS
 from app.learners.tables import CHANGES
-from app.store import LIMIT, Company, Person, Reader, Statement
+from app.store import COMPANY, LIMIT, Company, Person, Reader, Statement
 from app.store.ledger import HEADS
 from app.store.tables import FREEZES
 
@@ -36,8 +37,8 @@ _KEYS_AT_ONCE = 100
 class _NameColumn:
     """A column that holds names."""
 
-    def __init__(self, column: sa.Column[str], of_company: sa.ColumnElement[bool]) -> None:
-        names = sa.select(column).where(of_company)
+    def __init__(self, column: sa.Column[str]) -> None:
+        names = sa.select(column).where(column.table.c.company_id == COMPANY)
         self._one = Statement(names.where(column == sa.bindparam("name")).limit(LIMIT))
         self._next = Statement(
             names.where(column > sa.bindparam("after")).order_by(column).limit(LIMIT)
@@ -58,17 +59,39 @@ class _NameColumn:
 # A note's chain may name neither the project nor the agent that wrote it, but its changes do.
 _COLUMNS: dict[NameField, list[_NameColumn]] = {
     "project_id": [
-        _NameColumn(HEADS.c.namespace, HEADS.of_company),
-        _NameColumn(CHANGES.c.project_id, CHANGES.of_company),
+        _NameColumn(HEADS.c.namespace),
+        _NameColumn(CHANGES.c.project_id),
     ],
     "agent_id": [
-        _NameColumn(HEADS.c.agent_key, HEADS.of_company),
-        _NameColumn(CHANGES.c.agent_id, CHANGES.of_company),
-        _NameColumn(FREEZES.c.agent_key, FREEZES.of_company),
+        _NameColumn(HEADS.c.agent_key),
+        _NameColumn(CHANGES.c.agent_id),
+        _NameColumn(FREEZES.c.agent_key),
     ],
     "user_id": [
-        _NameColumn(HEADS.c.user_id, HEADS.of_company),
-        _NameColumn(CREDENTIALS.c.subject_id, CREDENTIALS.of_company),
+        _NameColumn(HEADS.c.user_id),
+        _NameColumn(CREDENTIALS.c.subject_id),
+    ],
+}
+
+
+def _in_project(project: sa.ColumnElement[str], column: sa.Column[str]) -> Statement:
+    found = sa.select(column).where(
+        column.table.c.company_id == COMPANY,
+        project == sa.bindparam("project_id"),
+        column == sa.bindparam("name"),
+    )
+    return Statement(found.limit(LIMIT))
+
+
+_IN_PROJECT = {
+    "agent_id": [
+        _in_project(HEADS.c.namespace, HEADS.c.agent_key),
+        _in_project(CHANGES.c.project_id, CHANGES.c.agent_id),
+    ],
+    "user_id": [
+        _in_project(HEADS.c.namespace, HEADS.c.user_id),
+        # As an expression, so that the user's changes are read and not the project's.
+        _in_project(CHANGES.c.project_id + "", CHANGES.c.user_id),
     ],
 }
 
@@ -104,11 +127,15 @@ async def check_names(
         for field, name in given.items():
             if name is None:
                 continue
-            if await _is_known(reader, field, name) and await sees(reader, field, name):
+            if not (await _is_known(reader, field, name) and await sees(reader, field, name)):
+                known, among = False, sees
+            elif project_id and not await _is_in(project_id, reader, field, name):
+                # Another project's "Omar" must not hide this one's "omar".
+                among = partial(_is_seen_in, project_id, sees)
+            else:
                 continue
-            known = False
             if not exact:
-                matches += [(field, near) for near in await _near(reader, field, name, sees)]
+                matches += [(field, near) for near in await _near(reader, field, name, among)]
     if matches:
         raise NearMatch(matches)
     return known
@@ -119,6 +146,21 @@ async def _is_known(reader: Reader, field: NameField, name: str) -> bool:
         if await column.holds(reader, name):
             return True
     return any([name in names async for names in _granted(reader, field)])
+
+
+async def _is_in(project_id: str, reader: Reader, field: NameField, name: str) -> bool:
+    if field == "project_id":
+        return True
+    for statement in _IN_PROJECT[field]:
+        if await reader.fetch(statement, project_id=project_id, name=name, limit=1):
+            return True
+    return False
+
+
+async def _is_seen_in(
+    project_id: str, sees: Sight, reader: Reader, field: NameField, name: str
+) -> bool:
+    return await _is_in(project_id, reader, field, name) and await sees(reader, field, name)
 
 
 async def _near(reader: Reader, field: NameField, name: str, sees: Sight) -> list[str]:

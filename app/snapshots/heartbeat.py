@@ -111,7 +111,8 @@ async def _due(reader: Reader, size: int, settings: Settings, now: int) -> _Due 
     if changed and (await _taken_this_beat(reader, settings, now) or await _outrun(reader, size)):
         return None
     cutoff = int(max(0, now - settings.snapshot_days * _DAY_MILLIS))
-    expired = await queries.of_heartbeat(reader, 0, cutoff, limit=MOST_PRUNED)
+    # The last one before the cutoff stays: it alone can undo the first write after it.
+    expired = (await queries.of_heartbeat(reader, 0, cutoff, limit=MOST_PRUNED + 1))[:-1]
     return _Due(changed, expired, max(covered, size)) if changed or expired else None
 
 

@@ -20,7 +20,7 @@ from app.store.documents import DocumentKey
 from app.store.ledger import LEDGER
 from app.store.tables import LEAVES, SEAL_QUEUE
 
-BATCH = 100
+BATCH = 20
 
 _ROWS_SINCE = sa.union_all(
     sa.select(LEAVES.c.row_id).where(LEAVES.of_company, LEAVES.c.position >= sa.bindparam("size")),

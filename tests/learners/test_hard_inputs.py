@@ -6,6 +6,7 @@ from app.store import Learner
 from app.store.documents import DocumentKey
 from tests.support.api import SHARED, refused, succeeded
 from tests.support.learners import Learning, learner_target, proposed
+from tests.support.notes import Shelf
 
 
 def incompressible(size, seed):
@@ -57,13 +58,15 @@ async def test_every_id_at_its_limit_is_stored_and_listed(running):
         await learner.join(long, persona_id=long, conversation_ids=[long], brain_ids=[long])
         change = await learner.kept(request_id=long, subject=long, session_id=long)
         visit = await learner.about(visitor).pending(kind="external", session_id=long)
-        await company.admin.ok(
-            "/company/freezes", target=learner_target(user, scope), mode="frozen"
-        )
+        await Shelf(host, "user", project, name, user).save("note")
+        for reason in ("First.", "Second."):
+            target = learner_target(user, scope)
+            await company.admin.ok("/company/freezes", target=target, mode="frozen", reason=reason)
 
         assert list(await learner.docs()) == [long]
-        assert await company.admin.pages("/company/changes/query", limit=1) == [visit, change]
-        assert len(await company.admin.pages("/company/learners/query", limit=1)) == 2
+        _, *queued = await company.admin.pages("/company/changes/query", limit=1)
+        assert queued == [visit | {"if_kept": queued[0]["if_kept"]}, change]
+        assert len(await company.admin.pages("/company/learners/query", limit=1)) == 3
 
 
 async def test_nul_is_kept_in_text_and_refused_in_ids(company, ana):

@@ -77,6 +77,21 @@ async def test_a_name_is_known_from_a_key_a_freeze_or_a_note_alone(company):
         assert meant(await freeze(company, target | {field: name.upper()})) == [(field, name)]
 
 
+async def test_a_name_in_another_project_hides_no_typing_error(company, agent):
+    await agent.about("omar").kept()
+    await agent.about("Omar", project_id="support", agent_id="Clerk").kept()
+    await agent.about("ana", project_id="support").kept()
+
+    typed = learner_target("Omar") | {"agent_id": "Clerk"}
+    assert meant(await freeze(company, typed)) == [("agent_id", "clerk"), ("user_id", "omar")]
+    for target in (
+        learner_target("omar"),
+        typed | {"project_id": "support"},
+        learner_target("ana"),
+    ):
+        assert succeeded(await freeze(company, target))["known"]
+
+
 async def test_the_search_passes_every_batch_and_names_five(company, agent, monkeypatch):
     monkeypatch.setattr(names, "_NAMES_AT_ONCE", 2)
     spellings = ["ZOE", "ZOe", "ZoE", "Zoe", "zOE", "zOe"]

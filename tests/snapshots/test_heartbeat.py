@@ -91,14 +91,26 @@ async def test_it_prunes_only_its_own_and_pruning_is_no_change(company, ana, bea
     await take(company)
     await roll_back(company, index=0)
     await beat()
+    await ana.kept()
+    await beat()
     await beat(snapshot_days=1e300)
-    assert await origins(company) == ["heartbeat", "undo", "manual"]
+    newest, *older = await listed(company)
+    assert await origins(company) == ["heartbeat", "heartbeat", "undo", "manual"]
     await beat(snapshot_days=AT_ONCE)
     await beat()
-    assert await origins(company) == ["undo", "manual"]
-    await ana.kept()
+    assert await listed(company) == [newest, *older[1:]]
+
+
+async def test_the_first_write_after_a_long_rest_can_be_rolled_back(company, ana, beat):
+    await ana.kept(after="good")
+    await beat()
     await beat(snapshot_days=AT_ONCE)
-    assert await origins(company) == ["heartbeat", "undo", "manual"]
+    await ana.kept(after="harmful")
+    await beat(snapshot_days=AT_ONCE)
+
+    await roll_back(company, index=1)
+
+    assert await ana.docs() == {"currency": ("good", 3)}
 
 
 async def test_one_company_s_failure_does_not_stop_the_others(fresh, caplog):
