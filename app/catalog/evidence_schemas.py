@@ -9,10 +9,11 @@ from app.catalog.schemas import (
     Listed,
     ScanLimits,
     ScanPage,
+    SoughtText,
     details_of,
 )
 from app.core.bounds import invalid
-from app.core.types import Id, Model, Term
+from app.core.types import Id, Model
 from app.store.records.kind import Address
 from app.web.schemas import ApiRequest
 
@@ -45,7 +46,7 @@ class CompanyLearningEvidenceRef(EvidenceOfResource):
 
 
 class CompanyLearningEvidenceQuery(ScanLimits, EvidenceOfResource):
-    text: Term | None = None
+    text: SoughtText | None = None
     """Looked for in the title, the id and the status, whatever the letter case."""
 
 

@@ -10,7 +10,7 @@ from app.catalog.kinds import RESOURCE_KINDS
 from app.catalog.scan import MAX_PAGE_BYTES, StopReason
 from app.core.bounds import invalid
 from app.core.scope import Namespace, Scope, Visibility
-from app.core.types import U64, Between, Generated, Id, Millis, Model, Name, Term
+from app.core.types import U64, Between, Generated, Id, Millis, Model, Name, Term, Utf8
 from app.store.records.kind import Address, Kind
 from app.web.schemas import ApiRequest, ApiResponse
 
@@ -62,6 +62,9 @@ class CompanyLearningResource(Model):
         return RESOURCE_KINDS[self.kind].at(namespace, self.id)
 
 
+SoughtText = Annotated[str, Utf8(8192, nul=False)]
+
+
 class CompanyLearningFilter(Model):
     """Members are ANDed, and one that is null matches everything."""
 
@@ -70,7 +73,7 @@ class CompanyLearningFilter(Model):
     mission_id: Term | None = None
     visibility: Visibility | None = None
     private_subject_id: Term | None = None
-    text: Term | None = None
+    text: SoughtText | None = None
     """Looked for in the title and the id, whatever the letter case."""
 
     def scope_members(self) -> dict[str, str]:

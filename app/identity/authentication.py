@@ -89,5 +89,6 @@ def _caller(
         ),
         capabilities=frozenset(credential.spec.capabilities),
         covers=credential.spec.covers,
+        covers_project=credential.spec.covers_project,
         login_session_id=session.id if session else None,
     )

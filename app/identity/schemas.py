@@ -42,6 +42,16 @@ class CredentialSpec(Model):
     def covers(self, scope: Scope) -> bool:
         return self.scope_policy.allows(scope) if self.scope_policy else scope in self.grants
 
+    def covers_project(self, project_id: str) -> bool:
+        """Whether it allows the shared scope of any agent there, with no mission."""
+        if policy := self.scope_policy:
+            shared = "shared" in policy.visibilities and policy.allow_unassigned_mission
+            return shared and policy.projects.selects(project_id)
+        return any(
+            (grant.project_id, grant.mission_id, grant.visibility) == (project_id, None, "shared")
+            for grant in self.grants
+        )
+
 
 class CredentialAuthorityChange(Model):
     previous: CredentialAuthority

@@ -1,12 +1,14 @@
 """Whom a request is about, and which changes lie within its reach."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.core.errors import InvalidRequest
 from app.learners.schemas import LearnerRequest
+from app.learners.sight import sight_of
 from app.learners.tables import ChangeRow
-from app.store import Company, Learner, Person, Reader
+from app.store import Learner, Person, Reader
 from app.web.caller import Caller
 
 
@@ -40,14 +42,19 @@ class Reach:
         return self.learner in (change.learner, visited_agent)
 
 
-async def without_forgotten(
-    company: Company, reader: Reader, changes: Sequence[ChangeRow]
-) -> list[ChangeRow]:
-    """A user's own shelf outlives a forget in one project, but is closed to that project."""
-    owners = {
-        change.id: Person(change.user_id, change.project_id)
-        for change in changes
-        if change.kind == "note" and change.user_id
-    }
-    gone = {each for each in set(owners.values()) if await company.has_forgotten(reader, each)}
-    return [change for change in changes if owners.get(change.id) not in gone]
+async def shown_to(caller: Caller, reader: Reader, changes: Sequence[ChangeRow]) -> list[ChangeRow]:
+    """Leaves out the changes to people's own notes that are closed to the caller."""
+    by_learner: defaultdict[Learner, list[ChangeRow]] = defaultdict(list)
+    for change in changes:
+        if change.shelf == "user":
+            by_learner[change.learner].append(change)
+    closed: set[str] = set()
+    for learner, theirs in by_learner.items():
+        assert learner.user_id is not None
+        # A user's own shelf outlives a forget in one project, but is closed to that project.
+        gone = await caller.company.has_forgotten(
+            reader, Person(learner.user_id, learner.project_id)
+        )
+        sight = await sight_of(reader, caller, learner, [change.subject for change in theirs])
+        closed.update(change.id for change in theirs if gone or not sight.shows_change(change))
+    return [change for change in changes if change.id not in closed]

@@ -4,7 +4,7 @@ from itertools import chain
 
 import orjson
 
-from app.learners.access import without_forgotten
+from app.learners.access import shown_to
 from app.learners.queries import ChangeFilter, left_pending, review_queue
 from app.learners.review import present_for_review
 from app.learners.schemas import (
@@ -43,7 +43,7 @@ async def changes(
         if for_administrator:
             items = [await present_for_review(reader, row) for row in rows]
         else:
-            items = [present(row) for row in await without_forgotten(company, reader, rows)]
+            items = [present(row) for row in await shown_to(call.caller, reader, rows)]
     return LearnerChangePage(items=items, next_cursor=cursor)
 
 

@@ -119,7 +119,8 @@ async def learner_query_changes(
     Notes are included. With a shared scope and no `user_id`, so are every learner's changes.
     With a private scope, a key that also has the shared one sees the changes to the project's
     shelf too, and decides those at `/notes/decide`.
-    A page can be short, since it leaves out the own notes of a user whom the project forgot.
+    A page can be short, since it leaves out the own notes of a user whom the project forgot, and
+    those that hold text from a project which a host's key does not cover.
     """
     reach = Reach.of(call.caller, body)
     project_id, agent_id, user_id = reach.learner

@@ -3,7 +3,7 @@
 from app.core.digest import digest
 from app.core.errors import InvalidState
 from app.learners import changes
-from app.learners.access import Reach, without_forgotten
+from app.learners.access import Reach, shown_to
 from app.learners.admin_schemas import LearnerVerdictRequest
 from app.learners.review import require_as_previewed
 from app.learners.schemas import (
@@ -12,6 +12,7 @@ from app.learners.schemas import (
     LearnerProposeRequest,
     LearnerSession,
 )
+from app.learners.sight import require_in_sight
 from app.learners.tables import CHANGES, ChangeRow
 from app.store import Chain, Learner, Reader
 from app.store.joining import Seat, Standing
@@ -68,7 +69,7 @@ async def propose(caller: Caller, learner: Learner, request: LearnerProposeReque
 async def read(caller: Caller, reach: Reach, change_id: str) -> ChangeRow:
     async with caller.company.read() as reader:
         change = await _find(reader, reach, change_id)
-        if change is None or not await without_forgotten(caller.company, reader, [change]):
+        if change is None or not await shown_to(caller, reader, [change]):
             raise changes.no_such_change()
         await changes.check_against_ledger(reader, change)
     return change
@@ -88,6 +89,7 @@ async def decide(caller: Caller, reach: Reach, request: LearnerDecideRequest) ->
         if found is None:
             raise changes.no_such_change()
         change = await changes.require_change(write, found.id)
+        await require_in_sight(write, caller, change.learner, change, request.verdict)
         return await changes.decide(write, change, request.verdict, request.reason)
 
 

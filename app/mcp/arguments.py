@@ -11,7 +11,7 @@ Shelf = Literal["user", "project"]
 
 class Search(Model):
     query: str
-    """Words or a sentence. A note matches if any of the words begins a word of the note."""
+    """Words or a question, at most 8192 bytes. A note matches if any word begins a word of it."""
     shelves: list[Shelf] | None = None
     """By default, both."""
     limit: Annotated[int, Field(ge=1, le=50)] = 5

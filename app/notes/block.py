@@ -1,10 +1,11 @@
 """The block for a system prompt: notes packed into a budget of bytes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from app.learners.schemas import Shelf
-from app.notes.markdown import NOTE_LEVEL, contained
-from app.notes.schemas import Note, NoteBlock, NoteShown
+from app.notes.schemas import NoteBlock, NoteShown
+from app.notes.tables import Section
 
 _TITLE = "# Memory\n"
 _SHELF_HEADINGS: Mapping[Shelf, str] = {
@@ -13,88 +14,50 @@ _SHELF_HEADINGS: Mapping[Shelf, str] = {
 }
 _RULE = "\n---\n\n"
 _MOST_NAMED = 50
-# Each cost a parse, so a shelf that is full of them must not be tried to the end.
-_MOST_NEAR_MISSES = 100
 
 
 class Packing:
-    """Takes notes in the order of the block, and keeps each that fits in the room that is left."""
+    """Chooses by size alone: each note, in the block's order, that fits the room which is left."""
 
-    def __init__(
-        self, names: Mapping[Shelf, Sequence[str]], budget: int, *, expect_all: bool
-    ) -> None:
-        """`names` are of all the notes. With `expect_all`, no room is kept to count the rest."""
-        self._names = names
-        self._total = sum(map(len, names.values()))
-        self._sections: dict[Shelf, list[str]] = {each: [_SHELF_HEADINGS[each]] for each in names}
-        self._shown: list[NoteShown] = []
-        self._near_misses = 0
-        self._room = budget - len(self._text())
-        if not expect_all:
+    def __init__(self, sizes: Mapping[Shelf, Mapping[str, int]], budget: int) -> None:
+        self._sizes = sizes
+        self._total = sum(map(len, sizes.values()))
+        self._room = budget - len(_TITLE) - sum(len(_SHELF_HEADINGS[shelf]) for shelf in sizes)
+        if sum(sum(each.values()) for each in sizes.values()) > self._room:
             self._room -= len(_RULE + _count(self._total, self._total))
+        self.chosen: dict[Shelf, list[str]] = {shelf: [] for shelf in sizes}
+        for shelf, notes in sizes.items():
+            for name, size in notes.items():
+                if size <= self._room:
+                    self._room -= size
+                    self.chosen[shelf].append(name)
 
-    @property
-    def omitted(self) -> int:
-        return self._total - len(self._shown)
+    def block(self, sections: Mapping[Shelf, Sequence[Section]]) -> NoteBlock:
+        """Takes the sections of the chosen notes."""
+        text, shown = _TITLE, []
+        for shelf, rows in sections.items():
+            text += _SHELF_HEADINGS[shelf] + b"".join(row.text for row in rows).decode()
+            shown += [NoteShown(shelf=shelf, name=row.name, hash=row.hash) for row in rows]
+        if omitted := self._total - len(shown):
+            text += _RULE + self._left_out(omitted) + _count(omitted, self._total)
+        return NoteBlock(text=text, shown=shown, omitted=omitted)
 
-    def may_fit(self, name: str, size: int) -> bool:
-        """Whether to offer a note whose content and description have `size` bytes."""
-        return self._near_misses < _MOST_NEAR_MISSES and least_bytes(name, size) <= self._room
-
-    def offer(self, notes: Iterable[Note]) -> None:
-        for note in notes:
-            size = len((note.content + note.meta.get("description", "")).encode())
-            if not self.may_fit(note.name, size):
-                continue
-            section = _section(note)
-            if (needed := len(section.encode())) > self._room:
-                self._near_misses += 1
-                continue
-            self._room -= needed
-            self._sections[note.shelf].append(section)
-            self._shown.append(NoteShown(shelf=note.shelf, name=note.name, hash=note.hash))
-
-    def block(self) -> NoteBlock:
-        text = self._text()
-        if self.omitted:
-            text += _RULE + self._left_out() + _count(self.omitted, self._total)
-        return NoteBlock(text=text, shown=self._shown, omitted=self.omitted)
-
-    def _text(self) -> str:
-        return _TITLE + "".join(part for parts in self._sections.values() for part in parts)
-
-    def _left_out(self) -> str:
+    def _left_out(self, omitted: int) -> str:
         """As many names as the room allows."""
-        shown = {(each.shelf, each.name) for each in self._shown}
-        names = [
+        chosen = {shelf: set(names) for shelf, names in self.chosen.items()}
+        left_out = (
             f"{shelf}/{name}"
-            for shelf, names in self._names.items()
-            for name in names
-            if (shelf, name) not in shown
-        ]
-        for count in range(min(len(names), _MOST_NAMED), 0, -1):
-            others = " and others" if count < len(names) else ""
+            for shelf, notes in self._sizes.items()
+            for name in notes
+            if name not in chosen[shelf]
+        )
+        names = list(islice(left_out, _MOST_NAMED))
+        for count in range(len(names), 0, -1):
+            others = " and others" if count < omitted else ""
             line = f"Left out: {', '.join(names[:count])}{others}.\n"
             if len(line) <= self._room:
                 return line
         return ""
-
-
-def least_bytes(name: str, size: int) -> int:
-    """The room that a note is taken to need before it is rendered."""
-    # Less the line break, with which the content may already end.
-    return len(_heading(name, 0, "")) + size
-
-
-def _section(note: Note) -> str:
-    description = note.meta.get("description", "")
-    as_text = description.replace("\\", "\\\\").replace("<", "\\<").replace("\x00", "\ufffd")
-    return f"{_heading(note.name, len(note.content.encode()), as_text)}{contained(note.content)}\n"
-
-
-def _heading(name: str, size: int, description: str) -> str:
-    described = f": {description}" if description else ""
-    return f"\n{'#' * NOTE_LEVEL} {name} ({size} bytes){described}\n\n"
 
 
 def _count(omitted: int, total: int) -> str:

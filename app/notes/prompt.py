@@ -1,40 +1,44 @@
-"""Fills the block from the shelves, reading only the notes whose sizes say that they may fit."""
+"""Fills the block from the shelves with what was rendered when each note was written."""
 
-import asyncio
-from collections.abc import Mapping, Sequence
-from itertools import islice
+from collections.abc import Sequence
 
+from app.core.errors import StorageInconsistency
 from app.notes import queries
-from app.notes.block import Packing, least_bytes
+from app.notes.block import Packing
 from app.notes.schemas import NoteBlock
 from app.notes.shelves import Shelf
-from app.store import Reader, Values
+from app.notes.tables import Section
+from app.store import Reader
 
-_NOTES_AT_ONCE = 50
+_NOTES_AT_ONCE = 100
 
 
 async def packed_block(reader: Reader, shelves: Sequence[Shelf], budget: int) -> NoteBlock:
-    sizes = {shelf: await _served_sizes(reader, shelf) for shelf in shelves}
-    if sum(least_bytes(*row) for rows in sizes.values() for row in rows) <= budget:
-        packing = await _pack(reader, sizes, budget, expect_all=True)
-        if not packing.omitted:
-            return packing.block()
-    return (await _pack(reader, sizes, budget, expect_all=False)).block()
+    packing = Packing({shelf.name: await _sizes(reader, shelf) for shelf in shelves}, budget)
+    return packing.block(
+        {each.name: await _sections(reader, each, packing.chosen[each.name]) for each in shelves}
+    )
 
 
-async def _served_sizes(reader: Reader, shelf: Shelf) -> Sequence[Values]:
-    return await queries.note_sizes(reader, shelf.chain) if await shelf.is_served(reader) else []
+async def _sizes(reader: Reader, shelf: Shelf) -> dict[str, int]:
+    if not await shelf.is_served(reader):
+        return {}
+    hidden = await shelf.hidden_notes(reader)
+    sizes = await queries.section_sizes(reader, shelf.chain)
+    return {name: size for name, size in sizes if name not in hidden}
 
 
-async def _pack(
-    reader: Reader, sizes: Mapping[Shelf, Sequence[Values]], budget: int, *, expect_all: bool
-) -> Packing:
-    names = {shelf.name: [name for name, _ in rows] for shelf, rows in sizes.items()}
-    packing = Packing(names, budget, expect_all=expect_all)
-    for shelf, rows in sizes.items():
-        hopeful = (name for name, size in rows if packing.may_fit(name, size))
-        while batch := list(islice(hopeful, _NOTES_AT_ONCE)):
-            notes = await queries.notes_named(reader, shelf.chain, batch)
-            # Parsing Markdown is slow enough to hold up other requests.
-            await asyncio.to_thread(packing.offer, map(shelf.present, notes))
-    return packing
+async def _sections(reader: Reader, shelf: Shelf, names: list[str]) -> list[Section]:
+    sections = []
+    for start in range(0, len(names), _NOTES_AT_ONCE):
+        batch = names[start : start + _NOTES_AT_ONCE]
+        found = await queries.sections_named(reader, shelf.chain, batch)
+        # The notes themselves are read only to be checked, as on every other route.
+        for note in await queries.notes_named(reader, shelf.chain, batch):
+            section = found.get(note.id)
+            if section is None or section.checksum != section.checksum_for(note):
+                raise StorageInconsistency(
+                    f"`note_sections` does not match the note `{note.id}`; run `verify`"
+                )
+            sections.append(section)
+    return sections

@@ -1,14 +1,23 @@
 """Reading notes and their index. A word stands for the range of terms that it begins."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+import orjson
 import sqlalchemy as sa
 
-from app.notes.tables import NOTE_COUNTS, NOTE_SAMPLES, NOTE_SIZES, NOTE_TERMS, Measure
-from app.store import LIMIT, Chain, Reader, Statement, Table, Values
+from app.notes.tables import (
+    NOTE_COUNTS,
+    NOTE_FACTS,
+    NOTE_SAMPLES,
+    NOTE_SECTIONS,
+    NOTE_TERMS,
+    Measure,
+    Section,
+)
+from app.store import LIMIT, Chain, Dialect, OneOf, Reader, Statement, Table, Values
 from app.store.documents import Document, documents_with_ids
 
 _WORDS_AT_ONCE = 12
@@ -17,11 +26,29 @@ _LAST_CHARACTER = "\U0010ffff"
 _SHELF = sa.bindparam("shelf", type_=NOTE_COUNTS.c.shelf.type)
 
 _COUNTS = Statement(NOTE_COUNTS.select().where(NOTE_COUNTS.c.shelf == _SHELF))
+_ON_SHELF = (NOTE_FACTS.of_company, NOTE_FACTS.c.shelf == _SHELF)
 _SIZES = Statement(
-    sa.select(NOTE_SIZES.c.name, NOTE_SIZES.c.size)
-    .where(NOTE_SIZES.of_company, NOTE_SIZES.c.shelf == _SHELF)
-    .order_by(NOTE_SIZES.c.name)
+    sa.select(NOTE_FACTS.c.name, NOTE_FACTS.c.size).where(*_ON_SHELF).order_by(NOTE_FACTS.c.name)
 )
+_FINGERPRINTS = Statement(
+    sa.select(NOTE_FACTS.c.name, NOTE_FACTS.c.length, NOTE_FACTS.c.fingerprint).where(*_ON_SHELF)
+)
+_SECTIONS = Statement(
+    NOTE_SECTIONS.select().where(
+        NOTE_SECTIONS.c.shelf == _SHELF, OneOf(NOTE_SECTIONS.c.name, "names")
+    )
+)
+
+
+class Index(NamedTuple):
+    """A shelf's postings, less those of the notes that the caller does not see."""
+
+    shelf: Chain
+    hidden: Collection[str]
+
+    @property
+    def params(self) -> dict[str, object]:
+        return {"shelf": self.shelf.id, "hidden": _as_json(self.hidden)}
 
 
 class Spread(NamedTuple):
@@ -36,9 +63,19 @@ async def shelf_counts(reader: Reader, shelf: Chain) -> Counter[Measure]:
     return Counter({row.measure: row.total for row in rows})
 
 
-async def note_sizes(reader: Reader, shelf: Chain) -> Sequence[Values]:
+async def section_sizes(reader: Reader, shelf: Chain) -> Sequence[Values]:
     """Every note's name and size, by name."""
     return await reader.fetch(_SIZES, shelf=shelf.id)
+
+
+async def fingerprints(reader: Reader, shelf: Chain) -> Sequence[Values]:
+    """Every note's name, length and fingerprint."""
+    return await reader.fetch(_FINGERPRINTS, shelf=shelf.id)
+
+
+async def sections_named(reader: Reader, shelf: Chain, names: list[str]) -> dict[str, Section]:
+    rows = await reader.rows(NOTE_SECTIONS, _SECTIONS, shelf=shelf.id, names=names)
+    return {row.name: row for row in rows}
 
 
 async def notes_named(reader: Reader, shelf: Chain, names: list[str]) -> list[Document]:
@@ -47,76 +84,123 @@ async def notes_named(reader: Reader, shelf: Chain, names: list[str]) -> list[Do
 
 
 async def spreads(
-    reader: Reader, shelf: Chain, words: Sequence[str], *, sampled: bool
+    reader: Reader, index: Index, words: Sequence[str], *, sampled: bool
 ) -> dict[str, Spread]:
     """Among all the shelf's notes, or among those of its sample."""
     select = _count_samples if sampled else _count_postings
-    found = await _for_each(reader, select, shelf, dict.fromkeys(words, 0))
+    found = await _for_each(reader, select, index, dict.fromkeys(words, 0))
     return {word: Spread(*row[1:]) for word, (row,) in found.items()}
 
 
 async def postings(
-    reader: Reader, shelf: Chain, limits: Mapping[str, int]
+    reader: Reader, index: Index, limits: Mapping[str, int]
 ) -> dict[str, list[Values]]:
     """For each word, at most so many rows that end with a name, occurrences and a length.
 
     Those of the word itself come before those of longer terms, and each term's best first.
     """
-    return await _for_each(reader, _best_postings, shelf, limits)
+    return await _for_each(reader, _best_postings, index, limits)
 
 
-_Select = Callable[[int], sa.Select[Any]]
+async def count_up_to(
+    reader: Reader, index: Index, words: Sequence[str], most: int
+) -> dict[str, int]:
+    """How many postings each word has, in one statement however many words there are."""
+    statement = _counts_up_to(hiding=bool(index.hidden))
+    rows = await reader.fetch(statement, **index.params, words=_as_json(words), limit=most)
+    return {row[0]: row[1] for row in rows}
+
+
+_Hidden = sa.CTE | None
+_Select = Callable[[int, _Hidden], sa.Select[Any]]
 
 
 async def _for_each(
-    reader: Reader, select: _Select, shelf: Chain, limits: Mapping[str, int]
+    reader: Reader, select: _Select, index: Index, limits: Mapping[str, int]
 ) -> dict[str, list[Values]]:
     """Runs the select for each word, several to a statement."""
     found: dict[str, list[Values]] = {word: [] for word in limits}
-    words = list(limits)
+    words, params = list(limits), index.params
     for start in range(0, len(words), _WORDS_AT_ONCE):
         batch = words[start : start + _WORDS_AT_ONCE]
-        params: dict[str, object] = {"shelf": shelf.id}
         for number, word in enumerate(batch):
             params[f"from_{number}"] = word
             params[f"to_{number}"] = word + _LAST_CHARACTER
             params[f"limit_{number}"] = limits[word]
         lists = [found[word] for word in batch]
-        for row in await reader.fetch(_union(select, len(batch)), **params):
+        statement = _union(select, len(batch), hiding=bool(index.hidden))
+        for row in await reader.fetch(statement, **params):
             lists[row[0]].append(row)
     return found
 
 
 @cache
-def _union(select: _Select, count: int) -> Statement:
-    return Statement(sa.union_all(*(select(number).subquery().select() for number in range(count))))
+def _union(select: _Select, count: int, *, hiding: bool) -> Statement:
+    def union(dialect: Dialect) -> sa.CompoundSelect[Any]:
+        hidden = _listed(dialect, "hidden") if hiding else None
+        return sa.union_all(*(select(each, hidden).subquery().select() for each in range(count)))
+
+    return Statement(union)
 
 
-def _of_word(table: Table[Any], number: int, *columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
-    return sa.select(sa.literal_column(str(number)).label("word"), *columns).where(
-        table.of_company,
-        table.c.shelf == _SHELF,
-        table.c.term >= sa.bindparam(f"from_{number}"),
-        table.c.term < sa.bindparam(f"to_{number}"),
-    )
+@cache
+def _counts_up_to(*, hiding: bool) -> Statement:
+    def counts(dialect: Dialect) -> sa.Select[Any]:
+        words = _listed(dialect, "words")
+        word, hidden = words.c.value, _listed(dialect, "hidden") if hiding else None
+        found = _between(NOTE_TERMS, word, word.concat(_LAST_CHARACTER), hidden)
+        first = sa.select(NOTE_TERMS.c.name).where(found).limit(LIMIT).correlate(words).subquery()
+        return sa.select(word, sa.select(sa.func.count()).select_from(first).scalar_subquery())
+
+    return Statement(counts)
 
 
-def _count(table: Table[Any], number: int) -> sa.Select[Any]:
-    return _of_word(table, number, sa.func.count(), sa.func.count(table.c.name.distinct()))
+def _as_json(texts: Collection[str]) -> str:
+    return orjson.dumps(list(texts)).decode()
 
 
-def _count_postings(number: int) -> sa.Select[Any]:
-    return _count(NOTE_TERMS, number)
+def _listed(dialect: Dialect, name: str) -> sa.CTE:
+    """The texts of a parameter, which is JSON since SQLite takes only so many parameters."""
+    array = sa.bindparam(name, type_=sa.Text())
+    if dialect == "postgresql":
+        items = sa.func.json_array_elements_text(sa.cast(array, sa.JSON))
+    else:
+        items = sa.func.json_each(array)
+    return sa.select(items.table_valued(sa.column("value", sa.Text())).c.value).cte(name)
 
 
-def _count_samples(number: int) -> sa.Select[Any]:
-    return _count(NOTE_SAMPLES, number)
+def _between(
+    table: Table[Any], first: sa.ColumnElement[Any], end: sa.ColumnElement[Any], hidden: _Hidden
+) -> sa.ColumnElement[bool]:
+    c = table.c
+    shown = [] if hidden is None else [c.name.not_in(hidden.select())]
+    return sa.and_(table.of_company, c.shelf == _SHELF, c.term >= first, c.term < end, *shown)
 
 
-def _best_postings(number: int) -> sa.Select[Any]:
+def _of_word(
+    table: Table[Any], number: int, hidden: _Hidden, *columns: sa.ColumnElement[Any]
+) -> sa.Select[Any]:
+    first, end = (sa.bindparam(f"{at}_{number}", type_=table.c.term.type) for at in ("from", "to"))
+    word: sa.Label[Any] = sa.literal_column(str(number)).label("word")
+    return sa.select(word, *columns).where(_between(table, first, end, hidden))
+
+
+def _count(table: Table[Any], number: int, hidden: _Hidden) -> sa.Select[Any]:
+    return _of_word(table, number, hidden, sa.func.count(), sa.func.count(table.c.name.distinct()))
+
+
+def _count_postings(number: int, hidden: _Hidden) -> sa.Select[Any]:
+    return _count(NOTE_TERMS, number, hidden)
+
+
+def _count_samples(number: int, hidden: _Hidden) -> sa.Select[Any]:
+    return _count(NOTE_SAMPLES, number, hidden)
+
+
+def _best_postings(number: int, hidden: _Hidden) -> sa.Select[Any]:
     c = NOTE_TERMS.c
     return (
-        _of_word(NOTE_TERMS, number, c.name, c.occurrences, c.length)
+        _of_word(NOTE_TERMS, number, hidden, c.name, c.occurrences, c.length)
         .order_by(c.term, c.dilution, c.name)
         .limit(sa.bindparam(f"limit_{number}", type_=LIMIT.type))
     )

@@ -52,6 +52,8 @@ async def note_save(call: Call, body: NoteSaveRequest) -> NoteChangeResponse:
     The change stays pending until it is kept; with `memory_review` it is kept at once. On every
     note route, the `user` shelf needs the private scope of the project and agent, and the
     `project` shelf the shared one. Naming a `user_id` needs `learner_host` and the shared scope.
+    Such a host sees only the notes that were written from projects which its key covers, and
+    saving over another is 403.
     """
     return NoteChangeResponse(change=present(await service.save(call.caller, body)))
 

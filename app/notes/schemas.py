@@ -5,14 +5,19 @@ from pydantic import AfterValidator, Field
 
 from app.core.bounds import invalid, out_of_bounds
 from app.core.digest import sha256_hex
-from app.core.types import Between, Id, Items, Matching, Millis, Model, Name, Text, Text2048, Utf8
+from app.core.types import Between, Id, Items, Matching, Millis, Model, Name, Text2048, Utf8
 from app.learners.schemas import LearnerChange, Shelf, Verdict
 from app.web.schemas import ApiRequest, ApiResponse
 
 MAX_CONTENT_BYTES = 4096
 MAX_META_BYTES = 1024
+MAX_QUERY_BYTES = 8192
 
 _LINE_BREAK = re.compile("[\n\v\f\r\x85\u2028\u2029]")
+
+
+def content_hash(content: str) -> str:
+    return "sha256:" + sha256_hex(content.encode())
 
 
 def _not_empty(text: str) -> str:
@@ -57,7 +62,7 @@ class NoteBody(Model):
 
     @property
     def hash(self) -> str:
-        return "sha256:" + sha256_hex(self.content.encode())
+        return content_hash(self.content)
 
 
 class Note(Model):
@@ -127,8 +132,11 @@ class NoteDecideRequest(NoteShelfRequest):
 
 
 class NoteSearchRequest(NoteRequest):
-    query: Text
-    """A note matches if any of these words begins a word of its name, meta values or content."""
+    query: Annotated[str, Utf8(MAX_QUERY_BYTES)]
+    """A note matches if any of these words begins a word of its name, meta values or content.
+
+    Of more than 128 different words, the 128 rarest that occur in a note are used.
+    """
     shelves: Annotated[list[Shelf], Items(1, 2, distinct=True)] | None = None
     limit: Annotated[int, Between(1, 50)] = 5
 

@@ -3,7 +3,7 @@
 Postings are read for the rarest words first, until a budget is spent. While it lasts, the ranking
 is exact. A word past it is common, and so adds little to a score: it brings in only its best
 notes, and its rarity may be an estimate. The leading notes are then scored in full, common words
-included, from their own stored terms.
+included, from their own stored terms. Notes that the caller does not see count for nothing.
 """
 
 import heapq
@@ -13,16 +13,17 @@ from dataclasses import dataclass
 from functools import cache
 
 from app.notes import queries
-from app.notes.queries import Spread
+from app.notes.queries import Index, Spread
 from app.notes.ranking import Bm25
 from app.notes.schemas import Note
 from app.notes.shelves import Shelf
-from app.notes.tables import Measure
+from app.notes.tables import Measure, is_sampled
 from app.store import Reader
 from app.store.documents import Document, search_terms
 
 POSTINGS_BUDGET = 2500
 LARGEST_UNSAMPLED_SHELF = 1000
+MOST_WORDS = 128
 
 _POSTINGS_OF_A_COMMON_WORD = 32
 _ROOM_FOR_A_LOW_ESTIMATE = 256
@@ -35,6 +36,7 @@ _Place = tuple[int, str]
 @dataclass(frozen=True)
 class _Searched:
     shelf: Shelf
+    index: Index
     spreads: Mapping[str, Spread]
 
 
@@ -48,13 +50,13 @@ class _Candidates:
 
 async def search(reader: Reader, shelves: Sequence[Shelf], query: str, limit: int) -> list[Note]:
     """The best notes, the very best first."""
-    words = sorted(set(search_terms(query)))
+    seen = [(shelf, *await _as_seen(reader, shelf)) for shelf in shelves]
+    seen = [(shelf, index, counts) for shelf, index, counts in seen if counts["notes"]]
+    words = await _telling_words(reader, [index for _, index, _ in seen], query)
     searched, totals = [], Counter[Measure]()
-    for shelf in shelves:
-        counts = await queries.shelf_counts(reader, shelf.chain)
-        if counts["notes"] and await shelf.is_served(reader):
-            searched.append(_Searched(shelf, await _spreads(reader, shelf, counts, words)))
-            totals += counts
+    for shelf, index, counts in seen:
+        searched.append(_Searched(shelf, index, await _spreads(reader, index, counts, words)))
+        totals += counts
     bm25 = Bm25(totals["notes"], totals["words"])
 
     effort = 1
@@ -74,12 +76,34 @@ async def search(reader: Reader, shelves: Sequence[Shelf], query: str, limit: in
     return [searched[at].shelf.present(rows[at, name]) for at, name in _best(scores, limit)]
 
 
+async def _as_seen(reader: Reader, shelf: Shelf) -> tuple[Index, Counter[Measure]]:
+    counts = await queries.shelf_counts(reader, shelf.chain)
+    if not counts["notes"] or not await shelf.is_served(reader):
+        return Index(shelf.chain, ()), Counter()
+    hidden = await shelf.hidden_notes(reader)
+    counts["notes"] -= len(hidden)
+    counts["words"] -= sum(hidden.values())
+    counts["sampled"] -= sum(map(is_sampled, hidden))
+    return Index(shelf.chain, hidden), counts
+
+
+async def _telling_words(reader: Reader, indexes: Sequence[Index], query: str) -> list[str]:
+    """All the query's words, or of too many the rarest that occur. Then the longer goes first."""
+    words = sorted(set(search_terms(query)))
+    if len(words) <= MOST_WORDS:
+        return words
+    counts: Counter[str] = Counter()
+    for index in indexes:
+        counts += await queries.count_up_to(reader, index, words, _POSTINGS_OF_A_COMMON_WORD)
+    return sorted(heapq.nsmallest(MOST_WORDS, counts, lambda w: (counts[w], -len(w), w)))
+
+
 async def _spreads(
-    reader: Reader, shelf: Shelf, counts: Counter[Measure], words: Sequence[str]
+    reader: Reader, index: Index, counts: Counter[Measure], words: Sequence[str]
 ) -> dict[str, Spread]:
     sampled = counts["notes"] > LARGEST_UNSAMPLED_SHELF and counts["sampled"] > 0
     scale = counts["notes"] / counts["sampled"] if sampled else 1
-    counted = await queries.spreads(reader, shelf.chain, words, sampled=sampled)
+    counted = await queries.spreads(reader, index, words, sampled=sampled)
     return {
         word: Spread(each.postings * scale, each.notes * scale) for word, each in counted.items()
     }
@@ -109,7 +133,7 @@ async def _candidates(
     complete = True
     for position, limits in enumerate(_limits(searched, effort)):
         each = searched[position]
-        for word, rows in (await queries.postings(reader, each.shelf.chain, limits)).items():
+        for word, rows in (await queries.postings(reader, each.index, limits)).items():
             occurrences: dict[str, int] = {}
             for _, name, count, length in rows:
                 occurrences[name] = occurrences.get(name, 0) + count

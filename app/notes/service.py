@@ -4,9 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 from app.core.digest import digest
-from app.core.errors import InvalidRequest, InvalidState, RecordNotFound, RevisionConflict
+from app.core.errors import (
+    Forbidden,
+    InvalidRequest,
+    InvalidState,
+    RecordNotFound,
+    RevisionConflict,
+)
 from app.core.ids import time_ordered_id
 from app.learners import changes
+from app.learners.sight import require_in_sight
 from app.learners.tables import CHANGES, ChangeRow
 from app.notes.patching import Patch
 from app.notes.queries import shelf_counts
@@ -58,10 +65,11 @@ async def forget(caller: Caller, request: NoteChangeRequest) -> ChangeRow:
 
 async def decide(caller: Caller, request: NoteDecideRequest) -> ChangeRow:
     shelf = named_shelf(caller, "memory_review", request)
-    async with shelf.write(caller) as write:
+    async with shelf.write() as write:
         change = await write.row(CHANGES, request.change_id)
         if change is None or change.home != shelf.chain:
             raise changes.no_such_change()
+        await require_in_sight(write, caller, shelf.learner, change, request.verdict)
         if request.verdict == "kept" and change.verdict == "pending":
             await write.refuse_if_frozen()
         return await changes.decide(write, change, request.verdict, request.reason)
@@ -71,7 +79,8 @@ async def read(caller: Caller, request: NoteReadRequest) -> Note:
     shelf = named_shelf(caller, "memory_read", request)
     async with caller.company.read() as reader:
         row = await document(reader, shelf.key(request.name))
-        if row is None or not await shelf.is_served(reader):
+        sight = await shelf.sight(reader, request.name)
+        if row is None or not sight.shows_note(row) or not await shelf.is_served(reader):
             raise _no_such_note(request)
     return shelf.present(row)
 
@@ -101,11 +110,17 @@ async def _ask(
     request_id = request.request_id or str(time_ordered_id())
     # The three sorts of request differ in their fields, and so in their digests.
     request_digest = digest(request)
-    async with shelf.write(caller) as write:
+    async with shelf.write() as write:
+        sight = await shelf.sight(write, request.name)
         if known := await changes.replayed(write, shelf.chain, request_id, request_digest):
+            # A patch that was kept later shows the note as it stood by then.
+            if not sight.shows_change(known):
+                raise _out_of_sight(request)
             return known
         await write.refuse_if_frozen()
         current = await document(write, shelf.key(request.name))
+        if current and not sight.shows_note(current):
+            raise _out_of_sight(request)
         after = revise(NoteBody.from_stored(current.body) if current else None)
         if current is None:
             await _require_room(write, shelf.chain)
@@ -144,6 +159,16 @@ async def _require_room(reader: Reader, chain: Chain) -> None:
             f"shelf: is full, with {SHELF_CAPACITY} notes; "
             "forget one that is out of date, or add to an existing note"
         )
+
+
+def _out_of_sight(request: NoteChangeRequest) -> Forbidden | RecordNotFound:
+    """Only a save must be told that the name is taken."""
+    if not isinstance(request, NoteSaveRequest):
+        return _no_such_note(request)
+    return Forbidden(
+        f"name: this person's note `{request.name}` holds text from a project that this "
+        "credential does not cover; choose another name"
+    )
 
 
 def _no_such_note(request: NoteReadRequest) -> RecordNotFound:

@@ -10,8 +10,10 @@ from app.core.capabilities import Capability
 from app.core.errors import Forbidden
 from app.core.scope import Scope, Visibility
 from app.learners.schemas import Shelf as ShelfName
+from app.learners.sight import Sight, sight_of
+from app.notes import queries
 from app.notes.schemas import Note, NoteBody, NoteRequest, NoteShelfRequest
-from app.store import Chain, Company, Learner, Person, Reader, Write
+from app.store import Chain, Learner, Person, Reader, Write
 from app.store.documents import Document, DocumentKey
 from app.store.freezes import mode_of
 from app.web.caller import Caller
@@ -21,7 +23,7 @@ SHELF_NAMES: tuple[ShelfName, ...] = get_args(ShelfName)
 
 @dataclass(frozen=True)
 class Shelf:
-    company: Company = field(compare=False)
+    caller: Caller = field(compare=False)
     name: ShelfName
     learner: Learner
     """Whose freezes cover it: the request's project and agent, with the shelf's user."""
@@ -34,15 +36,27 @@ class Shelf:
     def key(self, name: str) -> DocumentKey:
         return DocumentKey(self.chain.learner, "notes", name)
 
-    def write(self, caller: Caller) -> AbstractAsyncContextManager[Write]:
-        return self.company.write(caller.actor.credential_id, self.chain, learner=self.learner)
+    def write(self) -> AbstractAsyncContextManager[Write]:
+        caller = self.caller
+        return caller.company.write(caller.actor.credential_id, self.chain, learner=self.learner)
 
     async def is_served(self, reader: Reader) -> bool:
         project_id, _, user_id = self.learner
         # A user's own shelf outlives a forget in one project, but is closed to that project.
-        if user_id and await self.company.has_forgotten(reader, Person(user_id, project_id)):
+        if user_id and await self.caller.company.has_forgotten(reader, Person(user_id, project_id)):
             return False
         return await mode_of(reader, self.learner) != "off"
+
+    async def sight(self, reader: Reader, name: str) -> Sight:
+        return await sight_of(reader, self.caller, self.learner, [name])
+
+    async def hidden_notes(self, reader: Reader) -> dict[str, int]:
+        """Those that the caller does not see: how many words each has, by its name."""
+        sight = await sight_of(reader, self.caller, self.learner)
+        if not sight.written_elsewhere:
+            return {}
+        notes = await queries.fingerprints(reader, self.chain)
+        return {name: length for name, length, text in notes if sight.hides(name, text)}
 
     def present(self, row: Document) -> Note:
         body = NoteBody.from_stored(row.body)
@@ -76,7 +90,7 @@ def reachable_shelves(
     }
     project_id, agent_id = request.project_id, request.agent_id
     shelves = [
-        Shelf(caller.company, name, Learner(project_id, agent_id, owners[name]))
+        Shelf(caller, name, Learner(project_id, agent_id, owners[name]))
         for name, visibility in needed.items()
         if caller.covers(Scope(project_id=project_id, agent_id=agent_id, visibility=visibility))
     ]

@@ -7,10 +7,14 @@ stay in its table, and give away a word that was later redacted.
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import orjson
 
+from app.core.digest import sha256_hex
+from app.learners.sight import fingerprint
+from app.notes.schemas import content_hash
+from app.notes.sections import section
 from app.store import Derived, Totals
 from app.store.documents import DOCUMENTS, Document
 
@@ -39,11 +43,29 @@ class Sample(NamedTuple):
     name: str
 
 
-class Size(NamedTuple):
+class Facts(NamedTuple):
+    """What is asked of all a shelf's notes at once, and so is kept small."""
+
     shelf: bytes
     name: str
     size: int
-    """The bytes of its content and description."""
+    """The bytes of its section."""
+    length: int
+    fingerprint: bytes
+
+
+class Section(NamedTuple):
+    """A note as the block shows it, rendered when the note is written."""
+
+    shelf: bytes
+    name: str
+    hash: str
+    text: bytes
+    checksum: str
+
+    def checksum_for(self, note: Document) -> str:
+        """Ties it to its note, so that one which was altered or left behind is not served."""
+        return sha256_hex(f"{note.seal.digest}{self.hash}".encode() + self.text)
 
 
 class Count(NamedTuple):
@@ -56,8 +78,8 @@ def _terms(note: Document) -> list[str]:
     return note.terms.split(" ")[1:] if note.terms else []
 
 
-def _is_sampled(note: Document) -> bool:
-    return hashlib.sha256(note.id.encode()).digest()[0] % _ONE_SAMPLED_IN == 0
+def is_sampled(name: str) -> bool:
+    return hashlib.sha256(name.encode()).digest()[0] % _ONE_SAMPLED_IN == 0
 
 
 def _postings(note: Document) -> Iterator[Posting]:
@@ -68,26 +90,39 @@ def _postings(note: Document) -> Iterator[Posting]:
 
 
 def _samples(note: Document) -> Iterator[Sample]:
-    if _is_sampled(note):
+    if is_sampled(note.id):
         yield from (Sample(note.seal.chain, term, note.id) for term in set(_terms(note)))
 
 
-def _sizes(note: Document) -> Iterator[Size]:
+def _rendered(note: Document) -> Iterator[tuple[Any, bytes]]:
+    """The body and the section, if it is a note."""
     if note.table_name != "notes":
         return
     try:
         body = orjson.loads(note.body)
-        size = len((body["content"] + body["meta"].get("description", "")).encode())
+        text = section(note.id, body["content"], body["meta"].get("description", ""))
     except (ValueError, LookupError, TypeError, AttributeError):
-        size = 0  # Damage must not stand in the way of an erasure.
-    yield Size(note.seal.chain, note.id, size)
+        body, text = {"content": ""}, ""  # Damage must not stand in the way of an erasure.
+    yield body, text.encode()
+
+
+def _facts(note: Document) -> Iterator[Facts]:
+    for body, text in _rendered(note):
+        length = len(_terms(note))
+        yield Facts(note.seal.chain, note.id, len(text), length, fingerprint(note.id, body))
+
+
+def _sections(note: Document) -> Iterator[Section]:
+    for body, text in _rendered(note):
+        row = Section(note.seal.chain, note.id, content_hash(body["content"]), text, "")
+        yield row._replace(checksum=row.checksum_for(note))
 
 
 def _counts(note: Document) -> Iterator[Count]:
     if note.table_name == "notes":
         yield Count(note.seal.chain, "notes", 1)
         yield Count(note.seal.chain, "words", len(_terms(note)))
-        if _is_sampled(note):
+        if is_sampled(note.id):
             yield Count(note.seal.chain, "sampled", 1)
 
 
@@ -96,5 +131,8 @@ NOTE_TERMS = Derived("note_terms", Posting, key=Posting._fields, source=DOCUMENT
 NOTE_SAMPLES = Derived(
     "note_samples", Sample, key=Sample._fields, source=DOCUMENTS, derive=_samples
 )
-NOTE_SIZES = Derived("note_sizes", Size, key=("shelf", "name"), source=DOCUMENTS, derive=_sizes)
+NOTE_FACTS = Derived("note_facts", Facts, key=("shelf", "name"), source=DOCUMENTS, derive=_facts)
+NOTE_SECTIONS = Derived(
+    "note_sections", Section, key=("shelf", "name"), source=DOCUMENTS, derive=_sections, batch=500
+)
 NOTE_COUNTS = Totals("note_counts", Count, source=DOCUMENTS, derive=_counts)

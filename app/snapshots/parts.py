@@ -7,7 +7,9 @@ from app.core.scope import Namespace
 from app.learners.names import NameField, check_names
 from app.learners.queries import ChangeFilter, review_queue
 from app.learners.schemas import LearnerRequest
+from app.learners.sight import sight_of
 from app.learners.tables import ChangeRow
+from app.snapshots.history import Drift
 from app.store import Company, Learner, Person, Reader
 from app.store.freezes import mode_of
 from app.web.caller import Caller
@@ -45,8 +47,8 @@ class Part:
         if self.user_id and await self._forgotten(reader, self.user_id):
             raise UserForgotten("this user was forgotten, and nothing about them is stored")
 
-    async def admits(self, reader: Reader, learner: Learner) -> bool:
-        """Whether this learner's documents move. Raises to refuse the whole rollback."""
+    async def admits(self, reader: Reader, learner: Learner, drift: Drift) -> bool:
+        """Whether this learner's document moves. Raises to refuse the whole rollback."""
         return True
 
     async def _sees(self, reader: Reader, field: NameField, name: str) -> bool:
@@ -101,10 +103,14 @@ class AgentPart(Part):
         await Part(self.company, scope.project_id, scope.agent_id, user_id).require_open(reader)
         await _refuse_if_frozen(reader, Learner(scope.project_id, scope.agent_id, user_id))
 
-    async def admits(self, reader: Reader, learner: Learner) -> bool:
+    async def admits(self, reader: Reader, learner: Learner, drift: Drift) -> bool:
         # A user's own shelf outlives a forget in one project, but is closed to that project.
         if learner.user_id and await self._forgotten(reader, learner.user_id):
             return False
+        if drift.key.table == "notes":
+            sight = await sight_of(reader, self.caller, learner, [drift.key.id])
+            if not sight.shows(drift.key.id, drift.original, drift.current):
+                return False
         await _refuse_if_frozen(reader, learner)
         return True
 

@@ -71,7 +71,7 @@ async def _go_back(
             if not drift.last_selected:
                 continue
             project_id, agent_id, user_id = learner = drift.last_selected.learner
-            if not await part.admits(reader, learner):
+            if not await part.admits(reader, learner, drift):
                 continue
             reach.add(*drift.key.columns, drift.current, drift.original, drift.changed_by_others)
             moved = write and await move(

@@ -3,7 +3,7 @@
 from app.store.chains import COMPANY_CHAIN, Chain, Learner
 from app.store.company import Company, Person
 from app.store.database.bulk import Columns
-from app.store.database.statement import COMPANY, LIMIT, OneOf, Statement, Step, Values
+from app.store.database.statement import COMPANY, LIMIT, Dialect, OneOf, Statement, Step, Values
 from app.store.declarations import (
     UNSEALED,
     Chained,
@@ -30,6 +30,7 @@ __all__ = [
     "Columns",
     "Company",
     "Derived",
+    "Dialect",
     "Edit",
     "Learner",
     "OneOf",

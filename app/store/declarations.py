@@ -253,10 +253,11 @@ class Derived(Table[R]):
         key: Sequence[str],
         source: Chained[S],
         derive: Callable[[S], Iterable[R]],
+        batch: int = 10_000,
     ) -> None:
         """`derive` must depend on the source row alone, and give distinct rows."""
         super().__init__(
-            name, row_type, *extras, key=key, compact=True, batch=10_000, in_images=False
+            name, row_type, *extras, key=key, compact=True, batch=batch, in_images=False
         )
         self.source: Chained[Any] = source
         self.derive: Callable[[Any], Iterable[R]] = derive

@@ -17,6 +17,8 @@ class Caller:
     capabilities: frozenset[Capability]
     covers: Callable[[Scope], bool]
     """Whether the credential's grants or policy allow a scope."""
+    covers_project: Callable[[str], bool]
+    """Whether they allow the shared scope of any agent in a project, with no mission."""
     login_session_id: str | None = None
 
     def may(self, capability: Capability, scope: Scope | None = None) -> bool:

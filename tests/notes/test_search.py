@@ -3,6 +3,8 @@ import random
 import pytest
 
 from app.notes import search
+from app.store import Reader
+from tests.support.api import refused
 from tests.support.notes import exact_ranking, stock
 
 COMMON = ["the", "then", "a", "of", "to"]
@@ -49,6 +51,35 @@ async def test_the_ranking_is_that_of_bm25(company, project):
     many_words = " ".join(f"w{number}x" for number in range(30))
     for query in ("w7x", "w1", "the", "to w3x of the w41x", many_words):
         assert await project.search(query, limit=50) == rank(query)[:50], query
+
+
+async def test_a_whole_message_is_a_query_up_to_the_stated_limit(project):
+    await project.save("month-end", "Close the books.")
+    await project.save("other", "Nothing alike.")
+    message = " ".join(f"w{number}" for number in range(1500)) + " book?"
+
+    assert await project.search(message.ljust(8192)) == ["month-end"]
+    refused(await project.post("search", query=message.ljust(8193)), 400, naming="8192")
+
+
+async def test_more_words_cost_no_more_statements_and_the_rarest_count(
+    monkeypatch, company, project
+):
+    words = [f"{number:03x}x" for number in range(800)]
+    await stock(company.store, {"a": " ".join(words), "b": " ".join(words), "rare": "Zebra."})
+    fetched, fetch = [], Reader.fetch
+
+    def counting(reader, statement, **params):
+        fetched.append("shelf" in params)
+        return fetch(reader, statement, **params)
+
+    async def cost(count):
+        fetched.clear()
+        assert "rare" in await project.search(" ".join([*words[:count], "zebra"]))
+        return sum(fetched)
+
+    monkeypatch.setattr(Reader, "fetch", counting)
+    assert await cost(800) == await cost(200) > 0
 
 
 @pytest.fixture
