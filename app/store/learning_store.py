@@ -29,7 +29,8 @@ from app.store.tables import FREEZES, TOMBSTONES, FreezeRow, Tombstone
 _ADVANCE_HEAD = Statement(
     sa.update(HEADS.sql)
     .where(HEADS.has_key, HEADS.c.seq == sa.bindparam("expected_seq"), ~HEADS.c.forgotten)
-    .values({name: sa.bindparam(name) for name in ("last_id", "last_hash", "seq")})
+    .values({name: sa.bindparam(name) for name in ("last_id", "last_hash", "seq")}),
+    bookkeeping=True,
 )
 
 

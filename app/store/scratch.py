@@ -3,11 +3,14 @@
 import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateTable
 
+from app.core.data_dir import make_private_directory
 from app.store.database.sqlite_connection import Driver, SqliteConnection, translating
+from app.store.database.sqlite_library import keep_temporary_files_in, require_recent_sqlite
 from app.store.learning_store import Transaction
 from app.store.schema import Schema
 
@@ -16,8 +19,11 @@ _PRAGMAS = ("PRAGMA temp_store = FILE", "PRAGMA journal_mode = OFF", "PRAGMA cac
 
 
 @asynccontextmanager
-async def scratch(company_id: str, schema: Schema) -> AsyncIterator[Transaction]:
+async def scratch(company_id: str, schema: Schema, data_dir: Path) -> AsyncIterator[Transaction]:
     """Empty tables, in a file that has no name, so that not even a kill leaves it behind."""
+    require_recent_sqlite()
+    make_private_directory(data_dir)
+    keep_temporary_files_in(data_dir)
     driver = Driver("", busy_seconds=0)
     async with driver:
         with translating():

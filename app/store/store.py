@@ -72,7 +72,8 @@ class Store:
         try:
             return await self._database.administer(task)
         except sa.exc.DBAPIError as failure:
-            reason = str(failure.orig).rpartition(">: ")[2].splitlines()[0]
+            # The message alone: the detail that follows it may quote a row.
+            reason = failure.driver_exception.args[0]
             raise SetupError(f"the database refused a schema task: {reason}") from None
         except ConnectionError:
             raise SetupError("the database went away during a schema task; try again") from None

@@ -112,7 +112,12 @@ def test_the_data_directory_is_private_and_a_looser_one_is_tightened(local):
     unconfigured, directory = local.configured(secret_key=None), local.settings().data_dir
     assert unconfigured.command("db", "upgrade", umask=0).stderr == ""
     modes = {path.name: path.stat().st_mode & 0o777 for path in [directory, *directory.iterdir()]}
-    assert modes == {"data": 0o700, "secret": 0o600, "ledger.sqlite3": 0o600}
+    assert modes == {
+        "data": 0o700,
+        "secret": 0o600,
+        "ledger.sqlite3": 0o600,
+        "ledger.sqlite3-lock": 0o600,
+    }
 
     directory.chmod(0o755)
     (warning,) = unconfigured.command("db", "upgrade").stderr.splitlines()

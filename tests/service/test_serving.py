@@ -75,7 +75,8 @@ async def test_a_second_demo_keeps_the_company_and_ctrl_c_is_clean(fresh, serve)
     contexts = await contexts_of(demo_key(first))
     assert await first.stop(signal.SIGINT) == 0
     assert {line["level"] for line in first.log} == {"info"}
-    assert [path.name for path in fresh.settings().data_dir.iterdir()] == ["ledger.sqlite3"]
+    left = {path.name for path in fresh.settings().data_dir.iterdir()}
+    assert left == {"ledger.sqlite3", "ledger.sqlite3-lock"}
 
     second = await serve(fresh, "--demo")
     assert await contexts_of(demo_key(second)) == contexts != []

@@ -107,7 +107,10 @@ class Database(ABC):
 
     @abstractmethod
     async def scrub(self) -> None:
-        """Removes the bytes of deleted rows from the database's files, where that is possible."""
+        """Removes the bytes of deleted rows from the database's files, where that is possible.
+
+        It covers what patient writes deleted or overwrote, and costs nothing if there is none.
+        """
 
     @abstractmethod
     async def administer(self, task: Callable[[sqlalchemy.Connection], T]) -> T:

@@ -4,7 +4,7 @@ import logging
 import uuid
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import asyncpg
 import sqlalchemy
@@ -19,15 +19,19 @@ from app.store.database.postgres_connection import (
     set_company,
     take_lock,
 )
+from app.store.database.postgres_hosts import Hosts, Unreachable
 from app.store.database.postgres_pool import PostgresPool
+from app.store.database.postgres_url import PostgresUrl
 from app.store.database.statement import Params, Statement, Values
+
+if TYPE_CHECKING:
+    from app.store.database.postgres_connection import Driver
 
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
 _OLDEST_VERSION = 15
-_CONNECT_SECONDS = 5
 # The server's own timeout should fire first; ours is for a server that has gone silent.
 _SILENCE_SECONDS = 5
 _SERVER_FACTS = """
@@ -54,9 +58,9 @@ _PLAN_EACH = (_BY_INDEX, "SET LOCAL jit = off", "SET LOCAL cursor_tuple_fraction
 class PostgresDatabase(Database):
     dialect = "postgresql"
 
-    def __init__(self, dsn: str, settings: Settings) -> None:
+    def __init__(self, url: PostgresUrl, settings: Settings) -> None:
         super().__init__(settings)
-        self._dsn = dsn
+        self._hosts = Hosts(url)
         self._pool: PostgresPool | None = None
         self._client_timeout = settings.statement_timeout_millis / 1000 + _SILENCE_SECONDS
         # Every request starts with a look-up, so this is how soon a silent server gives a 503.
@@ -66,21 +70,23 @@ class PostgresDatabase(Database):
     async def open(self) -> None:
         behind_pooler = await self._inspect_server()
         self._pool = PostgresPool(
-            lambda: asyncpg.connect(
-                self._dsn,
-                timeout=_CONNECT_SECONDS,
+            lambda: self._hosts.connect(
                 # A pooler may hand each transaction to another server, which lacks our statements.
                 statement_cache_size=0 if behind_pooler else 512,
                 max_cached_statement_lifetime=0,
             )
         )
 
+    async def _connect_for_setup(self) -> "Driver":
+        try:
+            return await self._hosts.connect(statement_cache_size=0)
+        except Unreachable as failure:
+            raise SetupError(failure.explanation) from None
+
     async def _inspect_server(self) -> bool:
         """Refuses a server that will not do, and says whether a pooler stands before it."""
         try:
-            probe = await asyncpg.connect(
-                self._dsn, timeout=_CONNECT_SECONDS, statement_cache_size=0
-            )
+            probe = await self._connect_for_setup()
             try:
                 async with probe.transaction():
                     (facts,) = await probe.fetch(_SERVER_FACTS)
@@ -88,11 +94,6 @@ class PostgresDatabase(Database):
                 version, greeted_as = probe.get_server_version().major, probe.get_server_pid()
             finally:
                 await probe.close()
-        except (ValueError, OverflowError):  # Its message may quote part of the password.
-            raise SetupError(
-                "LEDGER_DATABASE_URL is not a valid PostgreSQL URL; "
-                "check its port and options, and percent-encode the password"
-            ) from None
         except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as failure:
             reason = " ".join(str(failure).split()) or "no answer in time"
             raise SetupError(f"cannot connect to LEDGER_DATABASE_URL: {reason}") from None
@@ -120,9 +121,7 @@ class PostgresDatabase(Database):
             "postgresql+asyncpg://",
             poolclass=sqlalchemy.NullPool,
             connect_args={
-                "dsn": self._dsn,
-                "timeout": _CONNECT_SECONDS,
-                "statement_cache_size": 0,
+                "async_creator_fn": self._connect_for_setup,
                 "prepared_statement_cache_size": 0,
                 "prepared_statement_name_func": lambda: f"ledger_{uuid.uuid4().hex}",
             },

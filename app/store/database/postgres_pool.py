@@ -3,17 +3,19 @@
 asyncpg's own pool starts a task and a timer for each release, which costs as much as a statement.
 """
 
+import logging
 import time
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
-import asyncpg
-
 from app.core.errors import StorageUnavailable
-from app.store.database.postgres_connection import translating, unavailable
+from app.store.database.postgres_connection import translating
+from app.store.database.postgres_hosts import Unreachable
 
 if TYPE_CHECKING:
     from app.store.database.postgres_connection import Driver
+
+log = logging.getLogger(__name__)
 
 # A firewall may drop an older connection without telling either end.
 _IDLE_SECONDS = 300
@@ -60,5 +62,6 @@ class PostgresPool:
         with translating():
             try:
                 return await self._connect()
-            except asyncpg.PostgresError as refusal:
-                raise unavailable(refusal) from refusal
+            except Unreachable as failure:
+                log.warning("No new connection: %s", failure.explanation)
+                raise

@@ -98,6 +98,7 @@ class SqliteConnection(Connection):
         self._timeout = timeout
         self._cursors: set[aiosqlite.Cursor] = set()
         self._restore: SqliteRestore | None = None
+        self.has_erased = False
 
     async def end(self) -> None:
         self._driver = None
@@ -133,6 +134,8 @@ class SqliteConnection(Connection):
                 with translating():
                     changed += (await self._ready().executemany(sql, arguments)).rowcount
             counts.append(changed)
+            if changed and statement.compiled("sqlite").erases:
+                self.has_erased = True
         return counts
 
     @asynccontextmanager

@@ -47,6 +47,8 @@ class Compiled(NamedTuple):
     sql: str
     names: tuple[str, ...]
     constants: dict[str, object]
+    erases: bool
+    """Whether it may delete or overwrite what someone stored."""
 
     def arguments(self, company_id: str | None, params: Params) -> list[Any]:
         values = {**self.constants, **params, "company": company_id}
@@ -64,8 +66,11 @@ class Statement:
         clause: ClauseElement | Callable[[Dialect], ClauseElement],
         *,
         from_arrays: "Statement | None" = None,
+        bookkeeping: bool = False,
     ) -> None:
+        """What a `bookkeeping` update overwrites is nobody's data, and may stay on the disk."""
         self._clause = clause
+        self._bookkeeping = bookkeeping
         self._compiled: dict[Dialect, Compiled] = {}
         # PostgreSQL's form of an insert that takes many rows as one array per parameter.
         self.from_arrays = from_arrays
@@ -95,7 +100,8 @@ class Statement:
         constants = {
             name: bind.value for bind, name in compiler.bind_names.items() if not bind.required
         }
-        return Compiled(str(compiler), tuple(compiler.positiontup or ()), constants)
+        erases = not (compiler.isinsert or self._bookkeeping)
+        return Compiled(str(compiler), tuple(compiler.positiontup or ()), constants, erases)
 
 
 class Step(NamedTuple):

@@ -1,6 +1,5 @@
 """Chooses the database that the settings name."""
 
-import re
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -9,12 +8,10 @@ from app.core.errors import SetupError
 from app.core.settings import Settings
 from app.store.database.base import Database
 from app.store.database.postgres import PostgresDatabase
+from app.store.database.postgres_url import read_postgres_url
 from app.store.database.sqlite import SqliteDatabase
 
 SQLITE_FILE = "ledger.sqlite3"
-
-# Hosted databases put these in their URLs. asyncpg would pass them to a server that refuses them.
-_LIBPQ_TUNING = ("connect_timeout=", "keepalives", "tcp_user_timeout=")
 
 
 def choose_database(settings: Settings) -> Database:
@@ -23,7 +20,7 @@ def choose_database(settings: Settings) -> Database:
         return SqliteDatabase(settings.data_dir / SQLITE_FILE, settings)
     match settings.database_url.get_secret_value().partition("://"):
         case ("postgres" | "postgresql" | "postgresql+asyncpg", "://", rest):
-            return PostgresDatabase(_for_asyncpg(rest), settings)
+            return PostgresDatabase(read_postgres_url(f"postgresql://{rest}"), settings)
         case ("sqlite" | "sqlite+aiosqlite", "://", rest) if rest.startswith("/") and rest != "/":
             return SqliteDatabase(Path(unquote(rest[1:])), settings)
         case ("memory", "://", ""):
@@ -32,11 +29,3 @@ def choose_database(settings: Settings) -> Database:
         "LEDGER_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME, "
         "sqlite:///PATH or memory://"
     )
-
-
-def _for_asyncpg(rest: str) -> str:
-    address, _, query = rest.partition("?")
-    # SQLAlchemy's URLs spell libpq's `sslmode` as `ssl`.
-    options = [re.sub("^ssl=", "sslmode=", option) for option in query.split("&")]
-    kept = [option for option in options if not option.startswith(_LIBPQ_TUNING)]
-    return f"postgresql://{address}?{'&'.join(kept)}"
