@@ -15,6 +15,7 @@ class Filters(NamedTuple):
     project_id: str | None
     agent_id: str | None
     owner: str | None
+    name: str | None = None
 
 
 class Listed(NamedTuple):
@@ -31,11 +32,11 @@ class Listed(NamedTuple):
 async def list_threads(
     company: Company, filters: Filters, pager: Pager
 ) -> tuple[list[Listed], str | None]:
-    given = {name: value for name, value in filters._asdict().items() if value is not None}
-    if len(given) == len(filters):
-        params: dict[str, object] = {"chain": Chain.of_learner(Learner(*given.values())).id}
-    else:
-        params = dict(given)
+    project_id, agent_id, owner, name = filters
+    wanted: dict[str, object] = filters._asdict()
+    if project_id and agent_id and owner:
+        wanted = {"chain": Chain.of_learner(Learner(project_id, agent_id, owner)).id, "name": name}
+    params = {column: value for column, value in wanted.items() if value is not None}
     before_time, before_id = pager.after or (MAX_I64, "")
     async with company.read() as reader:
         found = await reader.fetch(
@@ -51,7 +52,10 @@ async def list_threads(
 
 @cache
 def _listing(*filters: str) -> Statement:
-    """One statement for each set of filters, so that each has its own index."""
+    """One statement for each set of filters, so that each has its own index.
+
+    A `name` only sifts what the others find: an index on it would tax every append.
+    """
     source: sa.FromClause
     if {"chain", "owner"}.isdisjoint(filters):
         counters, thread_id, source = THREADS.c, THREADS.c.id, THREADS.sql

@@ -143,7 +143,7 @@ async def conversation_company_query(
 
     With `user_id`, those in which that user has a row, each as of their last row in it.
     """
-    filters = Filters(body.project_id, body.agent_id, body.user_id)
+    filters = Filters(body.project_id, body.agent_id, body.user_id, body.thread)
     pager = Pager(call, body, "company threads", *filters)
     rows, cursor = await list_threads(call.caller.company, filters, pager)
     items = [

@@ -222,6 +222,8 @@ class ConversationCompanyQueryRequest(ApiRequest, Paging):
     project_id: Name | None = None
     agent_id: Name | None = None
     user_id: Name | None = None
+    thread: Id | None = None
+    """Only the threads with exactly this name."""
 
 
 class ConversationCompanyThread(ConversationThread):

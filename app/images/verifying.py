@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from app.core.errors import SetupError, StorageInconsistency, StorageUnavailable
+from app.core.settings import load_settings
 from app.images.container import BadImage
 from app.images.content import Header
 from app.images.reading import open_image, pour
@@ -23,14 +24,14 @@ async def verify_image(
     progress: OnProgress | None = None,
 ) -> tuple[Header, Report]:
     """Without a `key`, it trusts the one in the image."""
-    schema = schema.without_derived()
+    schema, data_dir = schema.without_derived(), load_settings().data_dir
     try:
         with open_image(path) as image:
-            async with scratch(image.header.company_id, schema) as copy:
+            async with scratch(image.header.company_id, schema, data_dir) as copy:
                 await pour(image.batches(schema, progress), lambda batch: copy.copy_in(*batch))
                 return image.header, await verify(copy, key, checkpoint, progress)
     except StorageInconsistency as damage:
         raise BadImage(f"{path} is damaged: {damage.message}") from None
     except StorageUnavailable as failure:
-        reason = failure.message.rpartition(": ")[2]
-        raise SetupError(f"cannot unpack {path} in the temporary directory: {reason}") from None
+        reason = failure.__cause__ or failure.message
+        raise SetupError(f"cannot unpack {path} in LEDGER_DATA_DIR, {data_dir}: {reason}") from None

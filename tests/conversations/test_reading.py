@@ -117,6 +117,17 @@ async def test_an_administrator_lists_by_any_filters_and_reads_everything(compan
     assert (page["messages"], page["more"]) == (rows[1:], False)
 
 
+async def test_an_administrator_finds_a_thread_by_its_name_alone(company, chat):
+    await chat.append(user(), started_by="alice")
+    await replace(chat, thread="chatter").append(user(), started_by="alice")
+    await replace(chat, scope=chat.scope | {"project_id": "legal"}).append(user())
+
+    alices = {"project_id": "billing", "agent_id": "clerk", "user_id": "alice"}
+    for filters, projects in [({}, ["billing", "legal"]), (alices, ["billing"])]:
+        found = await company.admin.pages("/company/conversations/query", thread="chat", **filters)
+        assert sorted(each["project_id"] for each in found) == projects
+
+
 async def test_a_changed_row_is_never_served(company, chat):
     await chat.append(user())
     (row,) = await company.rows(MESSAGES)

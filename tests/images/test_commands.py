@@ -56,7 +56,7 @@ async def test_dump_verify_load_and_apply(deployment, company, fresh, tmp_path):
     company.admin = successor
     tombstones = await save_tombstones(company, tmp_path / "tombstones.json")
 
-    auditor = {"LEDGER_DATA_DIR": str(tmp_path / "unused")}
+    auditor = {"LEDGER_DATA_DIR": str(tmp_path / "auditor")}
     key = verifier_key_of(company.store).text
     checked = run_command(auditor, "image", "verify", image, "--checkpoint", note, "--key", key)
     assert (checked.returncode, checked.stderr) == (0, "")
@@ -64,7 +64,7 @@ async def test_dump_verify_load_and_apply(deployment, company, fresh, tmp_path):
     trusting = run_command(auditor, "image", "verify", image, "--json")
     assert printed(trusting)["report"]["ok"]
     assert "the image's own key was trusted" in trusting.stderr
-    assert not (tmp_path / "unused").exists()
+    assert list((tmp_path / "auditor").iterdir()) == []
 
     loaded = fresh.command("image", "load", image)
     assert printed(loaded)["rows"] == dumped["rows"] == lines_of(image)[-1]["counts"]

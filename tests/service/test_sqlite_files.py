@@ -14,16 +14,18 @@ from app.core.errors import SetupError, StorageUnavailable
 from app.store import COMPANY_CHAIN, Person, Statement
 from app.store.database.url import SQLITE_FILE
 from app.store.forget import forget_within
+from app.store.scratch import scratch
+from app.wiring import SCHEMA
 from tests.erasure.support import FORGET, files_holding, write_artifacts
 from tests.support.api import refused, succeeded
 from tests.support.deployment import Deployment
 
 DESCRIPTORS = Path("/proc/self/fd")
 needs_proc = pytest.mark.skipif(not DESCRIPTORS.is_dir(), reason="no list of open files")
-# Several times what SQLite sorts in memory.
+# More than SQLite sorts in memory.
 LARGE_SORT = Statement(
     sa.text("""
-        WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 9000)
+        WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 40000)
         SELECT randomblob(1000) FROM numbers ORDER BY 1
     """)
 )
@@ -160,3 +162,12 @@ async def test_a_sqlite_that_is_too_old_is_refused(local, file, monkeypatch):
         async with local.running():
             pass
     assert not file.exists()
+
+
+@needs_proc
+async def test_an_image_is_unpacked_in_the_data_directory(tmp_path):
+    async with scratch("acme", SCHEMA, tmp_path / "auditor") as copy:
+        before, seen = temporary_files(), set()
+        async for _ in copy.stream(LARGE_SORT, 30_000):
+            seen |= temporary_files() - before
+    assert {path.parent for path in seen} == {tmp_path / "auditor"}
