@@ -88,8 +88,8 @@ async def export_summaries(reader: Reader, person: Person) -> AsyncIterator[Expo
     someone_elses = involvement.visited - involvement.written_in
     for thread in involvement.threads:
         after = 0
-        while summaries := await reader.rows(
-            MESSAGES, _NEXT_SUMMARIES, of_thread=thread.id, after=after, limit=MESSAGES.batch
+        while summaries := await reader.page(
+            MESSAGES, _NEXT_SUMMARIES, of_thread=thread.id, after=after
         ):
             ((first_of_another,),) = await reader.fetch(
                 _FIRST_OF_ANOTHER, of_thread=thread.id, person=person.user_id

@@ -147,7 +147,6 @@ MESSAGES = Chained(
     index("messages_summaries", "thread_id", "position", where="who = 'summary'"),
     index("messages_by_call", "thread_id", "call_position", where="call_position IS NOT NULL"),
     key=("thread_id", "position"),
-    batch=32,  # Each may be a megabyte.
     exported=_exported,
 )
 THREAD_OWNERS = Operational(

@@ -5,6 +5,7 @@ from pydantic import model_validator
 from app.core.bounds import invalid
 from app.core.plans import Plan
 from app.core.types import U64, Digest, Id, Millis, Model, Name
+from app.learners.names import Exact, Known
 from app.store import Person
 from app.web.paging import Paged, Paging
 from app.web.schemas import ApiRequest, ApiResponse
@@ -16,8 +17,7 @@ class ErasureExportRequest(ApiRequest):
     user_id: Name
     project_id: Name | None
     """Must be given. Null means every project, with the user's own notes, keys and accounts."""
-    exact: bool = False
-    """Take the names as they are, even if one is nearly a known one."""
+    exact: Exact = False
 
     @property
     def person(self) -> Person:
@@ -103,8 +103,7 @@ class ErasureResponse(ApiResponse):
 
 
 class ErasureForgetResponse(ErasureResponse):
-    known: bool
-    """False if the company knows no such user, or no such project."""
+    known: Known
     already_forgotten: bool
     """Whether an earlier call forgot this user, with the same `project_id`."""
 
@@ -132,5 +131,4 @@ class ErasureExportCounts(Model):
 
     counts: dict[str, U64]
     """What a forget would delete, as in its receipt."""
-    known: bool
-    """False if the company knows no such user, or no such project."""
+    known: Known

@@ -7,16 +7,16 @@ import sqlalchemy as sa
 
 from app.core.digest import encode
 from app.learners.changes import record_verdict, require_change
-from app.learners.queries import changes_by_id
 from app.learners.tables import CHANGES, ChangeRow, Content
-from app.store import Statement, Write
+from app.store import LIMIT, OneOf, Statement, Write
 from app.store.documents import DOCUMENTS, document
-from app.store.forget import Redacted
+from app.store.forget import Redacted, Retained
 
 _LEDGER_KIND = "redaction"
+_NEVER_APPLIED = ("pending", "rejected")
 
 _TO_DOCUMENT = Statement(
-    sa.select(CHANGES.c.id)
+    sa.select(CHANGES.c.id, CHANGES.c.verdict)
     .where(
         CHANGES.of_company,
         CHANGES.c.chain == sa.bindparam("chain"),
@@ -26,10 +26,20 @@ _TO_DOCUMENT = Statement(
     )
     .order_by(CHANGES.c.id)
 )
+_NOT_YET_REDACTED = Statement(
+    CHANGES.select()
+    .where(OneOf(CHANGES.c.id, "ids"), CHANGES.c.request_digest.is_not(None))
+    .order_by(CHANGES.c.id)
+    .limit(LIMIT)
+)
 
 
 async def redact_change(write: Write, change_id: str) -> Redacted:
-    """Redacts the change's document and all its changes, under the exclusive gate."""
+    """Redacts the change's document and all its changes, under the exclusive gate.
+
+    One that was never applied goes alone, since neither the document nor a later change took
+    anything from it.
+    """
     change = await require_change(write, change_id)
     # A repeat must spare what was written under the name since, and `external` has no document.
     if change.redacted or change.document_key is None:
@@ -37,7 +47,16 @@ async def redact_change(write: Write, change_id: str) -> Redacted:
     rows = await write.fetch(
         _TO_DOCUMENT, chain=change.seal.chain, kind=change.kind, subject=change.subject
     )
-    return await redact_changes(write, [id for (id,) in rows])
+    if change.verdict not in _NEVER_APPLIED:
+        return await redact_changes(write, [id for id, _ in rows])
+    redacted = await redact_changes(write, [change_id])
+    if applied := [id for id, verdict in rows if verdict not in _NEVER_APPLIED]:
+        reason = (
+            "The change was never applied, so the document and its other changes stay. If they "
+            "hold the same words, redact the change with this id, which takes them all."
+        )
+        redacted.retained.append(Retained("document_history", reason, 1, applied[-1:]))
+    return redacted
 
 
 async def redact_changes(write: Write, change_ids: Sequence[str]) -> Redacted:
@@ -47,10 +66,10 @@ async def redact_changes(write: Write, change_ids: Sequence[str]) -> Redacted:
     """
     redacted = Redacted()
     for start in range(0, len(change_ids), CHANGES.batch):
-        found = await changes_by_id(write, change_ids[start : start + CHANGES.batch])
-        whole = [change for change in found if not change.redacted]
-        for _, changes in groupby(whole, lambda each: (each.chain_key, each.kind, each.subject)):
-            await _redact(write, list(changes), redacted)
+        ids = list(change_ids[start : start + CHANGES.batch])
+        while page := await write.page(CHANGES, _NOT_YET_REDACTED, ids=ids):
+            for _, changes in groupby(page, lambda each: (each.chain_key, each.kind, each.subject)):
+                await _redact(write, list(changes), redacted)
     return redacted
 
 

@@ -16,9 +16,6 @@ from app.store.ledger import HEADS, LEDGER, Head, LedgerRow
 from app.store.reader import Reader
 from app.store.schema import Schema
 
-# Few, because a page stays in memory until the client has read it, and one row can be a megabyte.
-_PAGE_ROWS = 32
-
 
 class BriefReader(Reader):
     """Runs each statement in a snapshot of its own, so that it holds nothing in between."""
@@ -59,13 +56,11 @@ async def exported_rows(
 async def _on_chain(reader: Reader, table: Table[R], chain: Chain) -> AsyncIterator[R]:
     statement, following = _pages(table)
     after: dict[str, object] = {}
-    while True:
-        rows = await reader.rows(table, statement, chain_id=chain.id, limit=_PAGE_ROWS, **after)
+    while rows := await reader.page(table, statement, chain_id=chain.id, **after):
+        statement, after = following, table.key_params(*table.key_of(rows[-1]))
         for row in rows:
             yield row
-        if len(rows) < _PAGE_ROWS:
-            return
-        statement, after = following, table.key_params(*table.key_of(rows[-1]))
+        rows.clear()  # Or two pages would be held while the next is read.
 
 
 @cache

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
+from app.store.batching import fitting, largest_sizes, sizes_in_order
 from app.store.database.base import Connection
 from app.store.database.statement import Params, Statement, Values
 from app.store.declarations import Chained, R, Table
@@ -23,7 +24,9 @@ class Reader:
     async def stream(
         self, statement: Statement, batch: int, **params: object
     ) -> AsyncIterator[Sequence[Values]]:
-        """A result of any size, a batch at a time."""
+        """A result of any size, a batch at a time: of fewer rows than `batch` if they are large."""
+        if largest := largest_sizes(statement):
+            batch = fitting(await self.fetch(largest, **params, most_rows=batch), batch)
         async for rows in self._connection.stream(statement, params, batch):
             yield rows
 
@@ -33,6 +36,16 @@ class Reader:
         if isinstance(table, Chained):
             return [table.load_intact(self.company_id, values) for values in found]
         return list(map(table.load, found))
+
+    async def page(self, table: Table[R], statement: Statement, **params: object) -> list[R]:
+        """As `rows`, and fills in `LIMIT` to suit their size. Only an empty page is the last."""
+        limit = table.batch
+        if sizes := sizes_in_order(statement):
+            found = await self.fetch(sizes, **params, limit=limit)
+            if not found:
+                return []
+            limit = fitting(found, len(found))
+        return await self.rows(table, statement, **params, limit=limit)
 
     async def row(self, table: Table[R], *key: object) -> R | None:
         params: Params = table.key_params(*key)

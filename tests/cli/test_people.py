@@ -52,8 +52,25 @@ async def test_a_forget_in_one_project_leaves_the_others(run, erin):
     assert (await elsewhere.docs(), len(await erin.docs())) == ({}, 1)
 
 
-async def test_a_misspelt_name_is_pointed_out(run, erin):
-    assert "deletes nothing. Is it misspelt" in (await run("forget", "Erin", "--dry-run")).stderr
+@pytest.mark.parametrize("command", [("export",), ("forget", "--yes")])
+async def test_a_mistyped_name_is_a_failure_that_names_the_known_one(run, erin, command):
+    failed(await run(*command, "Erin"), '"erin"')
+    failed(await run(*command, "erin", "--project", "Billing"), '"billing"')
+
+    exactly = await run(*command, "Erin", "--exact")
+
+    assert (exactly.returncode, "knows no such person" in exactly.stderr) == (0, True)
+    assert await erin.docs() != {}
+
+
+async def test_what_arrives_while_the_question_is_open_is_not_erased_unseen(variables, erin):
+    with at_terminal(variables, "forget", "erin") as terminal:
+        terminal.answer("[y/N]: ", "")
+        await erin.kept(subject="meanwhile")
+        terminal.answer("", "y\n")
+        assert terminal.finish() == 1
+    assert "nothing was changed" in terminal.screen
+    assert len(await erin.docs()) == 2
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,29 @@ async def test_a_document_goes_with_its_whole_history(company, dana, secret, is_
     refused(revert, 409)
 
 
+@pytest.mark.parametrize("verdict", ["pending", "rejected"])
+async def test_a_change_that_was_never_applied_goes_alone(
+    company, dana, secret, is_nowhere, verdict
+):
+    snapshot = await take(company)
+    await learn(dana, "erin", "login", "Ask each time")
+    leak = await learn(dana, "erin", "login", secret, keep=False, reason=secret)
+    if verdict == "rejected":
+        await Learning(dana, SHARED, "erin").decided(leak, verdict, reason=secret)
+    later = await learn(dana, "erin", "login", "Ask twice")
+    waiting = await learn(dana, "erin", "login", "Never ask", keep=False)
+
+    receipt = await redact(company, change_id=leak["id"])
+
+    await is_nowhere(secret, receipt)
+    assert nonzero(receipt["deleted"]) == {"changes": 1}
+    assert retained(receipt, "document_history")["ids"] == [later["id"]]
+    await undo(company, await roll_back(company, snapshot))
+    assert await lessons(dana, "erin") == {"login": "Ask twice"}
+    await company.admin.ok("/company/changes/decide", change_id=waiting["id"], verdict="kept")
+    assert await lessons(dana, "erin") == {"login": "Never ask"}
+
+
 @pytest.mark.parametrize("name", ["user", "project"])
 async def test_a_note_goes_with_its_search_words_and_the_copies_that_rollbacks_made(
     company, dana, secret, is_nowhere, name

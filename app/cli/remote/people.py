@@ -7,7 +7,7 @@ import typer
 
 from app.cli.common import Yes, print_json, tell
 from app.cli.remote.erasing import UNKNOWN, erase
-from app.cli.remote.options import DryRun, JsonLines, Limit, Project, User
+from app.cli.remote.options import DryRun, Exact, JsonLines, Limit, Project, User
 from app.cli.remote.service import connect
 from app.cli.remote.tables import print_listing
 from app.client.errors import Unreachable
@@ -19,10 +19,6 @@ UserArgument = Annotated[
 ]
 OneProject = Annotated[
     str | None, typer.Option(metavar="ID", help="Only in this project. By default, in every one.")
-]
-Exact = Annotated[
-    bool,
-    typer.Option("--exact", help="Take the names as typed, even if one is nearly a known one."),
 ]
 
 
