@@ -10,10 +10,12 @@ from bench.support.load import UNIQUE, Load
 from bench.support.ratios import Result
 from tests.support import procedures, samples
 from tests.support.api import SHARED
+from tests.support.conversations import Conversation, user
 
 _INSTRUCTIONS = "x" * 64_000
 _MESSAGE = "x" * 1_040_000
 _CONNECTIONS_EACH = 4
+_EXPORT = "/company/learners/export"
 
 
 async def measure(bench: Bench) -> list[Result]:
@@ -35,7 +37,27 @@ async def measure(bench: Bench) -> list[Result]:
             [peak / halfway],
             detail=f"after {2 * bench.rounds * bench.load_seconds} s of load",
         ),
+        await export_of_large_messages(bench, filled.secret),
     ]
+
+
+async def export_of_large_messages(bench: Bench, secret: str) -> Result:
+    count = bench.scaled(120, least=3)
+    async with bench.serving() as served:
+        writer = await served.client(secret).key("engine")
+        for _ in range(count):
+            await Conversation(writer, "erins").append(user(_MESSAGE), started_by="erin")
+    async with bench.serving() as served:
+        admin, peaks = served.client(secret), []
+        for user_id in ("nobody", "erin"):
+            exported = await admin.post(_EXPORT, user_id=user_id, project_id=None)
+            exported.raise_for_status()
+            peaks.append(megabytes(served, "VmHWM"))
+    return Result(
+        "Peak memory with an export of large messages, against an empty export",
+        [peaks[1] / peaks[0]],
+        detail=f"{peaks[1] - peaks[0]:.0f} MB more for {count} messages of 1 MB",
+    )
 
 
 async def maximal_loads(served: Served, secret: str) -> list[Load]:

@@ -38,7 +38,7 @@ def fitting(sizes: Sequence[Values], most_rows: int) -> int:
 
 
 def _sizes(statement: Statement) -> sa.Select[Any] | None:
-    select = statement._clause
+    select = statement.clause
     if not isinstance(select, sa.Select):
         return None
     lengths: list[sa.ColumnElement[Any]] = [

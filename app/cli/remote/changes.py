@@ -116,7 +116,7 @@ def revert(id: ChangeId, reason: Reason = None, as_json: Json = False) -> None:
 
 @change_commands.command()
 def redact(id: ChangeId, dry_run: DryRun = False, yes: Yes = False) -> None:
-    """Erase a change's document, and every version of it, for good."""
+    """Erase a change for good and, if it was ever kept, its document with every version."""
     with connect() as service:
         act = f"redact the change {id}"
         erase(service, "/company/redact", {"change_id": id}, act, dry_run=dry_run, yes=yes)

@@ -69,7 +69,7 @@ class Statement:
         bookkeeping: bool = False,
     ) -> None:
         """What a `bookkeeping` update overwrites is nobody's data, and may stay on the disk."""
-        self._clause = clause
+        self.clause = clause
         self._bookkeeping = bookkeeping
         self._compiled: dict[Dialect, Compiled] = {}
         # PostgreSQL's form of an insert that takes many rows as one array per parameter.
@@ -94,7 +94,7 @@ class Statement:
         return compiled._replace(sql=re.sub(placeholder, r"(SELECT \g<0>::TEXT)", compiled.sql))
 
     def _compile(self, dialect: Dialect) -> Compiled:
-        clause = self._clause if isinstance(self._clause, ClauseElement) else self._clause(dialect)
+        clause = self.clause if isinstance(self.clause, ClauseElement) else self.clause(dialect)
         compiler = clause.compile(dialect=_COMPILERS[dialect])
         assert isinstance(compiler, SQLCompiler)
         constants = {
