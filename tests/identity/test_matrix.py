@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import product
 
 import jsonschema_rs
 import pytest
@@ -12,16 +13,22 @@ from app.web.examples import DIGEST, SCOPE
 from app.web.permissions import ANY_CREDENTIAL
 from app.web.routing import Route
 from app.wiring import ROUTES
+from tests.erasure import planting
+from tests.erasure.support import learn, say
 from tests.identity.logins import create_account
 from tests.support.api import Client, Tenant, refused
 from tests.support.contract import document
 from tests.support.deployment import Deployment
+from tests.support.notes import SAMPLED_NAME, Shelf
+from tests.support.snapshots import take
 
 # Pages and files, which hold no company's data. `/metrics` has a token of its own.
 PLAIN_PATHS = re.compile(r"/|/openapi\.json|/metrics|/(docs|console)(/.*)?")
 UNKNOWN_ID = "00000000-0000-4000-8000-000000000000"
 SUBJECT = "subject-of-the-matrix"
 NO_SCOPE = "scope: no grant"
+OTHER_PROJECT = "marketing"
+HOST_CAPABILITIES = [each for each in CAPABILITIES if each != "credential_admin"]
 
 GUARDED = [route for route in ROUTES if not route.declared.permission.public]
 SCOPED = [
@@ -66,8 +73,8 @@ def parameters_of(route, place, record_id):
     }
 
 
-async def send(client, route, *, record_id=UNKNOWN_ID, headers=None):
-    example = route.declared.example
+async def send(client, route, *, record_id=UNKNOWN_ID, headers=None, example=None):
+    example = example or route.declared.example
     return await client.http.request(
         route.method,
         route.path_format.format(**parameters_of(route, "path", record_id)),
@@ -129,13 +136,14 @@ class Neighbour:
     key_id: str
     account_id: str
 
-    async def chained_rows(self):
-        async with self.company.store.read() as reader:
-            return {
-                tuple(row)
-                for table in reader.schema.chained
-                for row in await reader.fetch(table.all_rows)
-            }
+
+async def chained_rows(company):
+    async with company.store.read() as reader:
+        return {
+            tuple(row)
+            for table in reader.schema.chained
+            for row in await reader.fetch(table.all_rows)
+        }
 
 
 @pytest.fixture(scope="module")
@@ -149,6 +157,71 @@ async def neighbour(running):
                 if "credential_admin" not in route.declared.permission.company_wide:
                     await send(key, route)
         yield Neighbour(company, key.credential["id"], account["id"])
+
+
+@dataclass
+class Person:
+    """Someone with data of every sort in the examples' project, all of which holds a marker."""
+
+    owner: planting.Owner
+    targets: dict
+    """For members of a request, the values that lead to this data."""
+    rows: set
+
+    async def host(self, project_id):
+        grants = [grant | {"project_id": project_id} for grant in GRANTS]
+        return await self.owner.company.key("host", *HOST_CAPABILITIES, grants=grants)
+
+    def requests(self, route, project_id):
+        """The route's example, aimed from this project at each of the targets."""
+        example = route.declared.example
+        if example is None:
+            return [None]
+        fields = route.body_model.model_fields
+        choices = {name: values for name, values in self.targets.items() if name in fields}
+        if "scope" in fields:
+            choices["scope"] = in_both_visibilities([scope_of(route) | {"project_id": project_id}])
+        if "project_id" in fields:
+            choices["project_id"] = [project_id]
+        if "query" in choices and not isinstance(example.get("query"), str):
+            del choices["query"]
+        return [
+            example | dict(zip(choices, each, strict=True)) for each in product(*choices.values())
+        ]
+
+
+@pytest.fixture(scope="module")
+async def person(running):
+    async with running.company() as company:
+        engine = await planting.open_company(company)
+        owner = await planting.Owner.arrive(company, engine)
+        name, marker = owner.name, owner.marker
+        snapshot = await take(company)
+        await planting.plant_everywhere(owner)
+        await say(engine, name, "thread", marker)
+        asking = await company.key(name, "memory_write")
+        changes = [
+            await learn(engine, name, "lesson", marker, keep=False),
+            await Shelf(asking, "user").patch(SAMPLED_NAME, "then", "later"),
+            await Shelf(engine, "user", user_id=name).save("hosted", marker),
+            await Shelf(engine, user_id=name).save(SAMPLED_NAME, f"then {marker}"),
+            # From the host's own project, but to a note with words from the other.
+            await Shelf(asking, "user", OTHER_PROJECT).patch(SAMPLED_NAME, "then", "now"),
+        ]
+        targets = {
+            "user_id": [name, None],
+            "started_by": [name],
+            "change_id": [change["id"] for change in changes],
+            "shelf": ["user", "project"],
+            "name": [SAMPLED_NAME],
+            "old_text": ["then"],
+            "query": [marker[:8]],
+            "thread": ["thread"],
+            "snapshot_id": [snapshot["id"]],
+            "index": [None],
+            "dry_run": [True, False],
+        }
+        yield Person(owner, targets, await chained_rows(company))
 
 
 def test_every_route_of_the_application_declares_a_permission(tmp_path):
@@ -221,7 +294,7 @@ async def test_a_scope_that_differs_in_any_part_is_refused(keys, route):
 async def test_another_company_sees_and_changes_nothing(neighbour, other_company, route):
     outsider = await other_company.key("outsider", *CAPABILITIES, grants=GRANTS)
     record_id = neighbour.account_id if "login-accounts" in route.path else neighbour.key_id
-    before = await neighbour.chained_rows()
+    before = await chained_rows(neighbour.company)
 
     response = await send(outsider, route, record_id=record_id)
 
@@ -233,6 +306,38 @@ async def test_another_company_sees_and_changes_nothing(neighbour, other_company
     else:
         assert neighbour.key_id not in response.text
     # Rows may be added meanwhile, by the service's own background work.
-    after = await neighbour.chained_rows()
+    after = await chained_rows(neighbour.company)
     assert before <= after
     assert outsider.credential["id"] not in repr(after - before)
+
+
+@each([each for each in GUARDED if "credential_admin" not in each.declared.permission.company_wide])
+async def test_a_host_of_another_project_sees_and_changes_nothing_of_a_person(person, route):
+    host = await person.host(OTHER_PROJECT)
+
+    for example in person.requests(route, OTHER_PROJECT):
+        response = await send(host, route, example=example)
+        assert refusal_by_permission(route, response) is None
+        assert person.owner.marker not in response.text, example
+    for example in person.requests(route, SCOPE["project_id"]) if route in SCOPED else ():
+        response = await send(host, route, example=example)
+        assert response.status_code == 400 or refusal_by_permission(route, response), example
+
+    assert person.rows <= await chained_rows(person.owner.company)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("notes/read", "notes/search", "notes/block", "conversations/read"),
+        *("learners/state", "learners/changes/read", "learners/changes/query"),
+    ],
+)
+async def test_the_same_requests_do_reach_the_person_from_their_project(person, path):
+    (route,) = [route for route in SCOPED if route.path == f"/api/v1/{path}"]
+    host = await person.host(SCOPE["project_id"])
+
+    examples = person.requests(route, SCOPE["project_id"])
+    responses = [await send(host, route, example=example) for example in examples]
+
+    assert any(person.owner.marker in response.text for response in responses)
