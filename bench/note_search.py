@@ -62,6 +62,9 @@ async def measure(bench: Bench) -> list[Result]:
             )
             for name, query in queries.items()
         ]
+        message = f"Search {size:,} notes for a message of 600 words, against a read"
+        searching = partial(shelf.search, language.text(600, 600))
+        results.append(await bench.time_ratio(message, searching, read, repeats=3))
         block = f"The block of {size:,} notes, against a read"
         results.append(await bench.time_ratio(block, shelf.block, read, repeats=3))
         sentences = [language.text(6, 12) for _ in range(SAMPLED_QUERIES)]

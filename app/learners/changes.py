@@ -46,6 +46,7 @@ class Proposal:
     patch: Any = None
     expected_version: int | None = None
     session_id: str | None = None
+    for_user_id: str | None = None
     evidence: Any = None
     reason: str | None = None
 
@@ -96,6 +97,7 @@ async def propose(write: Write, proposal: Proposal) -> ChangeRow:
         reason=proposal.reason,
         history=[],
         proposed_by_account=write.account_id,
+        for_user_id=proposal.for_user_id,
     )
     row = ChangeRow(
         id=await write.next_id(chain),

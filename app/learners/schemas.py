@@ -16,6 +16,7 @@ Verdict = Literal["pending", "kept", "rejected", "reverted"]
 Shelf = Literal["user", "project"]
 ListedTable = Literal["lessons", "skills", "outcomes"]
 SessionIds = Annotated[list[Id], Items(0, MOST_SESSION_IDS)]
+ForUser = Annotated[str | None, Field(exclude_if=lambda user_id: user_id is None)]
 
 TRAITS_SUBJECT = "traits"
 
@@ -97,6 +98,8 @@ class LearnerChange(Model):
     user_id: str | None
     turn_user_id: str | None
     """The visitor whose change this is."""
+    for_user_id: ForUser = None
+    """For whom a host changed a project's note, until they are forgotten. Otherwise absent."""
     session_id: str | None
     kind: ChangeKind
     shelf: Shelf | None

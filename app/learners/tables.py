@@ -7,7 +7,7 @@ import orjson
 
 from app.core.scope import ActingAccount
 from app.core.types import Model
-from app.learners.schemas import ChangeKind, LearnerChange, LearnerDecision, Shelf, Verdict
+from app.learners.schemas import ChangeKind, ForUser, LearnerChange, LearnerDecision, Shelf, Verdict
 from app.store import UNSEALED, Chain, Chained, Derived, Learner, Seal, index
 from app.store.documents import DocumentKey, DocumentTable
 
@@ -31,6 +31,7 @@ class Content(Model):
     reason: str | None = None
     history: list[LearnerDecision]
     proposed_by_account: ActingAccount = None
+    for_user_id: ForUser = None
 
 
 class ChangeRow(NamedTuple):
@@ -104,6 +105,7 @@ def present(row: ChangeRow) -> LearnerChange:
         agent_id=row.agent_id,
         user_id=None if visiting else row.user_id,
         turn_user_id=row.user_id if visiting else None,
+        for_user_id=content.for_user_id,
         session_id=row.session_id,
         kind=row.kind,
         shelf=row.shelf,

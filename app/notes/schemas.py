@@ -93,7 +93,10 @@ class NoteRequest(ApiRequest):
     project_id: Name
     agent_id: Name
     user_id: Name | None = None
-    """Whose `user` shelf is meant, for an engine with `learner_host`. Null is the caller's own."""
+    """For whom an engine with `learner_host` acts. Null is the caller's own subject.
+
+    It says whose `user` shelf is meant, and a change to the `project` shelf records it.
+    """
 
 
 class NoteShelfRequest(NoteRequest):

@@ -15,6 +15,7 @@ from app.core.ids import time_ordered_id
 from app.learners import changes
 from app.learners.sight import require_in_sight
 from app.learners.tables import CHANGES, ChangeRow
+from app.notes.on_behalf import point_to
 from app.notes.patching import Patch
 from app.notes.queries import shelf_counts
 from app.notes.schemas import (
@@ -130,12 +131,15 @@ async def _ask(
             agent_id=request.agent_id,
             request_id=request_id,
             request_digest=request_digest,
+            for_user_id=shelf.for_user_id,
             kind="note",
             subject=request.name,
             after=after.model_dump() if after else None,
             patch=edit.model_dump() if edit else None,
         )
         change = await changes.propose(write, proposal)
+        if shelf.for_chain:
+            await point_to(write, shelf.for_chain, change)
         if caller.may("memory_review"):
             return await changes.decide(write, change, "kept")
         return change

@@ -27,18 +27,26 @@ class Shelf:
     name: ShelfName
     learner: Learner
     """Whose freezes cover it: the request's project and agent, with the shelf's user."""
+    for_user_id: str | None
+    """For whom a host uses a project's shelf."""
 
     @cached_property
     def chain(self) -> Chain:
         project_id, _, user_id = self.learner
         return Chain.of_learner(Learner("" if user_id else project_id, "", user_id))
 
+    @property
+    def for_chain(self) -> Chain | None:
+        user_id = self.for_user_id
+        return Chain.of_learner(self.learner._replace(user_id=user_id)) if user_id else None
+
     def key(self, name: str) -> DocumentKey:
         return DocumentKey(self.chain.learner, "notes", name)
 
     def write(self) -> AbstractAsyncContextManager[Write]:
-        caller = self.caller
-        return caller.company.write(caller.actor.credential_id, self.chain, learner=self.learner)
+        """It is refused if the person whose shelf it is, or for whom it is used, was forgotten."""
+        caller, chains = self.caller, filter(None, [self.chain, self.for_chain])
+        return caller.company.write(caller.actor.credential_id, *chains, learner=self.learner)
 
     async def is_served(self, reader: Reader) -> bool:
         project_id, _, user_id = self.learner
@@ -83,6 +91,7 @@ def reachable_shelves(
     if hosted:
         caller.require("learner_host")
     owners = {"user": request.user_id or caller.actor.subject_id, "project": None}
+    for_users = {"user": None, "project": request.user_id}
     needed: dict[ShelfName, Visibility] = {
         name: "private" if name == "user" and not hosted else "shared"
         for name in SHELF_NAMES
@@ -90,7 +99,7 @@ def reachable_shelves(
     }
     project_id, agent_id = request.project_id, request.agent_id
     shelves = [
-        Shelf(caller, name, Learner(project_id, agent_id, owners[name]))
+        Shelf(caller, name, Learner(project_id, agent_id, owners[name]), for_users[name])
         for name, visibility in needed.items()
         if caller.covers(Scope(project_id=project_id, agent_id=agent_id, visibility=visibility))
     ]
