@@ -14,7 +14,7 @@ from app.web.permissions import ANY_CREDENTIAL
 from app.web.routing import Route
 from app.wiring import ROUTES
 from tests.erasure import planting
-from tests.erasure.support import learn, say
+from tests.erasure.support import holds, learn, say
 from tests.identity.logins import create_account
 from tests.support.api import Client, Tenant, refused
 from tests.support.contract import document
@@ -166,11 +166,13 @@ class Person:
     owner: planting.Owner
     targets: dict
     """For members of a request, the values that lead to this data."""
-    rows: set
 
     async def host(self, project_id):
         grants = [grant | {"project_id": project_id} for grant in GRANTS]
         return await self.owner.company.key("host", *HOST_CAPABILITIES, grants=grants)
+
+    def is_theirs(self, row):
+        return holds(row, self.owner.marker)
 
     def requests(self, route, project_id):
         """The route's example, aimed from this project at each of the targets."""
@@ -221,7 +223,7 @@ async def person(running):
             "index": [None],
             "dry_run": [True, False],
         }
-        yield Person(owner, targets, await chained_rows(company))
+        yield Person(owner, targets)
 
 
 def test_every_route_of_the_application_declares_a_permission(tmp_path):
@@ -314,6 +316,7 @@ async def test_another_company_sees_and_changes_nothing(neighbour, other_company
 @each([each for each in GUARDED if "credential_admin" not in each.declared.permission.company_wide])
 async def test_a_host_of_another_project_sees_and_changes_nothing_of_a_person(person, route):
     host = await person.host(OTHER_PROJECT)
+    before = {row for row in await chained_rows(person.owner.company) if person.is_theirs(row)}
 
     for example in person.requests(route, OTHER_PROJECT):
         response = await send(host, route, example=example)
@@ -323,7 +326,7 @@ async def test_a_host_of_another_project_sees_and_changes_nothing_of_a_person(pe
         response = await send(host, route, example=example)
         assert response.status_code == 400 or refusal_by_permission(route, response), example
 
-    assert person.rows <= await chained_rows(person.owner.company)
+    assert before <= await chained_rows(person.owner.company)
 
 
 @pytest.mark.parametrize(
