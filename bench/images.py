@@ -51,7 +51,7 @@ async def _trip(bench: Bench, company: Company) -> Trip:
     async with _elsewhere(bench) as empty:
         image = empty.settings().data_dir / "bench.image"
         dump = await cost_of(bench.deployment, "image", "dump", company.id, image)
-        load = await cost_of(empty, "image", "load", image)
+        load = await cost_of(empty, "image", "load", image, "--no-tombstones")
         return Trip(rows, image.stat().st_size, dump, load)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,14 +19,15 @@ from app.cli.common import (
     with_store_as_it_is,
 )
 from app.cli.verify import CheckpointOption, JsonOption, finish, progress_bar, read_checkpoint
-from app.core.errors import SetupError
+from app.core.errors import SetupError, StorageUnavailable
+from app.core.text import printable
 
 if TYPE_CHECKING:
-    from app.images.reapplying import Reapplied
+    from app.images.restoring import Restored
     from app.store import Store
 
 image = typer.Typer(help="Dump, load and verify a company as one file.", no_args_is_help=True)
-tombstones = typer.Typer(help="Keep a restore from undoing erasures.", no_args_is_help=True)
+tombstones = typer.Typer(help="Keep a restore from undoing restrictions.", no_args_is_help=True)
 secret = typer.Typer(help="Change the service secret.", no_args_is_help=True)
 
 commands = typer.Typer()
@@ -36,18 +38,34 @@ commands.add_typer(secret, name="secret")
 # Not `readable`, so that a file that cannot be read gives one line like any other failure.
 ImageArgument = Annotated[Path, typer.Argument(metavar="FILE", readable=False, help="The image.")]
 _TOMBSTONE_FILE = "A tombstone file, as GET /api/v1/company/tombstones gives it."
+TakeOverOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--take-over/--copy",
+        show_default=False,
+        help="Whether this database replaces the company's original, and so writes in "
+        "LEDGER_IMAGE_DIR from now on. By default it does if it is where the original was.",
+    ),
+]
 
 
 @image.command()
 def dump(company: CompanyArgument, file: ImageArgument) -> None:
     """Write a company's image, and print its counts of rows. The service may be running."""
     from app.images import dumping
+    from app.images.recording import record_tombstones
 
     require_name(company, "COMPANY")
 
     async def run(store: "Store") -> dict[str, int]:
+        dumped = await store.company(company)
         with progress_bar("Dumping") as progress:
-            rows = await dumping.dump(store, await store.company(company), file, progress)
+            rows = await dumping.dump(store, dumped, file, progress)
+        try:
+            # So that the folder is this database's before any copy of it can exist.
+            await record_tombstones(store.settings, dumped)
+        except (SetupError, StorageUnavailable) as failure:
+            tell(f"warning: {failure.message}")
         if skipped := await dumping.added_columns(store):
             tell(f"warning: the image leaves out these added columns: {', '.join(skipped)}")
         return dict(sorted(rows.items()))
@@ -62,6 +80,15 @@ def load(
         Path | None,
         typer.Option("--tombstones", metavar="FILE", readable=False, help=_TOMBSTONE_FILE),
     ] = None,
+    no_tombstones: Annotated[
+        bool,
+        typer.Option(
+            "--no-tombstones",
+            help="Load it even if there is no tombstone file. Whatever was forgotten, revoked or "
+            "frozen since the dump then comes back as it was.",
+        ),
+    ] = False,
+    take_over: TakeOverOption = None,
     old_secret_file: Annotated[
         Path | None,
         typer.Option(
@@ -85,16 +112,13 @@ def load(
                 local_store(),
                 file,
                 tombstone_file=tombstone_file,
+                no_tombstones=no_tombstones,
+                take_over=take_over,
                 old_secret=old_secret,
                 progress=progress,
             )
         )
-    if not loaded.had_tombstones:
-        tell(
-            "warning: there was no tombstone file, and forgets, redactions and revocations since "
-            "the dump are not in the image; `tombstones apply` makes up for them"
-        )
-    _print_restored(loaded.company_id, loaded.reapplied, rows=loaded.rows)
+    _print_restored(loaded.company_id, loaded.restored, rows=loaded.rows)
 
 
 @image.command()
@@ -129,15 +153,24 @@ def verify(
 @tombstones.command()
 def apply(
     company: CompanyArgument,
-    file: Annotated[Path, typer.Argument(metavar="FILE", readable=False, help=_TOMBSTONE_FILE)],
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]",
+            readable=False,
+            help=f"{_TOMBSTONE_FILE} That in LEDGER_IMAGE_DIR is applied unasked.",
+        ),
+    ] = None,
+    take_over: TakeOverOption = None,
 ) -> None:
-    """Repeat later forgets, redactions and revocations on a database restored by other means."""
-    from app.images.reapplying import apply_tombstones
+    """Repeat later erasures, revocations and stops on a database restored by other means."""
+    from app.images.restoring import apply_tombstones
 
     require_name(company, "COMPANY")
 
-    async def run(store: "Store") -> "Reapplied":
-        return await apply_tombstones(store.settings, await store.company(company), file)
+    async def run(store: "Store") -> "Restored":
+        restored = await store.company(company)
+        return await apply_tombstones(store.settings, restored, file, take_over=take_over)
 
     _print_restored(company, with_store(run))
 
@@ -166,8 +199,22 @@ def rotate() -> None:
     )
 
 
-def _print_restored(company_id: str, reapplied: "Reapplied", **more: object) -> None:
-    applied = reapplied._asdict()
-    if not applied.pop("has_administrator"):
+def _print_restored(company_id: str, restored: "Restored", **more: object) -> None:
+    if not restored.has_administrator:
         tell("warning: the company has no live administrator key; `company key` issues one")
-    print_json({"contract_version": 1, "company_id": company_id, **more, "applied": applied})
+    if restored.is_copy:
+        tell(
+            "note: this database is a copy, and will write no image and no tombstone file. "
+            "If it replaces the original, run: "
+            f"learning-ledger tombstones apply {shlex.quote(company_id)} --take-over"
+        )
+    print_json(
+        {
+            "contract_version": 1,
+            "company_id": company_id,
+            **more,
+            "tombstone_files": [printable(str(path)) for path in restored.files],
+            "applied": restored.applied,
+            "copy": restored.is_copy,
+        }
+    )

@@ -1,7 +1,7 @@
 """Deleting a company, and what the image directory holds of it."""
 
-from app.images.folder import Folder
-from app.images.recording import record_tombstones
+from app.images.keeping import NotKeeper, kept_folder
+from app.images.recording import record_in
 from app.store import Store
 
 
@@ -12,9 +12,16 @@ async def delete_company(
     if store.settings.image_dir is None:
         return await store.delete_company(company_id)
     company = await store.company(company_id)
-    folder = Folder(store.settings.image_dir, company)
+    try:
+        folder = await kept_folder(store.settings, company)
+    except NotKeeper:
+        if not keep_images:
+            raise
+        folder = None
+    if folder is None:
+        return await store.delete_company(company_id) | {"images": 0}
     async with folder.holding_images(wait_seconds=None):
-        await record_tombstones(store.settings, company)
+        await record_in(folder, store.settings, company)
         # The images first: once the company's key is gone, nothing could find them again.
         images = [] if keep_images else folder.images()
         folder.remove(images)

@@ -31,19 +31,23 @@ async def dump(
     with suppress(StorageInconsistency):
         await seal(company)
     async with company.read(patient=True) as reader:
-        return await write_image(store, company, reader, path, progress)
+        # A company made anew under the same name has another key.
+        there = store.company_with_key(company.id, (await _company_row(reader)).wrapped_key)
+        if there.derive_key(SIGNING_PURPOSE) != company.derive_key(SIGNING_PURPOSE):
+            raise _deleted(company.id)
+        return await write_image(company, reader, path, progress)
 
 
 async def write_image(
-    store: Store, company: Company, reader: Reader, path: Path, progress: OnProgress | None = None
+    company: Company, reader: Reader, path: Path, progress: OnProgress | None = None
 ) -> dict[str, int]:
     tables = imaged_tables(reader.schema)
     header = Header(
         release=VERSION,
         company_id=company.id,
-        company_created_at_millis=(await _company_row(store, company, reader)).created_at,
+        company_created_at_millis=(await _company_row(reader)).created_at,
         dumped_at_millis=now_millis(),
-        moment=await moment_of(store, company, reader),
+        moment=await moment_of(company, reader),
         tables={table.name: list(table.columns) for table in tables},
     )
     total = sum([await reader.count(table) for table in tables]) if progress else 0
@@ -63,16 +67,20 @@ async def write_image(
     return counts
 
 
-async def moment_of(store: Store, company: Company, reader: Reader) -> Moment:
+async def moment_of(company: Company, reader: Reader) -> Moment:
     sealed = None
     with suppress(StorageInconsistency):
         sealed = await latest_checkpoint(reader, verifier_key_of(company))
     return Moment(
-        wrapped_key=(await _company_row(store, company, reader)).wrapped_key.hex(),
+        wrapped_key=(await _company_row(reader)).wrapped_key.hex(),
         origin=sealed.origin if sealed else None,
         ledger_rows=(sealed.size if sealed else 0) + await reader.count(SEAL_QUEUE),
-        erasures=await reader.count(TOMBSTONES) + await reader.count(REDACTIONS),
+        erasures=await count_erasures(reader),
     )
+
+
+async def count_erasures(reader: Reader) -> int:
+    return await reader.count(TOMBSTONES) + await reader.count(REDACTIONS)
 
 
 async def added_columns(store: Store) -> list[str]:
@@ -91,13 +99,14 @@ async def added_columns(store: Store) -> list[str]:
     return await store.administer(inspect)
 
 
-async def _company_row(store: Store, company: Company, reader: Reader) -> CompanyRow:
-    row = await reader.row(COMPANIES)
-    # A company made anew under the same name has another key.
-    now = store.company_with_key(company.id, row.wrapped_key) if row else None
-    if not row or not now or now.derive_key(SIGNING_PURPOSE) != company.derive_key(SIGNING_PURPOSE):
-        raise RecordNotFound(f"the company {company.id!r} was deleted meanwhile")
-    return row
+async def _company_row(reader: Reader) -> CompanyRow:
+    if row := await reader.row(COMPANIES):
+        return row
+    raise _deleted(reader.company_id)
+
+
+def _deleted(company_id: str) -> RecordNotFound:
+    return RecordNotFound(f"the company {company_id!r} was deleted meanwhile")
 
 
 def _write_rows(writer: LineWriter, table: Table[Any], rows: Sequence[Values]) -> None:

@@ -3,13 +3,16 @@
 import asyncio
 import logging
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from app.core.data_dir import sync_directory
 from app.core.digest import encode
+from app.core.types import Model
 from app.images import tombstones
 from app.images.container import BadImage, LineReader
 from app.images.content import Moment, read_header
@@ -22,6 +25,18 @@ log = logging.getLogger(__name__)
 _IMAGE_NAME = re.compile(r"([0-9]{8,})-[0-9]{8}T[0-9]{6}Z\.image")
 
 
+class Keeper(Model):
+    """The one database that may write in a folder."""
+
+    token: str
+    serial: int
+    database: str
+    address: str
+
+
+_UNKNOWN_KEEPER = Keeper(token="", serial=0, database="", address="")
+
+
 class Folder:
     def __init__(self, image_dir: Path, company: Company) -> None:
         self._company = company
@@ -29,6 +44,7 @@ class Folder:
         hint = re.sub("[^A-Za-z0-9]+", "-", company.id)[:48].strip("-") or "company"
         self.path = image_dir / f"{hint}-{tombstones.key_id_of(company)}"
         self.tombstone_file = self.path / "tombstones.json"
+        self._keeper_file = self.path / "keeper.json"
 
     @asynccontextmanager
     async def holding_images(self, *, wait_seconds: float | None) -> AsyncIterator[None]:
@@ -36,6 +52,10 @@ class Folder:
         async with self._holding("images", wait_seconds):
             await asyncio.to_thread(remove_abandoned_drafts, self.path)
             yield
+
+    def holding_tombstones(self, *, wait_seconds: float) -> AbstractAsyncContextManager[None]:
+        """Whoever writes the tombstone file or the keeper does it within this."""
+        return self._holding("tombstones", wait_seconds)
 
     def images(self) -> list[Path]:
         """Oldest first. A file with any other form of name is the operator's, and is left alone."""
@@ -58,29 +78,29 @@ class Folder:
                 return None
         return tombstones.read_file(self._company, self.tombstone_file)
 
-    async def add_tombstones(
-        self, entries: TombstoneEntries, *, wait_seconds: float
-    ) -> TombstoneEntries:
-        """Gives all that the file then holds. It only grows, so writers may come in any order."""
-        async with self._holding("tombstones", wait_seconds):
-            whole, content = await asyncio.to_thread(self._with_tombstones, entries)
-            if content:
-                async with replacing(self.tombstone_file) as file:
-                    await asyncio.to_thread(file.write, content)
-        return whole
-
-    def _with_tombstones(self, entries: TombstoneEntries) -> tuple[TombstoneEntries, bytes | None]:
+    def usable_tombstones(self) -> TombstoneEntries | None:
+        """Sets a bad file aside: the database has its entries too, and it must block no forget."""
         try:
-            known = self.read_tombstones()
+            return self.read_tombstones()
         except tombstones.BadTombstones as fault:
-            # The database has the entries too, and a bad file must not block every later forget.
             aside = self.tombstone_file.rename(self.path / f"tombstones.refused-{_now()}.json")
             log.error("%s; it is now %s, and is written anew", fault.message, aside.name)
-            known = None
-        whole = tombstones.merged(entries, *filter(None, [known]))
-        if whole == known:
-            return whole, None
-        return whole, encode(tombstones.signed(self._company, whole)) + b"\n"
+            return None
+
+    async def write_tombstones(self, entries: TombstoneEntries) -> None:
+        await _write(self.tombstone_file, lambda: tombstones.signed(self._company, entries))
+
+    def read_keeper(self) -> Keeper | None:
+        with explaining(f"read {self._keeper_file}"):
+            try:
+                return Keeper.model_validate_json(self._keeper_file.read_bytes())
+            except (FileNotFoundError, NotADirectoryError):
+                return None
+            except ValidationError:
+                return _UNKNOWN_KEEPER
+
+    async def write_keeper(self, keeper: Keeper) -> None:
+        await _write(self._keeper_file, lambda: keeper)
 
     @asynccontextmanager
     async def _holding(self, name: str, wait_seconds: float | None) -> AsyncIterator[None]:
@@ -103,6 +123,11 @@ def moment_in(image: Path) -> Moment | None:
             return read_header(LineReader(file).lines()).moment
     except BadImage:
         return None
+
+
+async def _write(path: Path, document: Callable[[], Model]) -> None:
+    async with replacing(path) as file:
+        await asyncio.to_thread(lambda: file.write(encode(document()) + b"\n"))
 
 
 def _number_of(path: Path) -> int:

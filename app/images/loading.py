@@ -1,27 +1,29 @@
 """Bringing a company back from an image, in one transaction."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from app.core.errors import SetupError, StorageInconsistency
+from app.core.errors import SetupError, StorageInconsistency, StorageUnavailable
 from app.core.secret import ServiceSecret
 from app.images.content import Batch, imaged_tables
 from app.images.reading import Image, open_image, pour
-from app.images.reapplying import Reapplied, finish_restore, known_tombstones, reapply
+from app.images.restoring import Restore, Restored
 from app.store import Derived, Schema, Store, Totals, Values, Write
 from app.store.tables import CompanyRow
 from app.store.verify.scan import OnProgress
 from app.store.verify.stored import derive_if_sound
+
+log = logging.getLogger(__name__)
 
 
 class Loaded(NamedTuple):
     company_id: str
     rows: dict[str, int]
     """By table, before any tombstone was applied."""
-    had_tombstones: bool
-    reapplied: Reapplied
+    restored: Restored
 
 
 async def load(
@@ -29,6 +31,8 @@ async def load(
     path: Path,
     *,
     tombstone_file: Path | None = None,
+    no_tombstones: bool = False,
+    take_over: bool | None = None,
     old_secret: ServiceSecret | None = None,
     progress: OnProgress | None = None,
 ) -> Loaded:
@@ -38,18 +42,29 @@ async def load(
         wrapped_key = _wrapped_key(image, store.secret, old_secret)
         company = store.company_with_key(company_id, wrapped_key)
         image.require_signature(company)
-        entries = known_tombstones(store.settings, company, tombstone_file)
+        restore = Restore(store.settings, company, tombstone_file, image=path)
+        if not no_tombstones:
+            restore.require_file(
+                "name the newest with --tombstones, or pass --no-tombstones if nothing was "
+                "forgotten, redacted, revoked, frozen or suspended since the dump"
+            )
         row = CompanyRow(wrapped_key, image.header.company_created_at_millis)
         async with store:
             try:
                 async with store.restore_company(company_id, row) as write:
                     rows = await _put_back(write, image.batches(store.schema, progress))
-                    reapplied = await reapply(write, company, entries)
+                    await restore.apply(write, take_over=take_over)
             except StorageInconsistency as damage:
                 reason = damage.message.removesuffix("; run `verify`")
                 raise SetupError(f"{path} cannot be loaded: {reason}; run `image verify`") from None
-            await finish_restore(store.settings, company, entries, reapplied)
-    return Loaded(company_id, rows, entries is not None, reapplied)
+            try:
+                await restore.finish(scrub=restore.has_erased)
+            except (SetupError, StorageUnavailable) as failure:
+                # The company is there by now.
+                log.warning(
+                    "The image is loaded; run `tombstones apply` to finish: %s", failure.message
+                )
+    return Loaded(company_id, rows, restore.outcome)
 
 
 def _wrapped_key(image: Image, secret: ServiceSecret, old_secret: ServiceSecret | None) -> bytes:

@@ -10,7 +10,8 @@ router = Router("/api/v1/company", tag="Export and erasure")
 async def tombstones_read(call: Call) -> TombstoneFile:
     """Download what a restore must not undo.
 
-    Every forget, redaction and later revision of a credential or account, as hashes and opaque
-    ids. Save the body as a file, for `image load --tombstones` or `tombstones apply`.
+    Every forget, redaction, freeze, stopped procedure and later revision of a credential or
+    account, as hashes and opaque ids. Save the body as a file, for `image load --tombstones` or
+    `tombstones apply`.
     """
     return await tombstone_file(call.service.settings, call.caller.company)

@@ -1,5 +1,7 @@
 from typing import Literal
 
+from pydantic import Field
+
 from app.core.types import Model
 from app.web.schemas import ApiResponse
 
@@ -16,10 +18,23 @@ class TombstoneEntries(Model):
     account_revisions: dict[str, int]
     ended: list[str]
     """The credentials that are revoked, and the accounts that are disabled."""
+    # A file from before a section was added lacks it, so each later one has a default.
+    freezes: list[str] = Field(default_factory=list)
+    """Each freeze that is set: its mode, a colon, and a keyed hash of its target."""
+    stopped_procedures: list[str] = Field(default_factory=list)
+    """A keyed hash of each procedure that is suspended or rejected."""
+    receipts: dict[str, str] = Field(default_factory=dict)
+    """Each receipt by its id, as JSON, without its signature and without any name."""
+
+    @property
+    def erasures(self) -> int:
+        return len(self.forgotten) + len(self.redacted_changes) + len(self.redacted_messages)
 
 
 class TombstoneFile(ApiResponse):
     format: Literal["learning-ledger tombstones"] = "learning-ledger tombstones"
+    format_version: int
+    """Says what the signature covers."""
     company_id: str
     key_id: str
     """Tells this company from any other that has or had its name."""

@@ -1,31 +1,31 @@
-"""The tombstone file: gathering its entries from the database, signing it and reading it back."""
+"""The tombstone file: merging its entries, signing it and reading it back."""
 
 import hmac
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import orjson
-import sqlalchemy as sa
 from pydantic import ValidationError
 
 from app.core.errors import LedgerError
-from app.erasure.tables import REDACTIONS
-from app.identity.tables import ACCOUNTS, CREDENTIALS
 from app.images.files import explaining
 from app.images.schemas import TombstoneEntries, TombstoneFile
-from app.store import Chained, Company, Reader, Statement
-from app.store.tables import TOMBSTONES
-from app.store.tree.checkpoints import decode_note
+from app.store import Company
 
-MAX_FILE_BYTES = 256 * 2**20
+MAX_FILE_BYTES = 2**30
+FORMAT_VERSION = 2
 
-_BATCH = 2000
-_FORMAT = TombstoneFile.model_fields["format"].default
-_FORGOTTEN = Statement(sa.select(TOMBSTONES.c.hash).where(TOMBSTONES.of_company))
-_REDACTED = Statement(
-    sa.select(REDACTIONS.c.target, REDACTIONS.c.erased_id).where(REDACTIONS.of_company)
+NO_ENTRIES = TombstoneEntries(
+    forgotten=[],
+    redacted_changes=[],
+    redacted_messages=[],
+    credential_revisions={},
+    account_revisions={},
+    ended=[],
 )
+
+_FORMAT = TombstoneFile.model_fields["format"].default
 
 
 class BadTombstones(LedgerError):
@@ -36,116 +36,83 @@ def key_id_of(company: Company) -> str:
     return company.derive_key("key-id")[:8].hex()
 
 
-async def gather(reader: Reader) -> TombstoneEntries:
-    """Unchecked rows: damage must not stand in the way of recording an erasure."""
-    forgotten: list[str] = []
-    async for rows in reader.stream(_FORGOTTEN, _BATCH):
-        forgotten += [str(tombstone) for (tombstone,) in rows]
-    changes: list[str] = []
-    messages: list[str] = []
-    async for rows in reader.stream(_REDACTED, _BATCH):
-        for target, erased_id in rows:
-            (changes if target == "change" else messages).append(str(erased_id))
-    credentials, revoked = await _revisions(reader, CREDENTIALS, "revoked_at_millis")
-    accounts, disabled = await _revisions(reader, ACCOUNTS, "disabled_at_millis")
-    return TombstoneEntries(
-        forgotten=forgotten,
-        redacted_changes=changes,
-        redacted_messages=messages,
-        credential_revisions=credentials,
-        account_revisions=accounts,
-        ended=revoked + disabled,
-    )
-
-
-async def intact_rows(reader: Reader, table: Chained[Any]) -> AsyncIterator[Any]:
-    """A damaged credential or account lets nobody in, so there is nothing to do about it."""
-    async for rows in reader.stream(table.all_rows, table.batch):
-        for values in rows:
-            if table.is_intact(reader.company_id, values):
-                yield table.load(values)
-
-
 def merged(*parts: TombstoneEntries) -> TombstoneEntries:
-    """All that any of the parts holds, in order."""
-    return TombstoneEntries(
-        forgotten=_union(*(part.forgotten for part in parts)),
-        redacted_changes=_union(*(part.redacted_changes for part in parts)),
-        redacted_messages=_union(*(part.redacted_messages for part in parts)),
-        credential_revisions=_latest(*(part.credential_revisions for part in parts)),
-        account_revisions=_latest(*(part.account_revisions for part in parts)),
-        ended=_union(*(part.ended for part in parts)),
-    )
+    """All that any of the parts holds, in order. Of a map's values for one key, the highest."""
+    sections: dict[str, object] = {}
+    for name, empty in NO_ENTRIES:
+        found = [getattr(part, name) for part in parts]
+        if isinstance(empty, Mapping):
+            sections[name] = dict(sorted(entry for each in found for entry in each.items()))
+        else:
+            sections[name] = sorted(set[str]().union(*found))
+    return NO_ENTRIES.replace(**sections)
 
 
 def signed(company: Company, entries: TombstoneEntries) -> TombstoneFile:
-    # Over the values and not the file's bytes, which a client may save with other spacing.
-    covered = orjson.dumps([company.id, entries.model_dump()], option=orjson.OPT_SORT_KEYS)
     return TombstoneFile(
+        format_version=FORMAT_VERSION,
         company_id=company.id,
         key_id=key_id_of(company),
         tombstones=entries,
-        signature=hmac.digest(company.derive_key("tombstone-file"), covered, "sha256").hex(),
+        signature=signature(company, FORMAT_VERSION, entries.model_dump()),
     )
+
+
+def signature(company: Company, version: int, sections: object) -> str:
+    """Over the sections that a file has, so that one added later spoils no earlier file.
+
+    Over their values and not the file's bytes, which a client may save with other spacing.
+    """
+    covered = [company.id, sections] if version == 1 else [version, company.id, sections]
+    text = orjson.dumps(covered, option=orjson.OPT_SORT_KEYS)
+    return hmac.digest(company.derive_key("tombstone-file"), text, "sha256").hex()
 
 
 def read_file(company: Company, path: Path) -> TombstoneEntries:
     with explaining(f"read the tombstone file {path}"), path.open("rb") as file:
         saved = file.read(MAX_FILE_BYTES + 1)
     try:
-        return _open(company, saved)
+        return _open(company, _parse(saved))
     except BadTombstones as fault:
         raise BadTombstones(f"{path} {fault.message}") from None
 
 
-def _open(company: Company, saved: bytes) -> TombstoneEntries:
-    file = _parse(saved)
-    if file.company_id != company.id:
-        raise BadTombstones(f"belongs to the company {file.company_id[:256]!r}, not {company.id!r}")
-    if file.key_id != key_id_of(company):
-        raise BadTombstones(f"belongs to another company that has or had the name {company.id!r}")
-    expected = signed(company, file.tombstones).signature
-    if not hmac.compare_digest(file.signature.encode(), expected.encode()):
-        raise BadTombstones("was altered: its signature does not match")
-    return file.tombstones
-
-
-def _parse(saved: bytes) -> TombstoneFile:
+def _parse(saved: bytes) -> dict[str, Any]:
     if len(saved) > MAX_FILE_BYTES:
         raise BadTombstones(f"is not a tombstone file: it has over {MAX_FILE_BYTES >> 20} MiB")
     if not saved:
         raise BadTombstones("is empty")
     try:
-        document = orjson.loads(decode_note(saved).removeprefix("\ufeff"))
+        document = orjson.loads(saved.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise BadTombstones("is not UTF-8 text; if it is a tombstone file, save it so") from None
     except ValueError:
-        raise BadTombstones("is truncated, or is not a tombstone file") from None
+        raise BadTombstones("is truncated, or is not a tombstone file (JSON in UTF-8)") from None
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
         raise BadTombstones("is not a tombstone file; GET /api/v1/company/tombstones gives one")
-    version = document.get("contract_version")
-    if isinstance(version, int) and version > 1:
+    return document
+
+
+def _open(company: Company, document: dict[str, Any]) -> TombstoneEntries:
+    version = document.setdefault("format_version", 1)
+    if isinstance(version, int) and version > FORMAT_VERSION:
         raise BadTombstones(f"has the newer format {version}; upgrade learning-ledger")
+    sections = document.get("tombstones")
     try:
-        return TombstoneFile.model_validate(document)
-    except ValidationError:
+        # The sections come after the signature, which tells a later release's from an alteration.
+        file = TombstoneFile.model_validate(document | {"tombstones": NO_ENTRIES})
+        expected = signature(company, version, sections)
+    except (ValidationError, orjson.JSONEncodeError):
         raise BadTombstones("was altered: it does not have a tombstone file's members") from None
-
-
-async def _revisions(
-    reader: Reader, table: Chained[Any], ended_at: str
-) -> tuple[dict[str, int], list[str]]:
-    revisions, ended = {}, []
-    async for row in intact_rows(reader, table):
-        body = orjson.loads(row.body)
-        if body["revision"] > 1:
-            revisions[row.id] = body["revision"]
-        if body[ended_at] is not None:
-            ended.append(row.id)
-    return revisions, ended
-
-
-def _union(*parts: list[str]) -> list[str]:
-    return sorted(set[str]().union(*parts))
-
-
-def _latest(*parts: Mapping[str, int]) -> dict[str, int]:
-    return dict(sorted(entry for part in parts for entry in part.items()))
+    if file.company_id != company.id:
+        raise BadTombstones(f"belongs to the company {file.company_id[:256]!r}, not {company.id!r}")
+    if file.key_id != key_id_of(company):
+        raise BadTombstones(f"belongs to another company that has or had the name {company.id!r}")
+    if not hmac.compare_digest(file.signature.encode(), expected.encode()):
+        raise BadTombstones("was altered: its signature does not match")
+    try:
+        return TombstoneEntries.model_validate(sections)
+    except ValidationError:
+        raise BadTombstones(
+            "is from a newer release: it holds what this one cannot apply; upgrade learning-ledger"
+        ) from None

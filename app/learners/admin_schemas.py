@@ -59,6 +59,18 @@ class FreezeLearnerTarget(Model):
     user_id: Name
 
 
+class FreezeUnnamedTarget(Model):
+    """An agent or a learner whom a restored image did not know. It can be lifted, and not set."""
+
+    type: Literal["unnamed"]
+    hash: Id
+
+
+StandingTarget = Annotated[
+    FreezeCompanyTarget | FreezeAgentTarget | FreezeLearnerTarget | FreezeUnnamedTarget,
+    Field(discriminator="type"),
+    PlainPaths,
+]
 Target = Annotated[
     FreezeCompanyTarget | FreezeAgentTarget | FreezeLearnerTarget,
     Field(discriminator="type"),
@@ -69,7 +81,7 @@ Target = Annotated[
 class FreezeSetting(Model):
     reason: str | None
     set_by: str
-    """A credential's id."""
+    """A credential's id, or `restore` for a freeze that came from a tombstone file."""
     set_by_account: ActingAccount = None
     created_at_millis: Millis
 
@@ -79,7 +91,7 @@ class Freeze(FreezeSetting):
 
     id: str | None
     """Changes whenever the freeze is set again. Null for a dry run."""
-    target: Target
+    target: StandingTarget
     mode: FreezeMode
     earlier: list[FreezeSetting]
     """Who else set it, and why, since it was last lifted: the newest 20, newest first."""
@@ -146,18 +158,19 @@ class FreezeQuery(Paging, ApiQuery):
 
 
 class FreezeRequest(ApiRequest):
-    target: Target
     mode: FreezeMode
     """`frozen` refuses learning. `off` also stops what was learned from being served."""
     exact: Exact = False
 
 
 class FreezeLiftRequest(FreezeRequest):
+    target: StandingTarget
     freeze_id: Id | None = None
     """The `id` of the freeze as you saw it. The lift is 409 if it was set again since."""
 
 
 class FreezeSetRequest(FreezeRequest):
+    target: Target
     reason: Text2048 | None = None
     dry_run: bool = False
     """Gives the same answer or refusal, and freezes nothing."""

@@ -16,12 +16,22 @@ from app.learners.admin_schemas import (
     FreezeResponse,
     FreezeSetRequest,
     FreezeSetting,
+    FreezeUnnamedTarget,
+    StandingTarget,
     Target,
 )
 from app.learners.names import check_names
 from app.store.freeze_history import EarlierFreeze, FreezeHistory, history_of
-from app.store.freezes import freeze_rows
-from app.store.freezing import FreezeTarget, freeze, freeze_id, lift, preview_freeze
+from app.store.freezes import UNNAMED, freeze_rows
+from app.store.freezing import (
+    AnyTarget,
+    FreezeTarget,
+    UnnamedTarget,
+    freeze,
+    freeze_id,
+    lift,
+    preview_freeze,
+)
 from app.store.tables import FreezeRow
 from app.web.paging import Pager
 from app.web.permissions import ADMINISTRATOR
@@ -74,8 +84,13 @@ async def freeze_lift(call: Call, body: FreezeLiftRequest) -> FreezeLiftResponse
 
     The other mode, and the freezes of other levels, stay.
     """
-    company, actor, target = call.caller.company, call.caller.actor, _stored(body.target)
-    known = await check_names(company, **target._asdict(), exact=body.exact)
+    company, actor = call.caller.company, call.caller.actor
+    target: AnyTarget
+    if isinstance(body.target, FreezeUnnamedTarget):
+        target, known = UnnamedTarget(body.target.hash), False
+    else:
+        target = _stored(body.target)
+        known = await check_names(company, **target._asdict(), exact=body.exact)
     lifted = await lift(company, actor.credential_id, target, body.mode, seen_id=body.freeze_id)
     return FreezeLiftResponse(lifted=lifted, known=known)
 
@@ -86,13 +101,15 @@ def _stored(target: Target) -> FreezeTarget:
 
 def _present(history: FreezeHistory) -> Freeze:
     row = history.row
-    target: Target
+    target: StandingTarget
     if row.namespace and row.agent_key and row.user_id:
         target = FreezeLearnerTarget(
             type="learner", project_id=row.namespace, agent_id=row.agent_key, user_id=row.user_id
         )
     elif row.agent_key:
         target = FreezeAgentTarget(type="agent", agent_id=row.agent_key)
+    elif row.scope_key.startswith(UNNAMED):
+        target = FreezeUnnamedTarget(type="unnamed", hash=row.scope_key.removeprefix(UNNAMED))
     else:
         target = FreezeCompanyTarget(type="company")
     return Freeze(

@@ -60,7 +60,9 @@ async def submit(
             recorded_at_millis=write.now,
         )
         created = address.created(admission, bound_to=[pair] if pair else [])
-        await record(write, address, created, *edits)
+        suspended = pair is not None and admission.state_after == "Suspended"
+        facts = {"stopped": admission.state_after} if suspended else None
+        await record(write, address, created, *edits, facts=facts)
         return admission
 
 

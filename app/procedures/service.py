@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from app.core.bounds import require_bounds
 from app.core.digest import digest
-from app.core.errors import InvalidRequest
+from app.core.errors import IdempotencyConflict, InvalidRequest
 from app.core.scope import Actor, Namespace
 from app.procedures import qualification
 from app.procedures.kinds import PROCEDURE, STRATEGY
@@ -19,11 +19,15 @@ from app.procedures.schemas import (
 from app.registry.kinds import CONTEXT, POLICY
 from app.registry.schemas import ContextEntry, PolicyEntry
 from app.store import Edit, Reader, Write
+from app.store.carried import is_carried
 from app.store.records.kind import Address, Found
 from app.store.records.reading import find, present
 from app.store.records.tables import RECORDS
 from app.store.records.writing import record, require_replay
 from app.web.caller import Caller
+
+STOPPED = "stopped_procedures"
+"""The section of the tombstone file."""
 
 
 class Contract(NamedTuple):
@@ -58,6 +62,7 @@ async def propose(
             require_replay(known, known.value.receipt.request, proposal, "proposal.id")
             return known.value.receipt
         await write.refuse_if_frozen()
+        await refuse_if_stopped(write, address, "proposal.id")
         contract = await require_contract(
             write, proposal.policy_id, proposal.context_id, at="proposal."
         )
@@ -65,6 +70,19 @@ async def propose(
         procedure = new_procedure(caller.actor, namespace, proposal, contract, write.now)
         await record(write, address, address.created(procedure, bound_to=contract))
         return procedure.receipt
+
+
+def stop_hash(reader: Reader, record_key: bytes) -> str:
+    """What stands for a stopped procedure in the tombstone file."""
+    return reader.pseudonym(record_key)
+
+
+async def refuse_if_stopped(reader: Reader, address: Address[Procedure], field: str) -> None:
+    """A restore may have lost the procedure itself, and a retry must not put it back in service."""
+    if await is_carried(reader, STOPPED, stop_hash(reader, address.key)):
+        raise IdempotencyConflict(
+            f"{field}: this id named a procedure that was stopped before a restore; choose another"
+        )
 
 
 def new_procedure(
@@ -113,7 +131,8 @@ async def suspend(write: Write, resource: Address[Any], reason: str) -> None:
     """An administrator's stop, which no freeze refuses. A final state stays as it is."""
     procedure = await procedure_of(write, resource)
     if stopped := qualification.stopped(procedure.value.record, reason, write.now):
-        await record(write, resource, *await revise(write, procedure, stopped))
+        edits = await revise(write, procedure, stopped)
+        await record(write, resource, *edits, facts={"stopped": stopped.state})
 
 
 async def revise(

@@ -9,7 +9,7 @@ from app.experiences.schemas import ExperienceExport
 from app.procedures.instruction_terms import STRATEGY_FORMAT
 from app.procedures.kinds import PROCEDURE, STRATEGY
 from app.procedures.schemas import ProcedureProposal
-from app.procedures.service import new_procedure, require_contract
+from app.procedures.service import new_procedure, refuse_if_stopped, require_contract
 from app.procedures.strategy_schemas import Strategy, StrategyReceipt
 from app.store.records.reading import find
 from app.store.records.writing import record, require_replay
@@ -31,6 +31,7 @@ async def propose(caller: Caller, namespace: Namespace, strategy: Strategy) -> S
             raise IdempotencyConflict(
                 "strategy.id: a procedure already has this id; choose another"
             )
+        await refuse_if_stopped(write, its_procedure, "strategy.id")
         export, cohort = await export_events(
             write, namespace, strategy.selection, "strategy.selection"
         )

@@ -13,7 +13,7 @@ TAKEN = "snapshot"
 
 async def take(service: Service, caller: Caller, request: SnapshotTakeRequest) -> SnapshotRow:
     if request.persist:
-        require_image_dir(service)
+        await require_image_dir(service, caller.company)
     sealed = await seal(caller.company)
     async with caller.write(None) as write:
         row = await record(write, sealed, "manual", request.label)

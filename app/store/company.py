@@ -26,7 +26,7 @@ GATE = "gate"
 _BETWEEN_KEY_CHANGES = (Lock(GATE, shared=True), Lock(f"chain {COMPANY_CHAIN.key}", shared=True))
 
 CommitHook = Callable[[Settings, "Company", Sequence[Entry]], Awaitable[None]]
-"""Is told what a write added to the company's own chain, after its commit and before the reply."""
+"""Is told of a write's ledger rows that have facts, after its commit and before the reply."""
 
 
 class Person(NamedTuple):
@@ -143,9 +143,9 @@ class Company:
         await self._store.scrub()
 
     async def _committed(self, write: Write) -> None:
-        if write.company_entries:
+        if write.entries_with_facts:
             for hook in write.schema.commit_hooks:
-                await hook(self._settings, self, write.company_entries)
+                await hook(self._settings, self, write.entries_with_facts)
 
 
 async def _preflight(

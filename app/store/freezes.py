@@ -16,6 +16,8 @@ from app.store.tables import FREEZES, FreezeRow
 Mode = Literal["on", "frozen", "off"]
 
 COMPANY_SCOPE_KEY = "company"
+UNNAMED = "unnamed|"
+"""Begins the scope key of a restored freeze whose target is known only by its hash."""
 
 COVERING = sa.and_(FREEZES.of_company, OneOf(FREEZES.c.scope_key, "scope_keys"))
 _KEY = (FREEZES.c.scope_key, FREEZES.c.mode)
@@ -46,11 +48,22 @@ def learner_scope_key(project_id: str, agent_id: str, user_id: str) -> str:
     return join_key("learner", project_id, agent_id, user_id)
 
 
-def covering_scope_keys(learner: Learner) -> list[str]:
-    keys = [COMPANY_SCOPE_KEY, agent_scope_key(learner.agent_id)]
+def target_hash(reader: Reader, scope_key: str) -> str:
+    """What stands for a freeze's target in the tombstone file."""
+    if scope_key.startswith(UNNAMED):
+        return scope_key.removeprefix(UNNAMED)
+    return reader.pseudonym(f"freeze|{scope_key}".encode())
+
+
+def covering_scope_keys(reader: Reader, learner: Learner) -> list[str]:
+    keys = [agent_scope_key(learner.agent_id)]
     if learner.user_id is not None:
         keys.append(learner_scope_key(learner.project_id, learner.agent_id, learner.user_id))
-    return keys
+    return _covering(reader, keys)
+
+
+def _covering(reader: Reader, keys: list[str]) -> list[str]:
+    return [COMPANY_SCOPE_KEY, *keys, *(UNNAMED + target_hash(reader, key) for key in keys)]
 
 
 def strongest(modes: Iterable[str]) -> Mode:
@@ -67,16 +80,16 @@ def refuse_unless_on(mode: Mode) -> None:
 
 
 async def mode_of(reader: Reader, learner: Learner) -> Mode:
-    rows = await reader.fetch(_MODES, scope_keys=covering_scope_keys(learner))
+    rows = await reader.fetch(_MODES, scope_keys=covering_scope_keys(reader, learner))
     return strongest(mode for _, mode in rows)
 
 
 async def agent_modes(reader: Reader, agent_ids: Collection[str]) -> dict[str, Mode]:
-    keys = {agent_id: agent_scope_key(agent_id) for agent_id in agent_ids}
-    rows = await reader.fetch(_MODES, scope_keys=[COMPANY_SCOPE_KEY, *keys.values()])
+    keys = {agent_id: _covering(reader, [agent_scope_key(agent_id)]) for agent_id in agent_ids}
+    rows = await reader.fetch(_MODES, scope_keys=list(set[str]().union(*keys.values())))
     return {
-        agent_id: strongest(mode for key, mode in rows if key in (COMPANY_SCOPE_KEY, own_key))
-        for agent_id, own_key in keys.items()
+        agent_id: strongest(mode for key, mode in rows if key in covering)
+        for agent_id, covering in keys.items()
     }
 
 

@@ -11,7 +11,13 @@ from app.core.scope import Actor
 from app.store.chains import COMPANY_CHAIN, Chain, Learner
 from app.store.company import Company, Person
 from app.store.freeze_history import FreezeHistory, history_of
-from app.store.freezes import COMPANY_SCOPE_KEY, agent_scope_key, learner_scope_key
+from app.store.freezes import (
+    COMPANY_SCOPE_KEY,
+    UNNAMED,
+    agent_scope_key,
+    learner_scope_key,
+    target_hash,
+)
 from app.store.reader import Reader
 from app.store.tables import FREEZES, FreezeMode, FreezeRow
 from app.store.write import Write
@@ -37,6 +43,23 @@ class FreezeTarget(NamedTuple):
         if self.project_id and self.agent_id and self.user_id:
             return Chain.of_learner(Learner(self.project_id, self.agent_id, self.user_id))
         return COMPANY_CHAIN
+
+
+class UnnamedTarget(NamedTuple):
+    """An agent or a learner whom a restore knew only from the tombstone file."""
+
+    hash: str
+
+    @property
+    def scope_key(self) -> str:
+        return UNNAMED + self.hash
+
+    @property
+    def chain(self) -> Chain:
+        return COMPANY_CHAIN
+
+
+AnyTarget = FreezeTarget | UnnamedTarget
 
 
 def freeze_id(row: FreezeRow) -> str:
@@ -67,7 +90,7 @@ async def preview_freeze(
 async def lift(
     company: Company,
     credential_id: str,
-    target: FreezeTarget,
+    target: AnyTarget,
     mode: FreezeMode,
     *,
     seen_id: str | None = None,
@@ -81,14 +104,15 @@ async def lift(
                 "freeze_id: the freeze was set again since, so nothing was lifted; "
                 "list the freezes to read why, and name its new id"
             )
-        return await lift_within(write, target, mode)
+        return await lift_within(write, target, mode) or await _lift_unnamed(write, target, mode)
 
 
 async def freeze_within(
-    write: Write, target: FreezeTarget, mode: FreezeMode, reason: str | None, *, set_by: str
+    write: Write, target: AnyTarget, mode: FreezeMode, reason: str | None, *, set_by: str
 ) -> FreezeHistory:
     """Under the exclusive gate. A freeze that is set already becomes an earlier one."""
     row = _new_row(target, mode, reason, set_by, write.now)
+    await _lift_unnamed(write, target, mode)  # This one takes its place.
     if old := await _standing(write, target, mode):
         new = old.followed_by(row, write.account_id)
         edits = [FREEZES.replace(old.row, new.row), *old.edits_of_earlier(new.earlier)]
@@ -99,7 +123,7 @@ async def freeze_within(
     return new._replace(row=appended.rows[0])
 
 
-async def lift_within(write: Write, target: FreezeTarget, mode: FreezeMode) -> bool:
+async def lift_within(write: Write, target: AnyTarget, mode: FreezeMode) -> bool:
     """Under the exclusive gate. Whether the freeze was set."""
     if old := await _standing(write, target, mode):
         edits = [FREEZES.delete(old.row), *old.edits_of_earlier([])]
@@ -107,19 +131,24 @@ async def lift_within(write: Write, target: FreezeTarget, mode: FreezeMode) -> b
     return old is not None
 
 
+async def _lift_unnamed(write: Write, target: AnyTarget, mode: FreezeMode) -> bool:
+    return await lift_within(write, UnnamedTarget(target_hash(write, target.scope_key)), mode)
+
+
 def _new_row(
-    target: FreezeTarget, mode: FreezeMode, reason: str | None, set_by: str, now: int
+    target: AnyTarget, mode: FreezeMode, reason: str | None, set_by: str, now: int
 ) -> FreezeRow:
     why = reason.encode() if reason else None
-    return FreezeRow(target.scope_key, mode, *target, set_by, why, now)
+    names = target if isinstance(target, FreezeTarget) else FreezeTarget()
+    return FreezeRow(target.scope_key, mode, *names, set_by, why, now)
 
 
-async def _standing(reader: Reader, target: FreezeTarget, mode: FreezeMode) -> FreezeHistory | None:
+async def _standing(reader: Reader, target: AnyTarget, mode: FreezeMode) -> FreezeHistory | None:
     row = await reader.row(FREEZES, target.scope_key, mode)
     return await history_of(reader, row) if row else None
 
 
-async def _refuse_if_forgotten(company: Company, reader: Reader, target: FreezeTarget) -> None:
-    project_id, _, user_id = target
+async def _refuse_if_forgotten(company: Company, reader: Reader, target: AnyTarget) -> None:
+    project_id, _, user_id = target if isinstance(target, FreezeTarget) else FreezeTarget()
     if user_id and await company.has_forgotten(reader, Person(user_id, project_id)):
         raise UserForgotten("target.user_id: this user was forgotten")

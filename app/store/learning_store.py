@@ -128,8 +128,11 @@ class Transaction(Reader):
 class LearningStore:
     """One company's part of a database, which it borrows: `Store` opens and closes that."""
 
-    def __init__(self, database: Database, company_id: str, schema: Schema) -> None:
+    def __init__(
+        self, database: Database, company_id: str, schema: Schema, pseudonym_key: bytes = b""
+    ) -> None:
         self._database = database
+        self._pseudonym_key = pseudonym_key
         self.company_id = company_id
         self.schema = schema
         self.kind: Literal["sql", "memory"] = "sql" if database.durable else "memory"
@@ -140,7 +143,7 @@ class LearningStore:
     ) -> AsyncIterator[Reader]:
         work = Work(writing=False, locks=locks, patient=patient, keyed=keyed)
         async with self._database.transaction(self.company_id, work) as connection:
-            yield Reader(connection, self.company_id, self.schema)
+            yield Reader(connection, self.company_id, self.schema, self._pseudonym_key)
 
     @asynccontextmanager
     async def transaction(
@@ -148,7 +151,7 @@ class LearningStore:
     ) -> AsyncIterator[Transaction]:
         work = Work(True, locks, patient=patient, keyed=not patient, restoring=restoring)
         async with self._database.transaction(self.company_id, work) as connection:
-            yield Transaction(connection, self.company_id, self.schema)
+            yield Transaction(connection, self.company_id, self.schema, self._pseudonym_key)
 
     async def scrub(self) -> None:
         await self._database.scrub()

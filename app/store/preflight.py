@@ -47,7 +47,7 @@ async def read_preflight(
         _PREFLIGHT,
         chains=list(chains_by_id),
         tombstones=tombstones,
-        scope_keys=covering_scope_keys(learner) if learner else [],
+        scope_keys=covering_scope_keys(reader, learner) if learner else [],
     ):
         if finding == "head":
             chain = chains_by_id[chain_id]

@@ -1,5 +1,6 @@
 """Reading within one company's transaction."""
 
+import hmac
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
@@ -13,10 +14,17 @@ from app.store.schema import Schema
 class Reader:
     """Runs statements for one company, which it passes to each as the parameter `COMPANY`."""
 
-    def __init__(self, connection: Connection, company_id: str, schema: Schema) -> None:
+    def __init__(
+        self, connection: Connection, company_id: str, schema: Schema, pseudonym_key: bytes = b""
+    ) -> None:
         self._connection = connection
         self.company_id = company_id
         self.schema = schema
+        self._pseudonym_key = pseudonym_key
+
+    def pseudonym(self, name: bytes) -> str:
+        """The same in every copy of the company, and of no use to anyone who lacks its key."""
+        return hmac.digest(self._pseudonym_key, name, "sha256").hex()
 
     async def fetch(self, statement: Statement, **params: object) -> Sequence[Values]:
         return await self._connection.fetch(statement, params)

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from app.core.clock import now_millis
 from app.core.errors import InvalidState, RecordNotFound, SetupError, StorageInconsistency
-from app.core.secret import load_secret
+from app.core.secret import derive_key, load_secret
 from app.core.settings import Settings
 from app.store.company import GATE, Company
 from app.store.database import distribution, migrations
@@ -141,7 +141,8 @@ class Store:
         advice: str,
         restoring: bool,
     ) -> AsyncIterator[Write]:
-        async with self._part(company_id).transaction(
+        key = self.secret.unwrap(company_id, row.wrapped_key)
+        async with self._part(company_id, key).transaction(
             [Lock(GATE)], patient=True, restoring=restoring
         ) as transaction:
             if await transaction.apply(COMPANIES.inserts([row], if_absent=True)) != [1]:
@@ -168,8 +169,9 @@ class Store:
         await self._database.scrub()
         return dict(sorted(counts.items()))
 
-    def _part(self, company_id: str) -> LearningStore:
-        return LearningStore(self._database, company_id, self.schema)
+    def _part(self, company_id: str, key: bytes | None = None) -> LearningStore:
+        pseudonym_key = derive_key(key, "pseudonyms") if key else b""
+        return LearningStore(self._database, company_id, self.schema, pseudonym_key)
 
     def _unwrap_company(self, company_id: str, wrapped_key: bytes) -> Company:
         key = self.secret.unwrap(company_id, wrapped_key)
@@ -178,7 +180,7 @@ class Store:
                 "the company's key does not open with the service secret; "
                 "after `secret rotate`, restart the service with the new one"
             )
-        return Company(self._part(company_id), key, self.settings)
+        return Company(self._part(company_id, key), key, self.settings)
 
     def _prepare(self, connection: sa.Connection) -> None:
         migrations.upgrade(connection)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from app.core.clock import now_millis
 from app.core.ids import time_ordered_id
-from app.store.chains import COMPANY_CHAIN, Chain, Learner
+from app.store.chains import Chain, Learner
 from app.store.database.base import row_in_the_way
 from app.store.database.bulk import Columns
 from app.store.database.statement import Params, Statement, Step, Values
@@ -55,12 +55,13 @@ class Write(Reader):
         self._transaction = transaction
         self.company_id = transaction.company_id
         self.schema = transaction.schema
+        self._pseudonym_key = transaction._pseudonym_key
         self.credential_id = credential_id
         # What the service does on its own, even during somebody's request, is nobody's act.
         self.account_id = account_id if credential_id else None
         self.now = now_millis()
-        self.company_entries: list[Entry] = []
-        """What it has appended to the company's own chain."""
+        self.entries_with_facts: list[Entry] = []
+        """Those that it has appended, on any chain."""
         self._locked = None if chains is None else set(chains)
         self._learner = learner
         self._mode = preflight.mode
@@ -155,8 +156,8 @@ class Write(Reader):
             SEAL_QUEUE.inserts([QueuedRow(row.id, row.hash)]),
         ]
         self._heads[chain] = head_after(head, row)
-        if chain == COMPANY_CHAIN:
-            self.company_entries.append(entry)
+        if facts:
+            self.entries_with_facts.append(entry)
         return Appended(row.id, [edit.new for edit in edits])
 
     async def finish(self) -> None:

@@ -88,7 +88,7 @@ def refused_or_the_same(company, tombstone_file, path, damaged):
 
 
 @fuzzed(400)
-@given(edit=edits(TOKENS | BYTES, reach=1200), encoding=st.sampled_from(["utf-8", "utf-16"]))
+@given(edit=edits(TOKENS | BYTES, reach=1200), encoding=st.sampled_from(["utf-8", "utf-8-sig"]))
 def test_no_edit_of_a_tombstone_file_gives_other_entries(
     company, tombstone_file, path, edit, encoding
 ):

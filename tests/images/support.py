@@ -10,8 +10,10 @@ import zstandard
 from app.images import dumping, loading
 from app.images.container import LineWriter
 from app.images.content import SIGNING_PURPOSE
+from app.images.keeping import become_copy
 from app.images.verifying import verify_image
 from app.store import Store
+from app.store.carried import Carried, carry
 from app.store.tree.checkpoints import VerifierKey
 from app.wiring import SCHEMA
 from tests.audit.filling import fill
@@ -45,6 +47,9 @@ async def fill_every_table(company):
     await Conversation(engine, "awkward").append(
         user(AWKWARD), calls("open", input={"number": LARGE}), started_by="erin"
     )
+    async with company.store.write_alone(None) as write:  # What only a restore writes.
+        await carry(write, [Carried("stopped_procedures", "0" * 64, 0)])
+        await become_copy(write)
     await fill(company)
     await logins.log_in(engine.http, company, "alice")
     await logins.attempt(engine.http, company.id, "bob", "not the password")
@@ -57,6 +62,7 @@ async def dump(running, company, path):
 
 
 async def load(deployment, path, **options):
+    options = {"no_tombstones": True} | options
     return await loading.load(Store(deployment.settings(), SCHEMA), path, **options)
 
 

@@ -17,6 +17,7 @@ from tests.images.support import dump, lines_of, load, problems_in, restore, sav
 from tests.support.deployment import SECRET
 from tests.support.processes import failed, printed, run_command
 
+LOAD = ("image", "load", "--no-tombstones")
 NEW_SECRET = "the secret that comes after the first one"
 
 # The command, which is killed when it reports progress for the eighth time.
@@ -66,9 +67,11 @@ async def test_dump_verify_load_and_apply(deployment, company, fresh, tmp_path):
     assert "the image's own key was trusted" in trusting.stderr
     assert list((tmp_path / "auditor").iterdir()) == []
 
-    loaded = fresh.command("image", "load", image)
+    failed(fresh.command("image", "load", image), "--no-tombstones")
+    assert printed(fresh.command("company", "list"))["companies"] == []
+    loaded = fresh.command("image", "load", image, "--no-tombstones")
     assert printed(loaded)["rows"] == dumped["rows"] == lines_of(image)[-1]["counts"]
-    assert "no tombstone file" in loaded.stderr
+    failed(fresh.command("tombstones", "apply", company.id), "there is no tombstone file")
     applied = fresh.command("tombstones", "apply", company.id, tombstones)
     assert printed(applied)["applied"]["forgets"] == 1
     assert "`company key` issues one" in applied.stderr
@@ -85,7 +88,7 @@ async def test_a_killed_dump_leaves_the_previous_image(running, full, tmp_path):
 
 
 async def test_a_killed_load_leaves_no_company(full, target):
-    killed(target.deployment, "image", "load", full.path)
+    killed(target.deployment, *LOAD, full.path)
 
     assert await target.store.companies() == []
     assert (await (await restore(target, full.company, full.path)).verify()).problems == []
@@ -96,12 +99,12 @@ async def test_a_load_that_has_the_file_to_itself_survives_a_kill_and_a_full_dis
     printed(fresh.command("company", "create", "earlier", "--subject", "alice"))
     journal = fresh.settings().data_dir / f"{SQLITE_FILE}-journal"
 
-    killed(fresh, "image", "load", full.path)
+    killed(fresh, *LOAD, full.path)
     assert journal.exists()
     (only,) = printed(fresh.command("company", "list"))["companies"]
     assert only["company_id"] == "earlier"
     size = journal.with_name(SQLITE_FILE).stat().st_size
-    failed(on_a_full_disk(fresh, size, "image", "load", full.path), "disk")
+    failed(on_a_full_disk(fresh, size, *LOAD, full.path), "disk")
 
     await load(fresh, full.path)
     assert not journal.exists()
@@ -123,7 +126,7 @@ async def test_a_dump_to_a_full_disk_leaves_the_previous_image(deployment, full,
 
 @pytest.mark.sqlite
 async def test_a_load_on_a_full_disk_leaves_no_company(full, target):
-    failed(on_a_full_disk(target.deployment, 65536, "image", "load", full.path), "disk")
+    failed(on_a_full_disk(target.deployment, 65536, *LOAD, full.path), "disk")
 
     assert await target.store.companies() == []
     await load(target.deployment, full.path)
@@ -152,7 +155,7 @@ async def test_a_rotation_keeps_keys_checkpoints_and_older_images(full, fresh, t
         await service.store.delete_company(company.id)
 
         (tmp_path / "old").write_text(f"{SECRET}\n")
-        printed(rotated.command("image", "load", full.path, "--old-secret-file", tmp_path / "old"))
+        printed(rotated.command(*LOAD, full.path, "--old-secret-file", tmp_path / "old"))
         assert await works(company.admin)
         assert (await company.verify()).problems == []
 

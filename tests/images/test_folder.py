@@ -8,16 +8,19 @@ import stat
 import pytest
 
 from app.core.errors import InvalidState, SetupError, StorageInconsistency
+from app.images import periodic
 from app.images.deleting import delete_company
 from app.images.folder import Folder
 from app.images.periodic import persist_image, refresh_images
-from app.images.reapplying import apply_tombstones
+from app.images.restoring import apply_tombstones
 from app.store.ledger import LEDGER
+from app.store.tables import TOMBSTONES
+from app.store.tree.tables import CHECKPOINTS
 from tests.audit.support import append
 from tests.erasure.support import FORGET, forget, learn, redact, tables_holding
 from tests.images.support import load, problems_in, text_of
 from tests.support.api import refused
-from tests.support.processes import printed
+from tests.support.processes import eventually, printed
 
 
 @pytest.fixture
@@ -60,12 +63,18 @@ async def test_replicas_at_once_write_one_image(imaging, company, folder, beat):
     assert numbers(folder) == [1]
 
 
+def holding_marker(folder):
+    return [b"a-marker" in text_of(image) for image in folder.images()]
+
+
 @pytest.mark.parametrize("erasure", ["forget", "redaction"])
-async def test_the_beat_after_an_erasure_replaces_every_image(company, dana, folder, beat, erasure):
+async def test_an_erasure_replaces_every_image_before_it_is_answered(
+    company, dana, folder, beat, erasure
+):
     for subject in ("one", "two"):
         change = await learn(dana, "ana", "taste", f"a-marker {subject}")
         await beat()
-    assert [b"a-marker" in text_of(image) for image in folder.images()] == [True, True]
+    assert holding_marker(folder) == [True, True]
 
     await (
         forget(company, "ana") if erasure == "forget" else redact(company, change_id=change["id"])
@@ -73,8 +82,68 @@ async def test_the_beat_after_an_erasure_replaces_every_image(company, dana, fol
     entries = json.loads(folder.tombstone_file.read_text())["tombstones"]
     assert entries["forgotten" if erasure == "forget" else "redacted_changes"]
     assert '"ana"' not in folder.tombstone_file.read_text()
+    assert holding_marker(folder) == [False]
+    assert await problems_in(folder.images()[0]) == []
+
+
+@pytest.mark.parametrize("damaged", ["ledger", "checkpoint", "tombstone"])
+async def test_no_image_outlives_a_forget_in_a_damaged_company(
+    company, dana, folder, beat, damaged
+):
+    await forget(company, "someone-earlier")
+    await learn(dana, "ana", "taste", "a-marker")
     await beat()
-    assert [b"a-marker" in text_of(image) for image in folder.images()] == [False]
+    if damaged == "ledger":
+        row = next(row for row in await company.rows(LEDGER) if row.chain_key == "c")
+        await company.alter(LEDGER, row, kind="another")
+    elif damaged == "checkpoint":
+        await company.alter(CHECKPOINTS, (await company.rows(CHECKPOINTS))[0], note="spoilt")
+    else:
+        await company.remove(TOMBSTONES, (await company.rows(TOMBSTONES))[0])
+
+    await forget(company, "ana")
+
+    # A database that lacks an erasure gives no image at all.
+    assert holding_marker(folder) == ([] if damaged == "tombstone" else [False])
+
+
+async def test_an_image_that_was_begun_before_a_forget_does_not_outlive_it(
+    company, dana, folder, beat, monkeypatch
+):
+    await learn(dana, "ana", "taste", "a-marker")
+    begun, go_on, write_image = asyncio.Event(), asyncio.Event(), periodic.write_image
+
+    async def write_slowly(*arguments):
+        begun.set()
+        await go_on.wait()
+        return await write_image(*arguments)
+
+    async def is_recorded():
+        return bool(folder.read_tombstones().forgotten)
+
+    monkeypatch.setattr(periodic, "write_image", write_slowly)
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(beat())
+        await begun.wait()
+        tasks.create_task(forget(company, "ana"))
+        await eventually(is_recorded)
+        go_on.set()
+
+    assert holding_marker(folder) == [False]
+
+
+@pytest.mark.sqlite
+async def test_the_old_images_go_even_if_no_new_one_can_be_written(
+    company, dana, folder, beat, monkeypatch
+):
+    await learn(dana, "ana", "taste", "a-marker")
+    await beat()
+    with monkeypatch.context() as patch:
+        patch.setattr(Folder, "next_image", lambda _: folder.path / "absent" / "image")
+        await forget(company, "ana")
+    assert folder.images() == []
+    await beat()
+    assert holding_marker(folder) == [False]
 
 
 async def test_a_deleted_company_loses_its_images_and_keeps_its_tombstones(
@@ -91,8 +160,8 @@ async def test_a_deleted_company_loses_its_images_and_keeps_its_tombstones(
         assert Folder(folder.path.parent, namesake.store).path != folder.path
     await delete_company(imaging.store, company.id)
 
-    loaded = await load(imaging.deployment, kept_elsewhere)
-    assert (loaded.had_tombstones, loaded.reapplied.forgets) == (True, 1)
+    restored = (await load(imaging.deployment, kept_elsewhere)).restored
+    assert (restored.files, restored.applied["forgets"]) == ([folder.tombstone_file], 1)
     assert await tables_holding(imaging, company, "a-marker-of-ana") == set()
 
 
@@ -100,7 +169,7 @@ async def test_a_deleted_company_loses_its_images_and_keeps_its_tombstones(
 async def test_a_company_can_be_replaced_by_its_own_image(imaging, company, dana, folder, beat):
     await learn(dana, "ana", "taste", "a-marker-of-ana")
     await beat()
-    await forget(company, "ana")
+    await company.admin.ok("/company/freezes", target={"type": "company"}, mode="off")
     (image,) = folder.images()
     command = imaging.deployment.command
 
@@ -109,9 +178,9 @@ async def test_a_company_can_be_replaced_by_its_own_image(imaging, company, dana
     deleted = printed(command("company", "delete", company.id, "--keep-images", "--yes"))["deleted"]
     assert (deleted["companies"], deleted["images"]) == (1, 0)
     loaded = command("image", "load", image)
-    assert (printed(loaded)["applied"]["forgets"], loaded.stderr) == (1, "")
-    await beat()
-    assert [b"a-marker" in text_of(each) for each in folder.images()] == [False]
+    assert (printed(loaded)["applied"]["freezes"], loaded.stderr) == (1, "")
+    await forget(company, "ana")
+    assert holding_marker(folder) == [False]
 
 
 async def test_no_image_is_made_of_a_restore_that_lacks_erasures(
@@ -130,7 +199,7 @@ async def test_no_image_is_made_of_a_restore_that_lacks_erasures(
     assert numbers(folder) == [2]
     await apply_tombstones(imaging.store.settings, company.store, folder.tombstone_file)
     await beat()
-    assert [b"a-marker" in text_of(image) for image in folder.images()] == [False, False]
+    assert holding_marker(folder) == [False, False]
 
 
 async def test_a_damaged_company_does_not_push_out_sound_images(company, folder, beat):

@@ -31,7 +31,7 @@ from tests.support.conversations import Conversation, calls, user
 from tests.support.notes import Shelf
 from tests.support.processes import printed
 
-LEFT_BEHIND = ("login_sessions", "login_lockouts")
+LEFT_BEHIND = ("login_sessions", "login_lockouts", "folder_claims")
 
 
 async def tables_of(company):
@@ -74,7 +74,7 @@ async def test_the_filled_company_has_rows_in_every_table(full):
     assert empty == ["seal_queue"]  # A dump seals first; see the test under load.
 
 
-def test_only_derived_tables_sessions_and_lockouts_stay_out_of_an_image():
+def test_only_derived_tables_and_what_binds_to_one_database_stay_out_of_an_image():
     left_out = set(SCHEMA.tables) - {COMPANIES, *imaged_tables(SCHEMA), *SCHEMA.derived}
     assert {table.name for table in left_out} == set(LEFT_BEHIND)
 

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from app.core.errors import LedgerError
-from app.images.reapplying import apply_tombstones
+from app.images.restoring import apply_tombstones
+from app.images.tombstones import signature
 from app.store.tables import TOMBSTONES
 from tests.audit.support import checkpoint, report
 from tests.erasure import planting
@@ -56,6 +57,23 @@ async def test_a_forget_and_a_revocation_outlive_a_restore(running, company, tar
     assert (await report(copy.admin, kept["note"]))["ok"]
     assert await entries_of(copy) == await entries_of(company)
     assert gone.marker.encode() not in text_of(await dump(target, copy, tmp_path / "new"))
+
+
+async def test_receipts_made_since_come_back(running, company, dana, target, tmp_path):
+    await say(dana, "a-marker-user", "a-marker-thread", "Hello.")
+    image = await dump(running, company, tmp_path / "image")
+    thread = {"project_id": "billing", "agent_id": "clerk", "thread": "a-marker-thread"}
+    made = [await redact(company, thread=thread), await forget(company, "a-marker-user")]
+    tombstones = await save_tombstones(company, tmp_path / "tombstones")
+
+    copy = await restore(target, company, image, tombstone_file=tombstones)
+
+    listed = await copy.admin.pages("/company/receipts/query")
+    assert [(each["id"], each["deleted"]) for each in listed] == [
+        (each["id"], each["deleted"]) for each in reversed(made)
+    ]
+    assert await forget(copy, "a-marker-user") == listed[0]
+    assert "a-marker" not in tombstones.read_text()
 
 
 async def test_each_forget_keeps_its_reach(running, company, dana, target, tmp_path):
@@ -131,6 +149,31 @@ async def test_a_key_or_account_that_changed_since_is_ended(running, company, ta
     assert (await copy.verify()).problems == []
 
 
+async def test_a_key_that_a_restore_lacked_stays_ended_in_a_later_one(
+    running, company, target, tmp_path
+):
+    older = await dump(running, company, tmp_path / "older")
+    revoked, narrowed, untouched = [await company.key(name) for name in ("one", "two", "three")]
+    newer = await dump(running, company, tmp_path / "newer")
+    await change_key(company, revoked, "revoke")
+    await company.admin.ok(
+        f"/credentials/{narrowed.credential['id']}/scope-authority",
+        expected_revision=1,
+        authority={"grants": [SHARED]},
+    )
+    tombstones = await save_tombstones(company, tmp_path / "tombstones")
+    await save_tombstones(
+        await restore(target, company, older, tombstone_file=tombstones), tombstones
+    )
+    await target.store.delete_company(company.id)
+
+    copy = await restore(target, company, newer, tombstone_file=tombstones)
+
+    keys = (revoked, narrowed, untouched)
+    assert [await works(key.through(target.http)) for key in keys] == [False, False, True]
+    assert (await copy.verify()).problems == []
+
+
 async def test_applying_them_afterwards_does_the_same_and_can_be_repeated(
     running, company, dana, target, tmp_path
 ):
@@ -146,8 +189,8 @@ async def test_applying_them_afterwards_does_the_same_and_can_be_repeated(
     first = await apply_tombstones(target.store.settings, copy.store, tombstones)
     again = await apply_tombstones(target.store.settings, copy.store, tombstones)
 
-    assert (first.forgets, first.revoked_credentials) == (1, 1)
-    assert (again.forgets, again.revoked_credentials) == (0, 0)
+    assert (first.applied["forgets"], first.applied["revoked_credentials"]) == (1, 1)
+    assert set(again.applied.values()) == {0}
     assert await tables_holding(target, copy, "a-marker-of-ana") == set()
     assert files_holding(target.deployment, "a-marker-of-ana") == set()
     assert not await works(dana.through(target.http))
@@ -165,6 +208,9 @@ async def test_a_bad_tombstone_file_stops_the_load(
     good = path.read_text()
     emptied = json.loads(good)
     emptied["tombstones"]["forgotten"] = []
+    later = json.loads(good)
+    later["tombstones"]["of_a_later_release"] = ["entry"]
+    later["signature"] = signature(company.store, 2, later["tombstones"])
     foreign = (await other_company.admin.get("/company/tombstones")).text
 
     for text, named in (
@@ -173,13 +219,20 @@ async def test_a_bad_tombstone_file_stops_the_load(
         ('{"error": {}}', "is not a tombstone file"),
         (json.dumps(emptied), "was altered"),
         (foreign, "belongs to the company"),
-        (good.replace('"contract_version":1', '"contract_version":2'), "newer format 2"),
+        (good.replace('"format_version":2', '"format_version":3'), "newer format 3"),
+        (good.replace('"format_version":2,', ""), "was altered"),
+        (json.dumps(later), "is from a newer release"),
     ):
         path.write_text(text)
         with pytest.raises(LedgerError, match=named):
             await load(target.deployment, image, tombstone_file=path)
         assert await target.store.companies() == []
 
-    path.write_bytes(json.dumps(json.loads(good), indent=2).encode("utf-16"))
+    for encoding in ("utf-16", "utf-16-le"):
+        path.write_bytes(good.encode(encoding))
+        with pytest.raises(LedgerError, match="UTF-8"):
+            await load(target.deployment, image, tombstone_file=path)
+
+    path.write_text(json.dumps(json.loads(good), indent=2), "utf-8-sig", newline="\r\n")
     copy = await restore(target, company, image, tombstone_file=path)
     assert len(await copy.rows(TOMBSTONES)) == 1

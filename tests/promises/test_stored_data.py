@@ -1,13 +1,17 @@
 """What an earlier release stored opens in this one, verifies, reads the same, and can grow."""
 
 import asyncio
+import json
+import shutil
 import subprocess
 
 import pytest
 
+from app.images.folder import Folder
 from app.store.database.url import SQLITE_FILE
 from tests.audit.support import checkpoint, consistency, report
 from tests.identity.logins import attempt, works
+from tests.images.support import lines_of, load
 from tests.promises import releases
 from tests.promises.answers import ask, losses
 from tests.promises.releases import DATABASE, RELEASES, WITNESS
@@ -83,7 +87,32 @@ async def test_an_image_loads_and_serves(release, fresh):
     arguments = ("image", "load", image, "--tombstones", tombstones)
     loaded = printed(await asyncio.to_thread(deployment.command, *arguments))
     assert loaded["company_id"] == witness["company_id"]
+    assert lines_of(image)[-1]["counts"].items() <= loaded["rows"].items()
     await serves_as_it_did(deployment, witness)
+
+
+async def test_an_image_directory_goes_on_and_its_image_takes_later_restrictions(
+    release, fresh, tmp_path
+):
+    witness, image = release.load(WITNESS["sqlite"]), release.folder / releases.IMAGE
+    earlier = json.loads((release.folder / releases.TOMBSTONES).read_bytes())["tombstones"]
+    deployment = fresh.configured(secret_key=witness["secret"])
+    await load(deployment, image)
+    deployment = deployment.configured(image_dir=tmp_path / "images")
+    async with deployment.running() as running:
+        admin = Client(running.http, witness["keys"]["admin"])
+        folder = Folder(tmp_path / "images", await running.store.company(witness["company_id"]))
+        folder.path.mkdir(parents=True)
+        shutil.copyfile(release.folder / releases.TOMBSTONES, folder.tombstone_file)
+        assert folder.read_tombstones().model_dump(include=set(earlier)) == earlier
+
+        await admin.ok("/company/freezes", target={"type": "company"}, mode="off")
+        assert folder.read_tombstones().forgotten == earlier["forgotten"]
+        await running.store.delete_company(witness["company_id"])
+        restored = (await load(deployment, image)).restored
+
+    assert {sort: count for sort, count in restored.applied.items() if count} == {"freezes": 1}
+    assert not restored.is_copy
 
 
 def test_an_image_verifies_with_no_secret(release, tmp_path):

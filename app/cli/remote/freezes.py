@@ -64,6 +64,10 @@ def lift(
     agent: OneAgent = None,
     user: OneUser = None,
     project: UsersProject = None,
+    unnamed: Annotated[
+        str | None,
+        typer.Option(metavar="HASH", help="One that a restore brought back without its name."),
+    ] = None,
     off: Off = False,
     id: Annotated[
         str | None,
@@ -74,7 +78,10 @@ def lift(
     as_json: Json = False,
 ) -> None:
     """Lift a freeze. Name it with the options that set it."""
-    target, mode = _target(company, project, agent, user), _mode(off)
+    if unnamed and (company or project or agent or user):
+        raise InvalidRequest("give --unnamed alone, or the freeze's names without it")
+    by_hash = unnamed and {"type": "unnamed", "hash": unnamed}
+    target, mode = by_hash or _target(company, project, agent, user), _mode(off)
     with connect() as service:
         if id is None and (seen := _find(service, target, mode)):
             id = seen["id"]
@@ -160,6 +167,8 @@ def _target(company: bool, project: str | None, agent: str | None, user: str | N
 def _describe(target: Any) -> str:
     if target["type"] == "company":
         return "the company"
+    if target["type"] == "unnamed":
+        return f"unnamed {target['hash']}"
     if target["type"] == "agent":
         return f"agent {target['agent_id']}"
     return f"{target['user_id']} with agent {target['agent_id']} in {target['project_id']}"

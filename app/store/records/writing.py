@@ -6,13 +6,18 @@ from app.core.digest import same
 from app.core.errors import IdempotencyConflict
 from app.store.chains import Chain
 from app.store.declarations import Edit
+from app.store.ledger import Facts
 from app.store.records.kind import Address, Found
 from app.store.write import Write
 
 
-async def record(write: Write, address: Address[Any], *edits: Edit) -> None:
+async def record(
+    write: Write, address: Address[Any], *edits: Edit, facts: Facts | None = None
+) -> None:
     """Makes edits within the address's namespace, as one ledger row named for its kind."""
-    await write.append(Chain.of_namespace(address.namespace), address.kind.name, *edits)
+    await write.append(
+        Chain.of_namespace(address.namespace), address.kind.name, *edits, facts=facts
+    )
 
 
 def require_replay(known: Found[Any], stored: object, given: object, field: str) -> None:

@@ -1,0 +1,102 @@
+"""Forgets, redactions and their receipts. All are stored again, so none need be carried."""
+
+import sqlalchemy as sa
+
+from app.conversations.redaction import redact_messages
+from app.erasure import tables
+from app.erasure.receipts import portable_receipts, restore_receipts
+from app.erasure.redaction import REDACTION, record_redaction
+from app.identity.tables import ACCOUNTS, CREDENTIALS
+from app.images.restrictions.restriction import Restriction, Sections, unchecked
+from app.images.schemas import TombstoneEntries
+from app.learners.redaction import redact_changes
+from app.store import Company, Person, Reader, Statement, Write
+from app.store.forget import FORGET, forget_stranger, forget_within
+from app.store.ledger import HEADS, Entry
+from app.store.tables import TOMBSTONES
+
+_FORGOTTEN = Statement(sa.select(TOMBSTONES.c.hash).where(TOMBSTONES.of_company))
+_REDACTED = Statement(
+    sa.select(tables.REDACTIONS.c.target, tables.REDACTIONS.c.erased_id).where(
+        tables.REDACTIONS.of_company
+    )
+)
+# Everyone from whom a forget could take something, with the project if there is one.
+_PEOPLE = [
+    Statement(
+        sa.select(HEADS.c.user_id, HEADS.c.namespace)
+        .where(HEADS.of_company, HEADS.c.user_id.is_not(None))
+        .distinct()
+    ),
+    *(
+        Statement(sa.select(table.c.subject_id, sa.null()).where(table.of_company))
+        for table in (CREDENTIALS, ACCOUNTS)
+    ),
+    Statement(sa.select(ACCOUNTS.c.username, sa.null()).where(ACCOUNTS.of_company)),
+]
+
+
+def is_erasure(entry: Entry) -> bool:
+    return FORGETS.changed_by(entry) or REDACTIONS.changed_by(entry)
+
+
+async def _gather_forgets(reader: Reader) -> dict[str, list[str]]:
+    return {"forgotten": [str(tombstone) async for (tombstone,) in unchecked(reader, _FORGOTTEN)]}
+
+
+async def _forget(write: Write, company: Company, entries: TombstoneEntries) -> dict[str, int]:
+    """A tombstone names nobody, so that of everyone who is stored is tried against them."""
+    forgotten = set(entries.forgotten).difference((await _gather_forgets(write))["forgotten"])
+    people: dict[str, Person] = {}
+    for statement in _PEOPLE if forgotten else ():
+        async for user_id, project_id in unchecked(write, statement):
+            for person in (Person(user_id), Person(user_id, project_id or None)):
+                if (tombstone := company.tombstone(person)) in forgotten:
+                    people[tombstone] = person
+    for tombstone in sorted(forgotten):
+        if tombstone in people:
+            await forget_within(write, people[tombstone], tombstone)
+        else:
+            await forget_stranger(write, tombstone)
+    return {"forgets": len(forgotten)}
+
+
+async def _redacted_ids(reader: Reader) -> tuple[list[str], list[str]]:
+    changes: list[str] = []
+    messages: list[str] = []
+    async for target, erased_id in unchecked(reader, _REDACTED):
+        (changes if target == "change" else messages).append(str(erased_id))
+    return changes, messages
+
+
+async def _gather_redactions(reader: Reader) -> Sections:
+    changes, messages = await _redacted_ids(reader)
+    return {"redacted_changes": changes, "redacted_messages": messages}
+
+
+async def _redact(write: Write, _: Company, entries: TombstoneEntries) -> dict[str, int]:
+    known_changes, known_messages = await _redacted_ids(write)
+    if changes := sorted(set(entries.redacted_changes).difference(known_changes)):
+        await redact_changes(write, changes)
+        await record_redaction(write, "change", changes)
+    if messages := sorted(set(entries.redacted_messages).difference(known_messages)):
+        await redact_messages(write, messages)
+        await record_redaction(write, "thread", messages)
+    return {"redacted_changes": len(changes), "redacted_messages": len(messages)}
+
+
+async def _gather_receipts(reader: Reader) -> Sections:
+    return {"receipts": await portable_receipts(reader)}
+
+
+async def _keep(write: Write, company: Company, entries: TombstoneEntries) -> dict[str, int]:
+    return {"receipts": await restore_receipts(write, company, entries.receipts)}
+
+
+FORGETS = Restriction(
+    gather=_gather_forgets, reapply=_forget, changed_by=lambda entry: entry.kind == FORGET
+)
+REDACTIONS = Restriction(
+    gather=_gather_redactions, reapply=_redact, changed_by=lambda entry: entry.kind == REDACTION
+)
+RECEIPTS = Restriction(gather=_gather_receipts, reapply=_keep, changed_by=is_erasure)
