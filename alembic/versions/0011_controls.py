@@ -43,6 +43,7 @@ def upgrade() -> None:
     create_company_index("earlier_freezes_by_chain", "earlier_freezes", "chain", *freeze)
 
     create_company_index("heads_by_agent_alone", "heads", "agent_key")
+    create_company_index("freezes_by_agent", "freezes", "agent_key")
     for writer in ("project", "agent"):
         create_company_index(
             f"changes_to_notes_by_{writer}",

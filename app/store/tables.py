@@ -83,4 +83,10 @@ LEAVES = Operational(
 )
 ERASED_ROWS = Operational("erased_rows", ErasedRow, key=("forget_id", "row_id"), compact=True)
 TOMBSTONES = Chained("tombstones", Tombstone, key=("hash",), personal=False)
-FREEZES = Chained("freezes", FreezeRow, key=("scope_key", "mode"), exported=_exported_freeze)
+FREEZES = Chained(
+    "freezes",
+    FreezeRow,
+    index("freezes_by_agent", "agent_key"),
+    key=("scope_key", "mode"),
+    exported=_exported_freeze,
+)

@@ -196,4 +196,5 @@ async def procedure_with_an_evaluation(owner):
 @place
 async def freeze(owner):
     target = learner_target(owner.name, SHARED | {"agent_id": "another"})
-    await owner.company.admin.ok("/company/freezes", target=target, mode="off", reason=owner.marker)
+    for reason in (owner.marker, f"{owner.marker}, again"):
+        await owner.company.admin.ok("/company/freezes", target=target, mode="off", reason=reason)

@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from app.core.logs import JsonFormatter
+from app.learners.tables import CHANGES
 from app.store.ledger import HEADS
 from app.store.records.tables import RECORDS
 from app.wiring import SCHEMA
@@ -106,6 +107,7 @@ async def test_everyone_elses_rows_stay_byte_for_byte(company, owners):
     before, exported = await stable_dump(company), await export(company, staying.name)
     stamps = {row.stamp for row in await company.rows(RECORDS) if holds(row, gone.marker)}
     chains = {head.chain for head in await company.rows(HEADS) if head.user_id == gone.name}
+    changes = {row.id for row in await company.rows(CHANGES) if row.user_id == gone.name}
 
     await forget(company, gone.name)
 
@@ -115,7 +117,7 @@ async def test_everyone_elses_rows_stay_byte_for_byte(company, owners):
 
     def was_theirs(row):
         named = holds(row, gone.name) or holds(row, gone.marker)
-        return named or row[-1] in stamps or row[0] in chains
+        return named or row[-1] in stamps | changes or row[0] in chains
 
     missing = {
         table: [row for row in set(rows) - set(after[table]) if not was_theirs(row)]

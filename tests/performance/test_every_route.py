@@ -59,6 +59,9 @@ async def crowd(company, valid):
         turn = {"started_by": f"person-{nth}", "session_id": f"session-{nth}"}
         await Conversation(engine, f"thread-{nth}").append(user(), calls("open"), **turn)
         await freeze(company.store, author, FreezeTarget(None, f"idle-{nth}"), "frozen", None)
+    # Only a name that is unknown is searched for among all the others.
+    await freeze(company.store, author, FreezeTarget(None, "night-auditor"), "off", None)
+    await Conversation(engine, "known").append(user(), started_by="customer-1042")
     await seal(company.store)
 
 

@@ -116,7 +116,7 @@ async def test_a_dry_run_tells_the_same_and_changes_nothing(company, ana):
             {"project_id": "billing", "agent_id": "clerk", "user_id": "ana"},
             {"support", "auditor", "ben"},
         ),
-        ({"project_id": "Billing"}, {"ana", "support", "auditor", "ben"}),
+        ({"project_id": "Billing", "exact": True}, {"ana", "support", "auditor", "ben"}),
     ],
 )
 async def test_only_the_part_named_moves(company, ana, part, left):
