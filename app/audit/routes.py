@@ -14,6 +14,7 @@ from app.audit.schemas import (
     LedgerVerifyRequest,
 )
 from app.core.errors import RecordNotFound
+from app.store.tree.checkpoints import require_checkpoint
 from app.web.paging import Pager
 from app.web.permissions import ADMINISTRATOR
 from app.web.responses import JsonLines
@@ -43,13 +44,21 @@ async def ledger_rows(call: Call, body: LedgerRowsRequest) -> LedgerRowsResponse
     return LedgerRowsResponse(page=page)
 
 
-@router.post("/verify", ADMINISTRATOR, response=LedgerVerifyLine, example={"checkpoint": None})
+@router.post(
+    "/verify",
+    ADMINISTRATOR,
+    response=LedgerVerifyLine,
+    example={"checkpoint": None},
+    max_body_bytes=2 << 20,
+)
 async def ledger_verify(call: Call, body: LedgerVerifyRequest) -> JsonLines:
     """Verify every chain, every stored row and the Merkle tree.
 
-    Lines of `progress` come first, and the `report` is the last. A fault, in the ledger or in the
-    given checkpoint, is `ok: false` and not an error. Hanging up stops the work.
+    Lines of `progress` come first, and the `report` is the last. A fault is `ok: false` and not an
+    error, but text that is no checkpoint of this company is 400. Hanging up stops the work.
     """
+    if body.checkpoint is not None:  # Once the stream has begun, its status is 200.
+        require_checkpoint(body.checkpoint, "checkpoint:", call.caller.company.id)
     return JsonLines(verifying.lines(call.caller.company, body.checkpoint))
 
 

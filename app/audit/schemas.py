@@ -92,7 +92,11 @@ class LedgerProblem(Model):
     chain_key: str | None
     row_id: str | None
     """The id of a ledger row."""
+    item: str
+    """What is affected, in words for a person."""
     reason: str
+    advice: str
+    """What to do about it."""
 
 
 class LedgerReport(Model):

@@ -49,7 +49,7 @@ def verify(
 
 
 def read_checkpoint(path: Path | None) -> str | None:
-    from app.store.tree.checkpoints import MAX_NOTE_BYTES, decode_note
+    from app.store.tree.checkpoints import MAX_NOTE_BYTES, require_checkpoint
 
     if path is None:
         return None
@@ -60,7 +60,15 @@ def read_checkpoint(path: Path | None) -> str | None:
         raise SetupError(f"cannot read the checkpoint {path}: {failure.strerror}") from None
     if len(saved) > MAX_NOTE_BYTES:
         raise SetupError(f"{path} is not a checkpoint: it has over {MAX_NOTE_BYTES} bytes")
-    return decode_note(saved)
+    try:
+        note = saved.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise SetupError(
+            f"{path} is not a checkpoint in UTF-8; if it was saved as UTF-16 or Windows-1252, "
+            "save it again as UTF-8"
+        ) from None
+    require_checkpoint(note, str(path))
+    return note
 
 
 @contextmanager
@@ -84,7 +92,8 @@ def finish(report: "Report", *, as_json: bool) -> NoReturn:
     if as_json:
         print_json(report_line(report))
     else:
-        for line in (*map(_describe, report.problems), _summary(report)):
+        advice = dict.fromkeys(f"What to do: {problem.advice}" for problem in report.problems)
+        for line in (*map(_describe, report.problems), *advice, _summary(report)):
             sys.stdout.buffer.write(printable(line).encode() + b"\n")
     raise typer.Exit(0 if report.ok else 1)
 
@@ -92,7 +101,7 @@ def finish(report: "Report", *, as_json: bool) -> NoReturn:
 def _describe(problem: "Problem") -> str:
     parts = (("chain", problem.chain_key), ("row", problem.row_id))
     place = ", ".join(f"{name} {value}" for name, value in parts if value is not None)
-    return f"{place}: {problem.reason}" if place else problem.reason
+    return f"{problem.item}: {problem.reason}" + (f" [{place}]" if place else "")
 
 
 def _summary(report: "Report") -> str:

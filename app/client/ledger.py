@@ -1,13 +1,16 @@
 """A client of a running service, for the command and the MCP server. It imports no server code."""
 
+import ipaddress
 import os
 import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
+from urllib.request import getproxies
 
 import httpx
 import orjson
+from socksio import SOCKSError
 
 from app.client.errors import Mistyped, Refused, Unreachable
 from app.core.errors import InvalidRequest, SetupError
@@ -16,6 +19,7 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 
 # A forget or a rollback may take long, but a service that is up accepts a connection at once.
 _TIMEOUT = httpx.Timeout(600, connect=5)
+_PROXY_VARIABLES = "ALL_PROXY, HTTPS_PROXY or HTTP_PROXY"
 
 
 class Ledger:
@@ -26,11 +30,21 @@ class Ledger:
         if not re.fullmatch("[!-~]+", token):
             raise SetupError("LEDGER_TOKEN is not a key: it holds spaces or other stray characters")
         self.url = str(address).rstrip("/")
-        self._http = httpx.AsyncClient(
-            base_url=f"{self.url}/api/v1",
-            headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
-            timeout=_TIMEOUT,
-        )
+        # A proxy would look for this machine's service on its own, and hand the key to that.
+        direct = _is_loopback(address.host)
+        self._may_use_proxy = not direct and bool(getproxies().keys() & {"all", address.scheme})
+        try:
+            self._http = httpx.AsyncClient(
+                base_url=f"{self.url}/api/v1",
+                headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
+                timeout=_TIMEOUT,
+                transport=httpx.AsyncHTTPTransport() if direct else None,
+            )
+        except (ValueError, httpx.InvalidURL):
+            raise SetupError(
+                f"{_PROXY_VARIABLES} must be an http://, https://, socks5:// or socks5h:// "
+                "address, and NO_PROXY a list of hosts"
+            ) from None
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -99,10 +113,11 @@ class Ledger:
     def _reaching(self) -> Iterator[None]:
         try:
             yield
-        except (httpx.ConnectError, httpx.ConnectTimeout) as failure:
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, SOCKSError) as failure:
+            proxy = f", or check the proxy in {_PROXY_VARIABLES}" if self._may_use_proxy else ""
             raise Unreachable(
                 f"cannot reach the service at {self.url} ({str(failure) or 'timed out'}); "
-                "start it with `learning-ledger serve`, or set LEDGER_URL"
+                f"start it with `learning-ledger serve`, or set LEDGER_URL{proxy}"
             ) from None
         except httpx.RequestError as failure:
             raise Unreachable(
@@ -122,6 +137,13 @@ def _address(url: str) -> httpx.URL:
         if address.scheme in ("http", "https") and address.host and plain and port_fits:
             return address
     raise SetupError(f"LEDGER_URL must be the service's address, such as {DEFAULT_URL}")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def _body(members: dict[str, object]) -> bytes:

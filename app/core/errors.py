@@ -123,7 +123,7 @@ class BodyTooLarge(ApiError):
 
 
 class LoginRateLimited(ApiError):
-    """There were too many login attempts in the last minute."""
+    """There were too many failed logins in the last minute."""
 
     status, code = 429, "login_rate_limited"
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     GetCoreSchemaHandler,
@@ -25,6 +26,7 @@ from app.core.text import CONTROL_CHARACTER, is_blank
 MAX_U64 = 2**64 - 1
 MAX_I64 = 2**63 - 1
 MIN_I64 = -(2**63)
+_MAX_EXACT_FLOAT = 2**53 - 1
 
 
 class Model(BaseModel):
@@ -55,6 +57,18 @@ class Generated(Model):
 
     # Pydantic would search every module for the source of each, which doubled the start-up time.
     model_config = ConfigDict(use_attribute_docstrings=False)
+
+
+def _whole(value: object) -> object:
+    if not (isinstance(value, float) and value.is_integer()):
+        return value
+    if abs(value) > _MAX_EXACT_FLOAT:
+        raise invalid("must have no point or exponent past 2^53, where those lose digits")
+    return int(value)
+
+
+Whole = BeforeValidator(_whole)
+"""Takes `10.0` for an integer, as JSON Schema does. `Between` implies it."""
 
 
 class Rule:
@@ -126,6 +140,14 @@ class Between(Rule):
     low: float
     high: float
     exclusive: bool = False
+
+    def __get_pydantic_core_schema__(
+        self, source: object, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        checked = super().__get_pydantic_core_schema__(source, handler)
+        if source is int:
+            return core_schema.no_info_before_validator_function(_whole, checked)
+        return checked
 
     def check(self, value: float) -> None:
         if self.exclusive and not self.low < value < self.high:

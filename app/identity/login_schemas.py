@@ -79,7 +79,7 @@ class LoginAccount(StoredAccount):
     """Only an account that is `enabled` can log in."""
 
     @classmethod
-    def of(cls, account: StoredAccount, key: Credential, now: int) -> Self:
+    def of(cls, account: StoredAccount, key: Credential, now: int) -> "LoginAccount":
         status: LoginAccountStatus = "enabled"
         if account.disabled_at_millis is not None:
             status = "disabled"

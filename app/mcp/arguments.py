@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from app.core.types import Model
+from app.core.types import Model, Whole
 
 Shelf = Literal["user", "project"]
 
@@ -14,7 +14,7 @@ class Search(Model):
     """Words or a question, at most 8192 bytes. A note matches if any word begins a word of it."""
     shelves: list[Shelf] | None = None
     """By default, both."""
-    limit: Annotated[int, Field(ge=1, le=50)] = 5
+    limit: Annotated[int, Field(ge=1, le=50), Whole] = 5
 
 
 class Change(Model):
@@ -48,7 +48,7 @@ class Persist(Model):
 
 
 class Rollback(Model):
-    index: Annotated[int, Field(ge=0)] | None = None
+    index: Annotated[int, Field(ge=0), Whole] | None = None
     """Which snapshot: 0 is the newest, 1 the one before it. Automatic snapshots count too."""
     snapshot_id: str | None = None
     """In place of `index`, which shifts as snapshots are taken: an id from an earlier result."""

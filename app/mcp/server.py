@@ -50,6 +50,7 @@ async def serve(ledger: Ledger, project_id: str, agent_id: str) -> None:
             on_list_tools=handlers.list_tools,
             on_call_tool=handlers.call_tool,
             on_list_resources=handlers.list_resources,
+            on_list_resource_templates=handlers.list_resource_templates,
             on_read_resource=handlers.read_resource,
         )
         async with stdio_server() as (incoming, outgoing):
@@ -96,6 +97,11 @@ class _Handlers:
 
     async def list_resources(self, _context: object, _params: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=[_BLOCK])
+
+    async def list_resource_templates(
+        self, _context: object, _params: object
+    ) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[])
 
     async def read_resource(
         self, _context: object, params: types.ReadResourceRequestParams

@@ -1,8 +1,10 @@
-"""Limits on what a connection may do before it has sent a request. Uvicorn sets none."""
+"""What Uvicorn lacks: limits on a connection that has sent no request, and declining an upgrade."""
 
 import asyncio
+from collections.abc import Iterable
 from typing import Any
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from app.core.errors import InvalidRequest
@@ -18,6 +20,7 @@ class LimitedConnection(HttpToolsProtocol):
         self._head_seconds = head_seconds
         self._head_timer: asyncio.TimerHandle | None = None
         self._head_bytes = 0
+        self._plain_head = b""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -30,18 +33,29 @@ class LimitedConnection(HttpToolsProtocol):
     def data_received(self, data: bytes) -> None:
         # The parser keeps all but a body in memory, trailers too, until it has seen the end.
         self._head_bytes += len(data)
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        try:
+            self._parse(memoryview(data))
+        except httptools.HttpParserError:
+            self._refuse("the request is not valid HTTP/1.1")
         if self._head_bytes > MAX_HEAD_BYTES and not self.transport.is_closing():
             self._refuse(f"headers: must be at most {MAX_HEAD_BYTES} bytes, with the address")
 
     def on_headers_complete(self) -> None:
         self._head_bytes = 0
         self._stop_waiting()
-        super().on_headers_complete()
+        if self.parser.should_upgrade() and self.parser.get_method() != b"CONNECT":
+            self._plain_head = self._head_without_upgrade()
+        else:
+            super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
         super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        if not self._plain_head:
+            super().on_message_complete()
 
     def on_response_complete(self) -> None:
         super().on_response_complete()
@@ -49,8 +63,28 @@ class LimitedConnection(HttpToolsProtocol):
         if self.cycle.response_complete and not self.transport.is_closing():
             self._start_waiting()
 
-    def send_400_response(self, msg: str) -> None:
-        self._refuse("the request is not valid HTTP/1.1")
+    def _parse(self, data: memoryview) -> None:
+        """The parser skips the body of a request that offers an upgrade, such as to HTTP/2.
+
+        A server may decline the offer, so a new parser reads that request again without it.
+        """
+        while True:
+            try:
+                self.parser.feed_data(data)
+                return
+            except httptools.HttpParserUpgrade as upgrade:
+                data = data[upgrade.args[0] :]
+            head, self._plain_head = self._plain_head, b""
+            if not head:  # A CONNECT, which no route takes.
+                return
+            self.parser = httptools.HttpRequestParser(self)
+            self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # As Uvicorn does.
+            self.parser.feed_data(head)
+
+    def _head_without_upgrade(self) -> bytes:
+        version = self.parser.get_http_version().encode()
+        start = b"%b %b HTTP/%b\r\n" % (self.parser.get_method(), self.url, version)
+        return start + _lines(header for header in self.headers if header[0] != b"upgrade")
 
     def _start_waiting(self) -> None:
         self._head_timer = self.loop.call_later(self._head_seconds, self.transport.close)
@@ -62,6 +96,9 @@ class LimitedConnection(HttpToolsProtocol):
     def _refuse(self, message: str) -> None:
         reply = ErrorReply(InvalidRequest(message))
         headers = [*reply.raw_headers, *common_headers(new_request_id()), (b"connection", b"close")]
-        lines = b"".join(b"%b: %b\r\n" % header for header in headers)
-        self.transport.write(STATUS_LINE[reply.status_code] + lines + b"\r\n" + reply.body)
+        self.transport.write(STATUS_LINE[reply.status_code] + _lines(headers) + reply.body)
         self.transport.close()
+
+
+def _lines(headers: Iterable[tuple[bytes, bytes]]) -> bytes:
+    return b"".join(b"%b: %b\r\n" % header for header in headers) + b"\r\n"

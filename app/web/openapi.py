@@ -1,5 +1,6 @@
 """The OpenAPI document: FastAPI's account of the routes, completed from their declarations."""
 
+import json
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter
@@ -59,6 +60,8 @@ def build_document(routes: Sequence[Route]) -> Node:
     }
     _tidy(document)
     name_schemas(document)
+    for schema in document["components"]["schemas"].values():
+        _describe_defaults(schema)
     return document
 
 
@@ -105,6 +108,15 @@ def _error_response(refusals: Sequence[type[errors.ApiError]]) -> Node:
         "content": {"application/json": {"schema": {"$ref": SCHEMAS + "ErrorResponse"}}},
         "x-error-codes": [each.code for each in refusals],
     }
+
+
+def _describe_defaults(schema: Node) -> None:
+    """Some generators, such as openapi-typescript, require every member that has a `default`."""
+    for name, member in schema.get("properties", {}).items():
+        if "default" in member and name not in schema.get("required", ()):
+            member["x-default"] = default = member.pop("default")
+            told = f"{member.get('description', '')} The default is `{json.dumps(default)}`."
+            member["description"] = told.strip()
 
 
 def _tidy(node: object) -> None:

@@ -1,11 +1,12 @@
 """From the bytes of a request to plain JSON values, refusing whatever is ambiguous."""
 
 import asyncio
-import codecs
 import json
 import re
 from collections import Counter
 from collections.abc import Container
+from email.message import Message
+from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, unquote_to_bytes
 
@@ -16,11 +17,11 @@ from app.core.errors import BodyTooLarge, InvalidRequest
 from app.core.text import printable
 
 MAX_DEPTH = 64
+_LONGEST_CONTENT_TYPE = 200
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_CHARSET = re.compile(r';\s*charset\s*=\s*"?([^";\s]*)', re.IGNORECASE)
-_INTEGER = re.compile(r"-?[0-9]{1,30}")
+_INTEGER = re.compile(r"(-?[0-9]{1,30})(\.0+)?")
 
 
 class BodyTooSlow(InvalidRequest):
@@ -29,18 +30,23 @@ class BodyTooSlow(InvalidRequest):
 
 async def read_json(request: Request, max_bytes: int, timeout_seconds: float) -> Any:
     body = await _read_body(request, max_bytes, timeout_seconds)
-    _require_json_type(request.headers.get("content-type"))
+    _require_json_type(request.headers.get("content-type", "")[:_LONGEST_CONTENT_TYPE])
     return parse_json(body)
 
 
 def parse_json(body: bytes) -> Any:
-    text = _decode(body)
     try:
+        text = body.decode("utf-8-sig")
         value = _DECODER.decode(text)
+    except UnicodeDecodeError as failure:
+        raise InvalidRequest(
+            f"body: must be UTF-8, and byte {failure.start} is not; "
+            "it may be UTF-16, Windows-1252 or compressed"
+        ) from None
     except json.JSONDecodeError as failure:
         raise InvalidRequest(
-            f"body: is not valid JSON at line {failure.lineno}, column {failure.colno}: "
-            f"{failure.msg.removesuffix(' at')}"
+            f"body: is not valid JSON in UTF-8: {failure.msg}: "
+            f"line {failure.lineno}, column {failure.colno}"
         ) from None
     except RecursionError:
         raise _too_deep() from None
@@ -57,7 +63,7 @@ def parse_query(query: bytes, integers: Container[str]) -> dict[str, object]:
     except UnicodeDecodeError:
         raise InvalidRequest("query: is not valid percent-encoded UTF-8") from None
     return {
-        name: int(value) if name in integers and _INTEGER.fullmatch(value) else value
+        name: int(whole[1]) if name in integers and (whole := _INTEGER.fullmatch(value)) else value
         for name, value in _without_repeats(pairs).items()
     }
 
@@ -71,8 +77,8 @@ def require_utf8_path(raw_path: bytes) -> None:
 
 
 async def _read_body(request: Request, max_bytes: int, timeout_seconds: float) -> bytes:
-    declared = request.headers.get("content-length", "")
-    too_large = bool(_INTEGER.fullmatch(declared)) and int(declared) > max_bytes
+    declared = _INTEGER.fullmatch(request.headers.get("content-length", ""))
+    too_large = declared is not None and int(declared[1]) > max_bytes
     body = bytearray()
     try:
         async with asyncio.timeout(timeout_seconds):
@@ -88,31 +94,17 @@ async def _read_body(request: Request, max_bytes: int, timeout_seconds: float) -
     return bytes(body)
 
 
-def _require_json_type(content_type: str | None) -> None:
-    media_type = (content_type or "").partition(";")[0].strip().lower()
-    if media_type != "application/json":
-        given = f"not {printable(media_type[:80])}" if media_type else "and is missing"
+@lru_cache(maxsize=64)
+def _require_json_type(content_type: str) -> None:
+    header = Message()
+    header["Content-Type"] = content_type
+    if header.get_content_type() != "application/json":
+        given = f"not {printable(content_type)}" if content_type else "and is missing"
         raise InvalidRequest(f"Content-Type: must be application/json, {given}")
-    charset = _CHARSET.search(content_type or "")
-    if charset and charset[1].lower() not in ("utf-8", "utf8"):
+    if header.get_content_charset("utf-8") not in ("utf-8", "utf8"):
         raise InvalidRequest(
-            f"Content-Type: charset must be UTF-8, not {printable(charset[1][:40])}"
+            f"Content-Type: charset must be UTF-8, not as in {printable(content_type)}"
         )
-
-
-def _decode(body: bytes) -> str:
-    encoding = json.detect_encoding(body)
-    if not encoding.startswith("utf-8"):
-        raise InvalidRequest(
-            f"body: must be encoded as UTF-8, and looks like {encoding[:6].upper()}"
-        )
-    try:
-        return body.removeprefix(codecs.BOM_UTF8).decode()
-    except UnicodeDecodeError as failure:
-        raise InvalidRequest(
-            f"body: must be encoded as UTF-8, and byte {failure.start} is not; "
-            "it may be Windows-1252, Latin-1 or compressed"
-        ) from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

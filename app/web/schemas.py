@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 from pydantic import Field, WithJsonSchema
 
 from app.core.scope import Scope
-from app.core.types import Model
+from app.core.types import Model, Whole
 
 CONTRACT_VERSION = 1
 VERSION_SCHEMA = {"type": "integer", "const": CONTRACT_VERSION, "default": CONTRACT_VERSION}
 
 # Any integer passes the check of shape, because a wrong version has an error of its own.
-ContractVersion = Annotated[int, WithJsonSchema(VERSION_SCHEMA)]
+ContractVersion = Annotated[int, Whole, WithJsonSchema(VERSION_SCHEMA)]
 
 
 class ApiRequest(Model):

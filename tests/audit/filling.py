@@ -6,6 +6,7 @@ from app.learners.routes import CHANGE_EXAMPLE
 from tests.audit.support import append, checkpoint
 from tests.support.api import SHARED
 from tests.support.notes import SAMPLED_NAME, Shelf
+from tests.support.procedures import Lab
 
 
 async def fill(company):
@@ -14,6 +15,10 @@ async def fill(company):
     await registry.fill(client.Client(admin.http, admin.secret))
     for user in ("alice", "bob", "carol", "dave"):
         await _talk(host, user)
+    await Shelf(host, "user", user_id="alice").save("hours", "Mornings only.")
+    lab = await Lab.open(company)
+    await lab.propose("match", instructions="Match each line.")
+    await lab.propose("round", instructions="Round to cents.")
     for user in ("alice", "bob"):
         key = await company.key(user)
         account = {"username": user, "password": "pale-otter-lamp"}

@@ -16,7 +16,7 @@ async def test_a_sound_company_passes_against_a_note_saved_on_windows(
 ):
     await append(company.store, count=2)
     note = (await checkpoint(company.admin))["note"]
-    (tmp_path / "note").write_bytes((note + "\n").replace("\n", "\r\n").encode("utf-16"))
+    (tmp_path / "note").write_bytes((note + "\n").replace("\n", "\r\n").encode("utf-8-sig"))
     done = deployment.command("verify", company.id, "--checkpoint", tmp_path / "note", "--json")
 
     assert (done.returncode, done.stderr) == (0, "")
@@ -30,14 +30,14 @@ async def test_a_sound_company_passes_against_a_note_saved_on_windows(
 async def test_faults_are_listed_and_stored_text_stays_text(company, deployment, tmp_path):
     (row,) = await company.rows(LEDGER)
     await company.alter(LEDGER, row, chain_key="c\x1b[2J\x9b\n[bold]")
-    (tmp_path / "note").write_bytes(b"\xff\x00junk")
-    done = deployment.command("verify", company.id, "--checkpoint", tmp_path / "note")
+    done = deployment.command("verify", company.id)
 
-    note, fault, summary = done.stdout.splitlines()
+    fault, advice, summary = done.stdout.splitlines()
     assert done.returncode == 1
-    assert note.startswith("the given checkpoint is not valid: it is not a signed note")
-    assert fault.startswith(rf"chain c\x1b[2J\x9b\n[bold], row {row.id}: ")
-    assert summary == "Not sound: 2 problems in 1 ledger row on 1 chain, 0 erased."
+    assert fault.startswith('ledger row (kind "credential_bootstrapped", time ')
+    assert fault.endswith(rf"[chain c\x1b[2J\x9b\n[bold], row {row.id}]")
+    assert advice.startswith("What to do: Keep a copy of the database")
+    assert summary == "Not sound: 1 problem in 1 ledger row on 1 chain, 0 erased."
 
 
 @pytest.mark.sqlite
@@ -47,10 +47,14 @@ async def test_faults_are_listed_and_stored_text_stays_text(company, deployment,
         ([], "there is no company 'nobody'"),
         (["--checkpoint", "absent"], "cannot read the checkpoint absent"),
         (["--checkpoint", "large"], "large is not a checkpoint"),
+        (["--checkpoint", "diary"], "diary is not a checkpoint"),
+        (["--checkpoint", "wide"], "save it again as UTF-8"),
     ],
 )
 def test_bad_arguments_end_in_one_line(deployment, tmp_path, arguments, message):
-    (tmp_path / "large").write_bytes(bytes(100_000))
+    (tmp_path / "large").write_bytes(bytes(3_000_000))
+    (tmp_path / "diary").write_text("Dear diary,\n")
+    (tmp_path / "wide").write_text("learning-ledger/nobody/00ff\n", encoding="utf-16")
     done = deployment.command("verify", "nobody", *arguments, cwd=tmp_path)
 
     (line,) = done.stderr.splitlines()

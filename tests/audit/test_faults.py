@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from app.core.digest import sha256_hex
 from app.identity.tables import CREDENTIALS
+from app.store.documents import DOCUMENTS
 from app.store.ledger import GENESIS, HEADS, LEDGER
 from app.store.records.tables import RECORD_TERMS, RECORDS
 from app.store.tables import ERASED_ROWS, LEAVES, SEAL_QUEUE
@@ -16,6 +17,9 @@ from tests.audit import damage
 from tests.audit.damage import problems_after, update, wipe
 from tests.audit.filling import fill
 from tests.audit.support import ALICE
+from tests.support.api import SHARED
+from tests.support.learners import Learning
+from tests.support.samples import artifact
 
 TABLES = verified_tables(SCHEMA)
 KEYED = [table for table in TABLES if table.key]
@@ -95,7 +99,8 @@ async def test_a_row_forged_with_a_fitting_digest_is_named_with_its_chain(filled
     forged = table.sealed(filled.id, row, row.seal.chain, row.seal.seq)
     (writer,) = (each for each in await filled.rows(LEDGER) if row.seal.digest in str(each.body))
 
-    assert set(await problems_after(filled, [[table.updates(row, forged)]])) == {
+    problems = await problems_after(filled, [[table.updates(row, forged)]])
+    assert {problem[:3] for problem in problems if f"`{table.name}`" in problem.reason} == {
         (f"a row of `{table.name}` is unaccounted for", writer.chain_key, None),
         (
             f"a row of `{table.name}` that this ledger row wrote is missing",
@@ -157,7 +162,7 @@ async def test_a_chain_has_one_fault_named_though_its_hash_fits(filled, members,
 async def test_an_unreadable_body_is_named(filled, body):
     row = (await chain_of(filled, ALICE))[0]
     problems = await problems_after(filled, [[update(LEDGER, row, body=body)]])
-    assert problems[0] == ("the ledger row's body is unreadable", ALICE.key, row.id)
+    assert problems[0][:3] == ("the ledger row's body is unreadable", ALICE.key, row.id)
 
 
 async def test_a_commitment_of_any_shape_is_only_a_missing_row(filled):
@@ -175,7 +180,7 @@ async def test_a_stale_head_and_a_head_without_rows_are_named(filled):
     assert (problem.chain_key, problem.row_id) == (ALICE.key, last.id)
     assert "the head is stale" in problem.reason
     problems = await problems_after(filled, [[wipe(LEDGER, LEDGER.c.chain == ALICE.id)]])
-    assert problems[0] == ("the head has no ledger rows", ALICE.key, last.id)
+    assert problems[0][:3] == ("the head has no ledger rows", ALICE.key, last.id)
 
 
 async def test_an_older_version_of_a_row_put_back_is_named(company):
@@ -190,9 +195,26 @@ async def test_an_older_version_of_a_row_put_back_is_named(company):
 
 async def test_a_company_emptied_of_everything_is_not_sound(company):
     steps = [wipe(table) for table in TABLES if await company.rows(table)]
-    assert await problems_after(company, [steps]) == [
-        ("the company's own chain is missing", "c", None)
-    ]
+    (problem,) = await problems_after(company, [steps])
+    assert problem[:3] == ("the company's own chain is missing", "c", None)
+
+
+async def test_a_finding_names_the_item_and_what_to_do(company, dana):
+    change = await Learning(dana, SHARED, "ana").kept()
+    await dana.ok("/tools/artifacts", scope=SHARED, artifact=artifact(id="csv-export"))
+    (lesson,) = await company.rows(DOCUMENTS)
+    owner = 'project "billing", agent "clerk", user "ana"'
+
+    (edited,) = await problems_after(company, [[update(DOCUMENTS, lesson, body=b"{}")]])
+    (lost,) = await problems_after(company, [[wipe(DOCUMENTS)]])
+    unindexed, *_ = await problems_after(company, [[wipe(RECORD_TERMS)]])
+
+    assert edited.item == f'document (table "lessons", {owner}, id "currency")'
+    assert lost.item.startswith('document written by ledger row (kind "lesson", time "20')
+    assert lost.item.endswith(f'{owner}, change "{change["id"]}")')
+    assert unindexed.item == 'record (kind "tool_artifact", id "csv-export")'
+    assert "restore the company" in edited.advice
+    assert "no data is lost" in unindexed.advice
 
 
 async def test_the_report_stops_at_a_hundred_problems(filled):

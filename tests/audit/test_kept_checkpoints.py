@@ -1,5 +1,7 @@
 """What only a checkpoint kept elsewhere can show."""
 
+import base64
+
 import pytest
 
 from app.store import Person
@@ -12,6 +14,7 @@ from app.wiring import SCHEMA
 from tests.audit import outsider
 from tests.audit.damage import update, wipe
 from tests.audit.support import AGENT, ALICE, append, checkpoint, reasons, report
+from tests.support.api import refused
 
 
 @pytest.fixture
@@ -158,14 +161,30 @@ async def test_removed_rows_cannot_be_put_down_to_a_forget(company, kept, blame,
     assert reason in reasons(await report(company.admin, kept))
 
 
-async def test_a_bad_checkpoint_is_a_failed_report(company, other_company, kept):
-    foreign = (await checkpoint(other_company.admin))["note"]
-    for note, reason in [
-        (foreign, "bears no signature of the key"),
-        (kept.replace("\n24\n", "\n23\n"), "signature does not match"),
-        ("", "not a signed note"),
+async def test_an_edited_checkpoint_is_a_problem_of_that_checkpoint(company, kept):
+    (problem,) = (await report(company.admin, kept.replace("\n24\n", "\n23\n")))["problems"]
+
+    assert problem["item"] == "the checkpoint that you gave"
+    assert "signature does not match" in problem["reason"]
+    assert "another copy" in problem["advice"]
+
+
+async def test_what_is_no_checkpoint_of_the_company_raises_no_alarm(company, other_company, kept):
+    for note, named in [
+        (
+            (await checkpoint(other_company.admin))["note"],
+            f"but of learning-ledger/{other_company.id}",
+        ),
+        ("", "checkpoint: is not a checkpoint"),
+        ("Dear diary,\n" * 9, "checkpoint: is not a checkpoint"),
         ("\x00" + kept, "not an origin"),
     ]:
-        found = await report(company.admin, note)
-        assert (found["ok"], found["rows"]) == (False, 24)
-        assert reason in reasons(found)
+        response = await company.admin.post("/company/ledger/verify", checkpoint=note)
+        refused(response, 400, "invalid_request", naming=named)
+
+
+async def test_sixteen_long_signatures_of_witnesses_are_passed_over(company, kept):
+    signature = base64.b64encode(bytes(4 + 49_856)).decode()  # The longest of SLH-DSA.
+    witnessed = kept + "".join(f"\u2014 witness-{nth} {signature}\n" for nth in range(16))
+
+    assert (await report(company.admin, witnessed))["ok"]

@@ -1,11 +1,10 @@
 """Reading a signed note, which may come from anywhere."""
 
 import base64
-import codecs
 
 import pytest
 
-from app.store.tree.checkpoints import BadCheckpoint, Checkpoint, Signer, VerifierKey, decode_note
+from app.store.tree.checkpoints import BadCheckpoint, Checkpoint, Signer, VerifierKey
 from tests.audit import outsider
 
 SIGNER = Signer("acme corp", bytes(range(32)))
@@ -23,11 +22,9 @@ def test_an_outsider_reads_the_note_and_the_key():
 
 @pytest.mark.parametrize("end", ["", "\n", "\n\n"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
-def test_a_note_opens_however_it_was_saved(encoding, newline, end):
-    saved = (NOTE.rstrip() + end).replace("\n", newline).encode(encoding)
-    mark = codecs.BOM_UTF16_BE if encoding == "utf-16-be" else b""
-    assert KEY.open(decode_note(mark + saved)) == CHECKPOINT
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_a_note_opens_however_it_was_saved(mark, newline, end):
+    assert KEY.open(mark + (NOTE.rstrip() + end).replace("\n", newline)) == CHECKPOINT
 
 
 def test_a_witness_may_add_its_signature_but_not_stand_in():
@@ -42,7 +39,8 @@ def test_a_witness_may_add_its_signature_but_not_stand_in():
     [
         ("\n\n", "\n", "not a signed note"),
         ("\n\n", "\nmore\n\n", "not a signed note"),
-        ("/00ff", "/" + "f" * 70_000, "not a signed note"),
+        ("/00ff", "/" + "f" * 2_000_000, "not a signed note"),
+        ("\n\n", "\n\n" + "\u2014 witness AAAAAAAA\n" * 100, "over 100 signatures"),
         ("/00ff", "/\x1b[2J", "not an origin"),
         ("/00ff", "/00fe", "does not match"),
         ("1042", "01042", "not a size"),

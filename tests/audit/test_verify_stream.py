@@ -16,8 +16,8 @@ async def test_progress_rises_to_its_total_before_the_report(company):
 
     done = [line["progress"]["done"] for line in lines]
     assert done == sorted(done)
-    # Ten rows in the ledger and in the queue, two heads and a credential.
-    assert lines[-1]["progress"] == {"done": 23, "total": 23}
+    # Ten rows in the ledger and in the queue, two heads, and a key with its place in the listing.
+    assert lines[-1]["progress"] == {"done": 24, "total": 24}
     assert last["report"] == {"ok": True, "chains": 2, "rows": 10, "erased_rows": 0, "problems": []}
 
 
@@ -26,8 +26,11 @@ async def test_further_passes_count_toward_the_total(company):
     await company.alter(LEDGER, row, hash="0" * 64)
     *_, progress, last = await verify_lines(company.admin)
 
-    assert progress["progress"] == {"done": 12, "total": 12}
-    assert last["report"]["problems"][0] == {
+    assert progress["progress"] == {"done": 15, "total": 15}
+    problem = last["report"]["problems"][0]
+    assert problem.pop("item").startswith('ledger row (kind "credential_bootstrapped"')
+    assert "restore the company" in problem.pop("advice")
+    assert problem == {
         "chain_key": "c",
         "row_id": row.id,
         "reason": "the ledger row's hash is not that of its body",

@@ -48,6 +48,7 @@ class Session:
         return [] if text.startswith("No note matches") else json.loads(text)["notes"]
 
     async def block(self):
+        assert (await self.client.list_resource_templates()).resource_templates == []
         (resource,) = (await self.client.list_resources()).resources
         return (await self.client.read_resource(resource.uri)).contents[0].text
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.store.tree.checkpoints import BadCheckpoint, Checkpoint, Signer, VerifierKey, decode_note
+from app.store.tree.checkpoints import BadCheckpoint, Checkpoint, Signer, VerifierKey
 from tests.support.fuzzing import ANY_TEXT, edits_of, fuzzed
 
 SIGNER = Signer("acme corp", bytes(range(32)))
@@ -14,14 +14,10 @@ CHECKPOINT = Checkpoint(f"{KEY.name}/00ff", 1042, bytes(range(32, 64)))
 NOTE = SIGNER.sign(CHECKPOINT)
 
 SHUFFLED = st.lists(st.sampled_from(NOTE.split("\n")), max_size=9).map("\n".join)
-DAMAGED_FILES = st.one_of(
-    edits_of(NOTE.encode(encoding), st.binary(max_size=8))
-    for encoding in ("utf-8", "utf-16", "cp1252")
-)
 
 
 @fuzzed(500)
-@given(edits_of(NOTE) | SHUFFLED | ANY_TEXT | (DAMAGED_FILES | st.binary()).map(decode_note))
+@given(edits_of(NOTE) | SHUFFLED | ANY_TEXT)
 def test_no_text_opens_as_another_checkpoint(note):
     with suppress(BadCheckpoint):
         assert KEY.open(note) == CHECKPOINT

@@ -34,7 +34,7 @@ async def test_every_ledger_row_of_a_session_names_its_account_by_id(
     earlier = {row.id for row in await company.rows(LEDGER)}
 
     await Learning(session, SHARED, "ana").kept()
-    await session.ok("/company/freezes", target=AGENT_TARGET, mode="frozen")
+    frozen = await session.ok("/company/freezes", target=AGENT_TARGET, mode="frozen")
     await session.ok("/company/snapshots")
     await session.key("erin")
 
@@ -46,6 +46,7 @@ async def test_every_ledger_row_of_a_session_names_its_account_by_id(
     }
     assert not any("account_id" in json.loads(row.body) for row in rows if row.id in earlier)
     assert "marker" not in repr(rows)
+    assert frozen["freeze"]["set_by_account"] == account_id
 
 
 async def test_a_change_tells_the_account_from_its_key_also_once_redacted(ops, session, account_id):

@@ -10,7 +10,8 @@ _FLOORS = {"minimum", "exclusiveMinimum", "minLength", "minItems", "minPropertie
 _CEILINGS = {"maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"}
 _RESTRICTIONS = {"pattern", "format", "uniqueItems"}
 _INNER = {"items": "[]", "additionalProperties": ".*", "propertyNames": " (its keys)"}
-_RULED = {"type", "const", "enum", "default", "properties", "required", *_INNER}
+_DEFAULTS = ("default", "x-default")
+_RULED = {"type", "const", "enum", *_DEFAULTS, "properties", "required", *_INNER}
 _RULED |= _REMARKS | _FLOORS | _CEILINGS | _RESTRICTIONS
 
 
@@ -82,7 +83,7 @@ class Comparison:
             yield f": is no longer limited to {was}"
 
     def _of_default(self, old, new):
-        was, now = old.get("default"), new.get("default")
+        was, now = (each.get("default", each.get("x-default")) for each in (old, new))
         if self._sent and was is not None and was != now:
             yield f": the default was {was!r}, and is {now!r}"
 
@@ -116,7 +117,7 @@ def _resolved(schema, named):
 
 
 def _variants(schema):
-    shared = {k: v for k, v in schema.items() if k not in {"anyOf", "oneOf", "default", *_REMARKS}}
+    shared = {k: v for k, v in schema.items() if k not in {"anyOf", "oneOf", *_DEFAULTS, *_REMARKS}}
     return [each | shared for each in schema.get("anyOf") or schema.get("oneOf") or [{}]]
 
 

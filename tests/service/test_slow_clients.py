@@ -1,4 +1,4 @@
-"""What a server does with a connection that sends no proper request."""
+"""What a server does with a connection that sends no plain, proper request."""
 
 import asyncio
 import json
@@ -62,6 +62,25 @@ async def test_a_connection_in_use_outlives_the_limits(connect):
             writer.write((HEALTH + b"Padding: " + b"a" * 8000 + b"\r\n\r\n") * 2)
             assert [(await answer(reader))[0] for _ in range(2)] == [200, 200]
             await asyncio.sleep(0.1)
+
+
+@pytest.mark.parametrize("piece", [1, 10_000])
+async def test_an_offer_to_upgrade_is_declined_and_the_body_is_read(connect, piece):
+    login = b'{"contract_version":1,"tenant_id":"acme","username":"dana","password":"wrong"}'
+    head = (
+        b"POST /api/v1/login HTTP/1.1\r\nHost: ledger\r\nContent-Type: application/json\r\n"
+        b"Upgrade: h2c\r\nHTTP2-Settings: AAMAAABk\r\nConnection: Upgrade, HTTP2-Settings"
+    )
+    sized = b"\r\nContent-Length: %d\r\n\r\n%b" % (len(login), login)
+    chunked = b"\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%b\r\n0\r\n\r\n" % (len(login), login)
+    sent = head + sized + head + chunked + HEALTH + b"\r\n" + head + b", close" + sized
+    reader, writer = await connect()
+    with closing(writer):
+        for start in range(0, len(sent), piece):
+            writer.write(sent[start : start + piece])
+            await asyncio.sleep(0)
+        assert [(await answer(reader))[0] for _ in range(4)] == [401, 401, 200, 401]
+        assert await reader.read() == b""
 
 
 @pytest.mark.parametrize(

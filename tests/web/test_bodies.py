@@ -80,9 +80,9 @@ async def test_a_body_saved_on_windows_gives_the_same_result(dana, content_type)
     ("body", "named"),
     [
         (TEXT.encode("utf-16"), "UTF-16"),
-        (TEXT.encode("utf-16-le"), "UTF-16"),
+        (TEXT.replace("é", "e").encode("utf-16-le"), "UTF-8"),
         (TEXT.encode("utf-16-be"), "UTF-16"),
-        (TEXT.encode("utf-32"), "UTF-32"),
+        (TEXT.encode("utf-32"), "must be UTF-8"),
         (TEXT.encode("cp1252"), "Windows-1252"),
         (gzip.compress(TEXT.encode(), mtime=0), "compressed"),
         (TEXT.replace("é", "\ud83d").encode(errors="surrogatepass"), "UTF-8"),

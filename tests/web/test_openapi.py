@@ -38,6 +38,18 @@ def test_every_schema_is_defined_and_used_under_a_plain_name():
     assert [name for name in used if "__" in name] == []
 
 
+def test_no_optional_member_has_the_keyword_that_makes_a_generator_require_it():
+    schemas = document()["components"]["schemas"]
+    assert [
+        (name, member)
+        for name, schema in schemas.items()
+        for member, described in schema.get("properties", {}).items()
+        if "default" in described and member not in schema.get("required", ())
+    ] == []
+    limit = schemas["LedgerChainsRequest"]["properties"]["limit"]
+    assert (limit["x-default"], limit["description"]) == (25, "The default is `25`.")
+
+
 def test_operation_ids_are_unique_and_name_a_feature_and_a_verb():
     ids = [operation["operationId"] for _, operation in operations()]
     assert len(set(ids)) == len(ids) == len(ROUTES)

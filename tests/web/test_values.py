@@ -5,6 +5,9 @@ from urllib.parse import quote
 
 import pytest
 
+from app.core.types import Whole
+from app.mcp.tools import TOOLS
+from app.wiring import ROUTES
 from tests.support.api import SHARED, refused, succeeded
 from tests.support.samples import artifact, context, policy
 
@@ -102,7 +105,21 @@ async def test_a_free_number_that_cannot_be_kept_is_refused(dana, literal):
 @pytest.mark.parametrize(
     ("parameter", "literals"),
     [
-        ("max_cost_units", ["1.0", "1e2", '"1"', "true", "null", "-1", str(2**64)]),
+        (
+            "max_cost_units",
+            [
+                "10.5",
+                "1e-2",
+                "9007199254740993.0",
+                "1e400",
+                "NaN",
+                '"1"',
+                "true",
+                "null",
+                "-1",
+                str(2**64),
+            ],
+        ),
         ("min_improvement", ['"0.5"', "true", "NaN", "1e400", "1" + "0" * 400]),
     ],
 )
@@ -110,6 +127,45 @@ async def test_nothing_is_coerced_to_a_number(dana, parameter, literals):
     for literal in literals:
         response = await dana.send("/learning/policies", policy_with(parameter, literal))
         refused(response, 400, "invalid_request", naming=f"definition.parameters.{parameter}: ")
+
+
+@pytest.mark.sqlite
+async def test_a_whole_number_with_a_point_is_that_integer_with_the_same_digest(company, dana):
+    first = await dana.send("/learning/policies", policy_with("max_cost_units", "100"))
+    for literal in ("100.0", "1e2", "1.00E+2"):
+        again = await dana.send("/learning/policies", policy_with("max_cost_units", literal))
+        assert (again.is_success, again.text) == (True, first.text)
+    listed = await company.admin.get("/credentials", limit="1.0", contract_version="1.0")
+    assert len(succeeded(listed)["page"]["items"]) == 1
+
+
+def integers_of(schema, named, takes_floats=False):
+    """For each integer in a core schema, whether `Whole` stands before it."""
+    if isinstance(schema, list):
+        for item in schema:
+            yield from integers_of(item, named)
+    elif isinstance(schema, dict):
+        if schema.get("type") == "int":
+            yield named, takes_floats
+        if schema.get("type") == "function-before":
+            takes_floats = schema["function"]["function"] is Whole.func
+        for name, inner in schema.items():
+            label = (
+                name if isinstance(inner, dict) and inner.get("type") == "model-field" else named
+            )
+            yield from integers_of(inner, label, takes_floats and name == "schema")
+
+
+def test_every_integer_of_every_request_may_have_a_point():
+    models = [route.body_model for route in ROUTES if route.body_model]
+    models += [tool.takes for tool in TOOLS]
+    found = [
+        (model.__name__, *each)
+        for model in models
+        for each in integers_of(model.__pydantic_core_schema__, "")
+    ]
+    assert len(found) > len(ROUTES)
+    assert [(model, name) for model, name, takes_floats in found if not takes_floats] == []
 
 
 async def test_an_integer_literal_for_a_float_is_that_float(dana):
@@ -139,7 +195,7 @@ async def test_unknown_fields_are_refused_at_any_depth(company):
         ("identity?contract_version=2", "unsupported_contract_version", "must be 1"),
         ("identity?contract_version=one", "invalid_request", "must be an integer"),
         ("credentials?limit=0", "invalid_request", "limit: must be between 1 and 100"),
-        ("credentials?limit=1.0", "invalid_request", "limit: must be an integer"),
+        ("credentials?limit=1.5", "invalid_request", "limit: must be an integer"),
         ("credentials?limit=1&limit=2", "invalid_request", "limit: is given more than once"),
         ("credentials?subject_id=%FF", "invalid_request", "UTF-8"),
     ],
@@ -154,7 +210,7 @@ async def test_only_an_integer_is_a_version(company):
     succeeded(await company.admin.get("/identity", contract_version=1))
     for code, versions in [
         ("unsupported_contract_version", [0, 2, -1, 2**70]),
-        ("invalid_request", ["1", 1.0, True, None]),
+        ("invalid_request", ["1", 1.5, True, None]),
     ]:
         for version in versions:
             response = await company.admin.post(

@@ -1,23 +1,25 @@
 """Checkpoints as C2SP signed notes. Reading and checking one needs no database and no secret."""
 
 import base64
-import codecs
 import hashlib
 import re
 import secrets
-from contextlib import suppress
 from typing import NamedTuple, Self
 from urllib.parse import quote
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from app.core.errors import LedgerError
+from app.core.errors import InvalidRequest, LedgerError
+from app.core.text import printable
 
-MAX_NOTE_BYTES = 65_536
+# Witnesses add signatures, of which a reader must take 16. A post-quantum one may have 50 kB.
+MAX_NOTE_BYTES = 2_000_000
+MAX_SIGNATURES = 100
 
 _ED25519 = b"\x01"
 _KEY_ID_BYTES = 4
+_LONGEST_SHOWN = 200
 _NAME = r"[^\s+\x00-\x1f\ud800-\udfff]+"
 _ORIGIN = re.compile(r"[^\x00-\x1f\ud800-\udfff]+")
 _SIZE = re.compile("0|[1-9][0-9]{0,17}")
@@ -92,8 +94,8 @@ class Signer:
 
     def __init__(self, company_id: str, seed: bytes) -> None:
         self._private_key = Ed25519PrivateKey.from_private_bytes(seed)
-        name = f"learning-ledger/{quote(company_id, safe='')}"
-        self.verifier_key = VerifierKey(name, self._private_key.public_key().public_bytes_raw())
+        public_key = self._private_key.public_key().public_bytes_raw()
+        self.verifier_key = VerifierKey(_key_name(company_id), public_key)
 
     def new_origin(self) -> str:
         # Random, since a restored database cannot know which origins came after it.
@@ -108,17 +110,23 @@ class Signer:
         return to_base64(self.verifier_key.id + self._private_key.sign(message))
 
 
-def decode_note(saved: bytes) -> str:
-    """A file's text, in whichever encoding a Windows editor or shell chose for it."""
-    if saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return saved.decode("utf-16", errors="replace")
-    with suppress(UnicodeDecodeError):
-        return saved.decode()
-    return saved.decode("cp1252", errors="replace")
+def require_checkpoint(note: str, called: str, company_id: str | None = None) -> None:
+    """Refuses the wrong file, which says nothing about the ledger. This checks no signature."""
+    try:
+        checkpoint, _ = _parse(note)
+    except BadCheckpoint as fault:
+        raise InvalidRequest(f"{called} is not a checkpoint: {fault.message}") from None
+    if company_id is not None and not checkpoint.origin.startswith(f"{_key_name(company_id)}/"):
+        origin = printable(checkpoint.origin[:_LONGEST_SHOWN])
+        raise InvalidRequest(f"{called} is not a checkpoint of this company, but of {origin}")
 
 
 def to_base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
+
+
+def _key_name(company_id: str) -> str:
+    return f"learning-ledger/{quote(company_id, safe='')}"
 
 
 def _parse(note: str) -> tuple[Checkpoint, list[tuple[str, bytes]]]:
@@ -127,10 +135,12 @@ def _parse(note: str) -> tuple[Checkpoint, list[tuple[str, bytes]]]:
     lines = tidy.split("\n")
     if len(note) > MAX_NOTE_BYTES or len(lines) < 5 or lines[3]:
         raise BadCheckpoint(
-            "it is not a signed note, which has an origin, a size and a root on three lines, "
-            "then a blank line and a signature"
+            "it is not a signed note in UTF-8, which has an origin, a size and a root on three "
+            "lines, then a blank line and a signature"
         )
     origin, size, root, _, *signatures = lines
+    if len(signatures) > MAX_SIGNATURES:
+        raise BadCheckpoint(f"it has over {MAX_SIGNATURES} signatures")
     if not _ORIGIN.fullmatch(origin):
         raise BadCheckpoint("its first line is not an origin")
     if not _SIZE.fullmatch(size):

@@ -15,6 +15,7 @@ from app.store.ledger import (
     LedgerRow,
     read_body,
 )
+from app.store.verify import wording
 from app.store.verify.report import Place
 from app.store.verify.scan import Scan, in_key_order
 
@@ -44,7 +45,7 @@ class ChainWalk:
                     await self._end_chain(last, sound)
                     last, sound = None, True
                 if sound and (fault := _fault(row, body, last, opening)):
-                    await scan.fault(fault, Place(row.chain_key, row.id))
+                    await scan.fault(fault, Place(row.chain_key, row.id, wording.ledger_row(row)))
                     sound = False
                 last = row
             scan.report.rows += len(batch)
@@ -53,14 +54,18 @@ class ChainWalk:
             await self._end_chain(last, sound)
         await self._head_of(None)
         if not self._saw_company_chain:
-            await scan.fault("the company's own chain is missing", Place(COMPANY_CHAIN.key))
+            place = Place(COMPANY_CHAIN.key, item=wording.history(*COMPANY_CHAIN.learner))
+            await scan.fault("the company's own chain is missing", place)
 
     async def _end_chain(self, last: LedgerRow, sound: bool) -> None:
         self._scan.report.chains += 1
         self._saw_company_chain |= last.chain == COMPANY_CHAIN.id
         head = await self._head_of(last.chain)
         if sound and (fault := _head_fault(head, last)):
-            await self._scan.fault(fault, Place(last.chain_key, last.id))
+            item = wording.history(
+                last.namespace, last.agent_key, last.user_id or last.turn_user_id
+            )
+            await self._scan.fault(fault, Place(last.chain_key, last.id, item))
 
     async def _head_of(self, chain: bytes | None) -> Head | None:
         """Moves on to this chain's head, or to the end, and reports the heads that it passes."""
@@ -70,7 +75,8 @@ class ChainWalk:
             self._next_head = await anext(self._heads, None)
             if head.chain == chain:
                 return head
-            place = Place(head.chain_key, head.last_id)
+            item = wording.history(head.namespace, head.agent_key, head.user_id)
+            place = Place(head.chain_key, head.last_id, item)
             await self._scan.fault("the head has no ledger rows", place)
         return None
 

@@ -10,6 +10,7 @@ class Place(NamedTuple):
     chain: str | bytes | None = None
     """The chain's key, or its id, which is all that a stored row holds."""
     row_id: str | None = None
+    item: str | None = None
 
 
 NOWHERE = Place()
@@ -17,8 +18,11 @@ NOWHERE = Place()
 
 class Problem(NamedTuple):
     reason: str
-    chain_key: str | None = None
-    row_id: str | None = None
+    chain_key: str | None
+    row_id: str | None
+    item: str
+    """It may name a person, as `chain_key` may, and so belongs in no log."""
+    advice: str
 
 
 class Progress(NamedTuple):

@@ -9,16 +9,25 @@ import sqlalchemy as sa
 
 from app.core.errors import StorageInconsistency
 from app.store.database.statement import Statement, Values
-from app.store.declarations import Table
+from app.store.declarations import Derived, Table
 from app.store.ledger import HEADS
 from app.store.reader import Reader
-from app.store.verify.report import MAX_PROBLEMS, NOWHERE, Place, Problem, Progress, Report
+from app.store.verify import wording
+from app.store.verify.report import MAX_PROBLEMS, Place, Problem, Progress, Report
 
 OnProgress = Callable[[Progress], None]
 
 # What the checks make of more rows would live long enough to cause full garbage collections.
 _ROWS_AT_ONCE = 64
 _CHAIN_KEY = Statement(sa.select(HEADS.c.chain_key).where(HEADS.has_key))
+
+
+class Unreadable(StorageInconsistency):
+    def __init__(self, table: Table[Any]) -> None:
+        super().__init__(
+            f"`{table.name}` is unreadable: it holds text that is not UTF-8, or a file is damaged"
+        )
+        self.table = table
 
 
 class Scan:
@@ -44,18 +53,18 @@ class Scan:
                     if typed := await self._typed(table, batch[start : start + _ROWS_AT_ONCE]):
                         yield typed
                 self._advance(done=len(batch))
-        except StorageInconsistency as damage:
-            reason = damage.message.removesuffix("; run `verify`")
-            raise StorageInconsistency(f"`{table.name}` is unreadable: {reason}") from None
+        except StorageInconsistency:
+            raise Unreadable(table) from None
 
-    async def fault(self, reason: str, place: Place = NOWHERE) -> None:
+    async def fault(self, reason: str, place: Place, advice: str = wording.RESTORE) -> None:
         if len(self.report.problems) >= MAX_PROBLEMS:
             return
         chain = place.chain
         if isinstance(chain, bytes):
             keys = await self.reader.fetch(_CHAIN_KEY, **HEADS.key_params(chain))
             chain = next((key for (key,) in keys if isinstance(key, str)), None)
-        self.report.problems.append(Problem(reason, chain, place.row_id))
+        item = place.item or "the company's ledger"
+        self.report.problems.append(Problem(reason, chain, place.row_id, item, advice))
 
     async def _typed(self, table: Table[Any], rows: Sequence[Values]) -> Sequence[Values]:
         columns = zip(zip(*rows, strict=True), _types_of(table), strict=True)
@@ -68,7 +77,10 @@ class Scan:
             if type(value) not in types:
                 chain = dict(zip(table.columns, row, strict=True)).get("chain")
                 reason = f"a row of `{table.name}` holds a value of the wrong type in `{name}`"
-                await self.fault(reason, Place(chain if isinstance(chain, bytes) else None))
+                item = wording.stored_row(table, row)
+                place = Place(chain if isinstance(chain, bytes) else None, item=item)
+                advice = wording.REBUILD if isinstance(table, Derived) else wording.RESTORE
+                await self.fault(reason, place, advice)
                 return False
         return True
 

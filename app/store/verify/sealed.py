@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from app.store.forget import FORGET, erased_by
 from app.store.ledger import Body, LedgerRow
 from app.store.tables import ERASED_ROWS, LEAVES, SEAL_QUEUE
+from app.store.verify import wording
 from app.store.verify.balance import Balance
 from app.store.verify.report import Place
 from app.store.verify.scan import Scan, in_key_order
@@ -20,7 +21,7 @@ class SealedRows:
     async def follow(self, entries: Sequence[tuple[LedgerRow, Body | None]]) -> None:
         self.balance.expect(
             [(row.id, row.hash) for row, _ in entries],
-            (Place(row.chain_key) for row, _ in entries),
+            (Place(row.chain_key, item=wording.ledger_row(row)) for row, _ in entries),
         )
         for row, body in entries:
             if row.kind == FORGET and row.row_type == "fact" and body is not None:
@@ -33,7 +34,8 @@ class SealedRows:
             self.balance.expect(row[1:] for row in batch)
             scan.report.erased_rows += len(batch)
         if scan.report.erased_rows != self._accounted_for:
-            await scan.fault("`erased_rows` holds rows that no forget accounts for")
+            place = Place(item=wording.whole_table(ERASED_ROWS))
+            await scan.fault("`erased_rows` holds rows that no forget accounts for", place)
         self._accounted_for = 0
         async for batch in scan.batches(SEAL_QUEUE):
             self.balance.withdraw(batch)
@@ -51,11 +53,12 @@ class SealedRows:
                     "a ledger row that was sealed or queued is gone or changed, "
                     "and no forget accounts for it"
                 )
-            await self._scan.fault(reason, Place(place.chain, row_id))
+            item = place.item or f"ledger row {row_id}"
+            await self._scan.fault(reason, Place(place.chain, row_id, item))
 
     async def _check_forget(self, row: LedgerRow, body: Body) -> None:
         count, digest = await erased_by(self._scan.reader, row.id)
         self._accounted_for += count
         if (count, digest) != (body.facts.get("erased_rows"), body.facts.get("erased_digest")):
             reason = "`erased_rows` does not hold the rows that this forget committed to"
-            await self._scan.fault(reason, Place(row.chain_key, row.id))
+            await self._scan.fault(reason, Place(row.chain_key, row.id, wording.ledger_row(row)))

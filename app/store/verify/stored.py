@@ -1,12 +1,13 @@
 """Chained rows against their digests and the ledger, and derived rows against their sources."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 from app.store.database.statement import Values
 from app.store.declarations import Chained, Derived, Totals
 from app.store.ledger import Body, LedgerRow
+from app.store.verify import wording
 from app.store.verify.balance import Balance
 from app.store.verify.report import Place
 from app.store.verify.scan import Scan
@@ -27,11 +28,11 @@ class StoredRows:
         """What the ledger wrote, and did not delete again, must be there."""
         self._chained.expect(
             chain.from_iterable([body.wrote for _, body in entries]),
-            (Place(row.chain_key, row.id) for row, body in entries for _ in body.wrote),
+            (_place_of(row) for row, body in entries for _ in body.wrote),
         )
         self._chained.withdraw(
             chain.from_iterable([body.deleted for _, body in entries]),
-            (Place(row.chain_key, row.id) for row, body in entries for _ in body.deleted),
+            (_place_of(row) for row, body in entries for _ in body.deleted),
         )
 
     async def check(self) -> None:
@@ -49,6 +50,8 @@ class StoredRows:
     async def name_differences(self) -> None:
         for (name, _), missing, place in self._chained.differences():
             fault = "that this ledger row wrote is missing" if missing else "is unaccounted for"
+            if place.row_id is not None:  # It is known only from the ledger.
+                place = place._replace(item=wording.lost_row(name, place.item))
             await self._scan.fault(f"a row of `{name}` {fault}", place)
         for table, balance in self._derived.items():
             for _, missing, place in balance.differences():
@@ -57,17 +60,18 @@ class StoredRows:
                 else:
                     fault = "is missing" if missing else "is unaccounted for"
                     reason = f"a row of `{table.name}` {fault}"
-                await self._scan.fault(reason, place)
+                place = place._replace(item=place.item or wording.whole_table(table))
+                await self._scan.fault(reason, place, wording.REBUILD)
 
     async def _check_chained(self, table: Chained[Any], batch: Sequence[Values]) -> None:
         company_id = self._scan.reader.company_id
         for values in batch:
             if not table.is_intact(company_id, values):
                 reason = f"a row of `{table.name}` was changed: it does not match its digest"
-                await self._scan.fault(reason, Place(values[_CHAIN]))
+                await self._scan.fault(reason, _place_in(table, values))
         self._chained.withdraw(
             [(table.name, values[_DIGEST]) for values in batch],
-            (Place(values[_CHAIN]) for values in batch),
+            (_place_in(table, values) for values in batch),
         )
         if derived_tables := self._schema.derived_from(table):
             sources = list(map(table.load, batch))
@@ -82,8 +86,19 @@ class StoredRows:
             self._derived[table].expect(keys, amounts=[row[-1] for row in rows])
         else:
             pairs = zip(sources, groups, strict=True)
-            places = (Place(source.seal.chain) for source, group in pairs for _ in group)
+            places = chain.from_iterable(
+                repeat(_place_in(table.source, table.source.values(source)), len(group))
+                for source, group in pairs
+            )
             self._derived[table].expect(rows, places)
+
+
+def _place_of(row: LedgerRow) -> Place:
+    return Place(row.chain_key, row.id, wording.ledger_row(row))
+
+
+def _place_in(table: Chained[Any], values: Values) -> Place:
+    return Place(values[_CHAIN], item=wording.stored_row(table, values))
 
 
 def derive_if_sound(table: Derived[Any], source: Any) -> list[Values]:

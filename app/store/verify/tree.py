@@ -6,8 +6,14 @@ from contextlib import suppress
 from app.store.tree.checkpoints import BadCheckpoint, Checkpoint, VerifierKey
 from app.store.tree.merkle import Frontier
 from app.store.tree.tables import CHECKPOINTS, TREE_NODES
+from app.store.verify import wording
 from app.store.verify.balance import Balance
+from app.store.verify.report import Place
 from app.store.verify.scan import Scan
+
+_TREE = Place(item=wording.TREE)
+_STORED = Place(item=wording.STORED_CHECKPOINT)
+_GIVEN = Place(item=wording.GIVEN_CHECKPOINT)
 
 
 class TreeCheck:
@@ -30,10 +36,19 @@ class TreeCheck:
                 with suppress(BadCheckpoint):
                     key = VerifierKey.parse(stored_key)
             elif stored_key != key.text:
-                await self._scan.fault("the verifier key in `checkpoints` is not the expected one")
-            self._stored = await self._open(note, key, "stored")
+                reason = "the verifier key in `checkpoints` is not the expected one"
+                await self._scan.fault(reason, _STORED)
+            try:
+                self._stored = _open(note, key)
+            except BadCheckpoint as refusal:
+                reason = f"the stored checkpoint is not valid: {refusal.message}"
+                await self._scan.fault(reason, _STORED)
         if given_note is not None:
-            self._given = await self._open(given_note, key, "given")
+            try:
+                self._given = _open(given_note, key)
+            except BadCheckpoint as refusal:
+                reason = f"the given checkpoint is not valid: {refusal.message}"
+                await self._scan.fault(reason, _GIVEN, wording.CHECK_THE_COPY)
         self._extend([])
 
     async def add_leaves(self, positions: Sequence[int], hashes: Sequence[str]) -> None:
@@ -41,7 +56,7 @@ class TreeCheck:
             if position != expected and self._in_order:
                 self._in_order = False
                 await self._scan.fault(
-                    f"`leaves` has a gap: position {position} stands where {expected} should"
+                    f"`leaves` has a gap: position {position} stands where {expected} should", _TREE
                 )
         leaves = list(map(_leaf_data, hashes))
         # The root at the given size can only be seen on the way.
@@ -52,11 +67,14 @@ class TreeCheck:
     async def finish(self) -> None:
         async for batch in self._scan.batches(TREE_NODES):
             self._nodes.withdraw(batch)
-        for fault in (self._given_fault(), self._stored_fault()):
-            if fault:
-                await self._scan.fault(fault)
+        if fault := self._given_fault():
+            await self._scan.fault(fault, _GIVEN, wording.COMPARE_HISTORY)
+        if fault := self._stored_fault():
+            await self._scan.fault(fault, _STORED)
         if not self._nodes.is_even:
-            await self._scan.fault("`tree_nodes` does not hold the nodes that the leaves give")
+            await self._scan.fault(
+                "`tree_nodes` does not hold the nodes that the leaves give", _TREE
+            )
 
     def _extend(self, leaves: Sequence[bytes]) -> None:
         self._nodes.expect(self._frontier.extend(leaves))
@@ -85,14 +103,11 @@ class TreeCheck:
             return f"{fault}: it is of another origin, and a restore lost rows that it covers"
         return f"{fault}: the ledger was cut or rewritten, or an older database was put back"
 
-    async def _open(self, note: str, key: VerifierKey | None, which: str) -> Checkpoint | None:
-        try:
-            if key is None:
-                raise BadCheckpoint("there is no valid verifier key to check it with")
-            return key.open(note)
-        except BadCheckpoint as refusal:
-            await self._scan.fault(f"the {which} checkpoint is not valid: {refusal.message}")
-            return None
+
+def _open(note: str, key: VerifierKey | None) -> Checkpoint:
+    if key is None:
+        raise BadCheckpoint("there is no valid verifier key to check it with")
+    return key.open(note)
 
 
 def _leaf_data(row_hash: str) -> bytes:

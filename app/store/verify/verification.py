@@ -8,12 +8,13 @@ from app.store.ledger import HEADS, LEDGER
 from app.store.reader import Reader
 from app.store.schema import Schema
 from app.store.tables import ERASED_ROWS, LEAVES, SEAL_QUEUE
-from app.store.tree.checkpoints import VerifierKey
+from app.store.tree.checkpoints import VerifierKey, require_checkpoint
 from app.store.tree.tables import CHECKPOINTS, TREE_NODES
+from app.store.verify import wording
 from app.store.verify.balance import Balance
 from app.store.verify.chains import ChainWalk
-from app.store.verify.report import Report
-from app.store.verify.scan import OnProgress, Scan
+from app.store.verify.report import Place, Report
+from app.store.verify.scan import OnProgress, Scan, Unreadable
 from app.store.verify.sealed import SealedRows
 from app.store.verify.stored import StoredRows
 from app.store.verify.tree import TreeCheck
@@ -30,6 +31,8 @@ async def verify(
     `checkpoint` is a signed note that was kept elsewhere. Without a `key`, signatures are checked
     against the one that is stored beside them.
     """
+    if checkpoint is not None:
+        require_checkpoint(checkpoint, "checkpoint:", reader.company_id)
     scan = Scan(reader, progress)
     stored, sealed = StoredRows(scan), SealedRows(scan)
     balances = [*stored.balances, sealed.balance]
@@ -55,7 +58,8 @@ async def verify(
             await stored.name_differences()
             await sealed.name_differences()
     except StorageInconsistency as damage:
-        await scan.fault(f"verification stopped early: {damage.message}")
+        item = wording.whole_table(damage.table) if isinstance(damage, Unreadable) else None
+        await scan.fault(f"verification stopped early: {damage.message}", Place(item=item))
     return scan.report
 
 
