@@ -16,9 +16,9 @@ async def fill(company):
     for user in ("alice", "bob", "carol", "dave"):
         await _talk(host, user)
     await Shelf(host, "user", user_id="alice").save("hours", "Mornings only.")
-    lab = await Lab.open(company)
-    await lab.propose("match", instructions="Match each line.")
-    await lab.propose("round", instructions="Round to cents.")
+    lab = Lab(host, SHARED)
+    await lab.propose("match", context_id="invoice-matching", instructions="Match each line.")
+    await lab.propose("round", context_id="invoice-matching", instructions="Round to cents.")
     for user in ("alice", "bob"):
         key = await company.key(user)
         account = {"username": user, "password": "pale-otter-lamp"}
