@@ -33,7 +33,9 @@ def require_signed(key: VerifierKey, receipt: Mapping[str, Any]) -> None:
 def open_receipt(key: VerifierKey, saved: bytes) -> dict[str, Any]:
     """The receipt in a file, which holds it alone or as the service answered with it."""
     try:
-        document = json.loads(saved, object_pairs_hook=_unambiguous, parse_float=_number)
+        document = json.loads(
+            saved, object_pairs_hook=_unambiguous, parse_float=_whole, parse_constant=_whole
+        )
     except json.JSONDecodeError as fault:
         raise BadReceipt(f"is not one JSON value: {fault.msg} at line {fault.lineno}") from None
     except UnicodeDecodeError:
@@ -63,7 +65,9 @@ def _unambiguous(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return members
 
 
-def _number(text: str) -> float:
+def _whole(text: str) -> int:
     """A program whose only number is a float may save 3 as 3.0."""
     number = float(text)
-    return int(number) if number.is_integer() else number
+    if not number.is_integer():  # That includes NaN, which would be signed as null.
+        raise BadReceipt("is not a true receipt: it holds a number that is not whole")
+    return int(number)

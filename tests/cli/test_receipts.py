@@ -54,9 +54,12 @@ async def test_a_receipt_verifies_however_it_was_saved(verify, answer):
 async def test_any_edit_fails_with_one_line(verify, answer):
     receipt = answer["receipt"]
     edits = [{name: "other"} for name in receipt if name != "signature"]
-    edits += [{"note": "added"}, {"deleted": receipt["deleted"] | {"messages": 1.5}}]
+    edits += [{"note": "added"}, {"deleted": receipt["deleted"] | {"messages": 0}}]
     for edit in edits:
         failed(await verify(receipt | edit), "signature does not match")
+    for number in (1.5, float("nan")):
+        actor = receipt["actor"] | {"account_id": number}
+        failed(await verify(receipt | {"actor": actor}), "not whole")
     twice = '{"deleted":{"messages":900},' + json.dumps(receipt)[1:]
     failed(await verify(twice.encode()), "twice")
     failed(await verify(receipt | {"id": "\ud800"}), "no receipt has")
