@@ -49,7 +49,7 @@ async def test_a_forget_leaves_neither_the_words_nor_the_name(company, chat, ali
 
     forgetting = await forget_user(company, "alice", "billing")
 
-    stored = repr(await company.dump() | {"credentials": []})
+    stored = repr(await company.dump() | {"credentials": [], "listed_keys": []})
     assert MARKER not in stored
     assert "alice" not in stored
     assert forgetting.deleted["messages"] == 5

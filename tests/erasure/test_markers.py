@@ -146,6 +146,8 @@ async def test_the_export_the_dry_run_and_the_forget_count_the_same(company, own
     none = {label for label, count in counts.items() if not count}
     assert none == ({"notes"} if project_id else set())
     after = await stable_dump(company)
+    for dump in (before, after):
+        dump["freezes"] += dump["earlier_freezes"]
     for table in ("ledger", "heads", "changes", "sessions", "messages", "freezes"):
         kept = {row[: 1 if table == "heads" else None] for row in after[table]}
         went = [row for row in before[table] if row[: 1 if table == "heads" else None] not in kept]

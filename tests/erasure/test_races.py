@@ -85,4 +85,4 @@ async def test_no_row_survives_and_every_late_write_is_refused(deployment, serve
     # A forget of one project leaves the person's key.
     left = await stable_dump(company)
     holding = {table for table, rows in left.items() if any(holds(row, "racer-") for row in rows)}
-    assert holding == {"credentials"}
+    assert holding == {"credentials", "listed_keys"}

@@ -21,6 +21,7 @@ from tests.erasure.support import (
     summarise,
     tables_holding,
 )
+from tests.images.support import dump, load, save_tombstones
 from tests.support.api import SHARED, refused
 from tests.support.conversations import Conversation, calls, user
 from tests.support.learners import Learning
@@ -228,3 +229,20 @@ async def test_a_bad_request_erases_nothing(company, other_company, dana):
         refused(await dana.post(REDACT, **members), 403, "forbidden")
 
     assert await stable_dump(company) == before
+
+
+async def test_after_a_restore_a_pending_change_still_goes_alone(
+    running, company, dana, secret, fresh, tmp_path
+):
+    await learn(dana, "erin", "login", "Ask each time")
+    leak = await learn(dana, "erin", "login", secret, keep=False)
+    image = await dump(running, company, tmp_path / "image")
+    await redact(company, change_id=leak["id"])
+    tombstones = await save_tombstones(company, tmp_path / "tombstones")
+
+    restored = fresh.configured(secret_key=running.deployment.variables["LEDGER_SECRET_KEY"])
+    await load(restored, image, tombstone_file=tombstones)
+
+    async with restored.running() as copy:
+        assert await lessons(dana.through(copy.http), "erin") == {"login": "Ask each time"}
+        assert await tables_holding(copy, company, secret) == set()
