@@ -28,9 +28,11 @@ async def tab():
     need(find_browser(), "Chromium")
     expect.set_options(timeout=PATIENCE_MILLIS)
     async with async_playwright() as playwright, await launch(playwright) as browser:
-        tab = await browser.new_page(viewport=DESKTOP, reduced_motion="reduce")
-        tab.set_default_timeout(PATIENCE_MILLIS)
-        yield tab
+        window = await browser.new_context(
+            viewport=DESKTOP, reduced_motion="reduce", permissions=["clipboard-write"]
+        )
+        window.set_default_timeout(PATIENCE_MILLIS)
+        yield await window.new_page()
 
 
 @pytest.fixture(scope="package")

@@ -1,8 +1,11 @@
 """A person at the console, who works with a mouse or with the keyboard alone."""
 
+from contextlib import asynccontextmanager, closing
 from urllib.parse import urlencode
 
 from playwright.async_api import expect
+
+PASSWORD = "pale-otter-lamp"
 
 _MOST_TABS = 150
 _WHERE_FOCUS_IS = """target => {
@@ -132,6 +135,29 @@ class Console:
         await self.page.keyboard.press("Enter")
         await self.page.wait_for_selector("nav", state="attached")
         await self.settled()
+
+    async def open_as(self, company, username):
+        """Through a new account that acts as the company's first key."""
+        members = {"password": PASSWORD, "credential_id": company.admin.credential["id"]}
+        await company.admin.ok("/login-accounts", username=username, **members)
+        await self.visit()
+        await self.log_in(company.id, username, PASSWORD)
+        await expect(self.title).to_have_text("Resources")
+
+    @asynccontextmanager
+    async def new_tab(self):
+        async with await self.page.context.new_page() as page:
+            with closing(Console(page, self.url)) as other:
+                yield other
+        self.faults += other.faults
+
+    async def take_secret(self):
+        """Copies the secret that is shown, and closes its dialog."""
+        secret = await self.field("Secret").input_value()
+        await self.press("Copy")
+        await expect(self.dialog).to_contain_text("Copied.")
+        await self.confirm("Close")
+        return secret
 
 
 class KeyboardConsole(Console):

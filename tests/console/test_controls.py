@@ -1,10 +1,12 @@
-"""Freezes, snapshots, verification, keys and accounts."""
+"""Freezes, snapshots and verification."""
+
+import re
 
 from playwright.async_api import expect
 
 from app.store.documents import DOCUMENTS
-from tests.support.api import SHARED, Client, refused, succeeded
-from tests.support.learners import Learning
+from tests.support.api import SHARED, refused, succeeded
+from tests.support.learners import AGENT_TARGET, Learning
 
 _NOTE_PROGRESS = """() => {
     window.progress = [];
@@ -16,6 +18,7 @@ _NOTE_PROGRESS = """() => {
 
 async def test_an_agent_is_frozen_and_released(person, company, dana):
     omar = Learning(dana, SHARED, "omar")
+    await omar.pending()
     await person.open(company.admin)
     await person.go("Freezes")
     await person.press("Freeze…")
@@ -47,6 +50,7 @@ async def test_a_rollback_is_previewed_and_covers_only_what_was_named(person, co
     await person.enter("Person", "omar")
     await person.press("Preview")
     await expect(person.dialog.get_by_role("deletion")).to_have_text("text: Quote in euros.")
+    await expect(person.dialog).to_contain_text("every project, every agent and the person “omar”")
     assert await omar.docs() != {}
     await person.confirm("Roll back")
     await expect(person.row("Before a rollback")).to_be_visible()
@@ -71,77 +75,82 @@ async def test_the_ledger_is_verified_against_a_downloaded_checkpoint(person, co
     await company.remove(DOCUMENTS, lesson)
     await person.press("Verify")
     await expect(person.main).to_contain_text("Verification failed.")
-    await expect(person.rows.first).to_contain_text((await company.verify()).problems[0].reason)
+    problem = (await company.verify()).problems[0]
+    cells = [problem.item, problem.reason, problem.advice]
+    await expect(person.rows.first.get_by_role("cell")).to_have_text(cells)
 
 
-async def test_a_key_is_issued_rotated_and_revoked(person, company):
-    async def secret_shown():
-        key = Client(company.admin.http, await person.field("Secret").input_value())
-        await person.confirm("Close")
-        # A dialog is hidden at once, and leaves the page with its `close` event.
-        await expect(person.page.locator("dialog")).to_have_count(0)
-        assert key.secret not in await person.page.content()
-        return key
-
-    await person.open(company.admin)
-    await person.go("Keys")
-    await person.press("Issue a key…")
-    await person.enter("Subject", "runner")
-    await person.tick("memory_read")
-    await person.enter("Project", "billing")
-    await person.enter("Agent", "clerk")
-    await person.choose("Data", "Shared")
-    await person.press("Issue")
-    first = await secret_shown()
-    spec = succeeded(await first.get("/identity"))["credential"]["spec"]
-    assert (spec["capabilities"], spec["grants"]) == (["memory_read"], [SHARED])
-
-    await person.follow("runner")
-    await person.press("Rotate…")
-    await person.press("Rotate")
-    second = await secret_shown()
-    refused(await first.get("/identity"), 401)
-    succeeded(await second.get("/identity"))
-
-    await expect(person.section("History")).to_contain_text("Rotated")
-    await person.press("Revoke…")
-    await person.confirm("Revoke")
-    await expect(person.fact("Status")).to_have_text("Revoked")
-    refused(await second.get("/identity"), 401)
+async def test_a_file_that_is_no_checkpoint_raises_no_alarm(console, company):
+    await console.open(company.admin, "integrity")
+    for content in (b"Dear auditor,\n", b"", b"\x89PNG\xff" * 400_000):
+        file = {"name": "letter.txt", "mimeType": "text/plain", "buffer": content}
+        await console.field("An earlier checkpoint").set_input_files(file)
+        await console.press("Verify")
+        await expect(console.alert).to_contain_text("That file is not a checkpoint")
+        await expect(console.main).not_to_contain_text("Verification failed")
 
 
-async def test_rotating_the_key_in_use_keeps_the_session(console, company):
-    await console.open(company.admin, "key", id=company.admin.credential["id"])
-    await console.press("Rotate…")
-    await console.press("Rotate")
+async def frozen(company):
+    found = succeeded(await company.admin.get("/company/freezes"))["page"]["items"]
+    return [freeze["target"]["agent_id"] for freeze in found]
+
+
+async def freeze(console, agent):
+    await console.press("Freeze…")
+    await console.enter("Agent", agent)
+    await console.press("Freeze")
+
+
+async def test_a_mistyped_agent_is_frozen_only_as_it_was_meant(console, company, dana):
+    await Learning(dana, SHARED, "omar").kept()
+    await console.open(company.admin, "freezes")
+    await freeze(console, "Clerk ")
+    await expect(console.dialog).to_contain_text("Did you mean “clerk”?")
+    assert await frozen(company) == []
+    await console.confirm("Freeze")
+    await expect(console.rows).to_have_count(1)
+    assert await frozen(company) == ["clerk"]
+
+    await freeze(console, "CLERK")
+    await console.dialog.get_by_role("radio", name="As you gave it").check()
+    await console.press("Freeze")
+    await expect(console.dialog).to_contain_text("knows nothing of the agent “CLERK”")
+    assert await frozen(company) == ["clerk"]
+    await console.confirm("Freeze anyway")
+    assert await frozen(company) == ["CLERK", "clerk"]
+
+
+async def test_a_lift_leaves_a_freeze_that_was_set_again_and_both_reasons_show(console, company):
+    members = {"target": AGENT_TARGET, "mode": "frozen"}
+    await company.admin.ok("/company/freezes", **members, reason="Under audit.")
+    await console.open(company.admin, "freezes")
+    await company.admin.ok("/company/freezes", **members, reason="It leaks.")
+    await console.press("Lift…")
+    await console.press("Lift")
+    await expect(console.dialog).to_contain_text("The freeze stays in force")
     await console.confirm("Close")
-    await expect(console.section("History")).to_contain_text("Rotated")
+    await expect(console.rows).to_contain_text([re.compile("It leaks.Earlier.*Under audit.")])
+    assert await frozen(company) == ["clerk"]
 
 
-async def test_an_account_is_created_given_a_new_password_and_disabled(person, company):
-    async def log_in(password):
-        members = {"tenant_id": company.id, "username": "ada", "password": password}
-        return await company.admin.http.post(
-            "/api/v1/login", json={"contract_version": 1} | members
-        )
+async def test_a_rollback_states_its_scope_and_is_held_to_its_preview(console, company, dana):
+    omar = Learning(dana, SHARED, "omar")
+    await company.admin.ok("/company/snapshots", label="Monday")
+    await omar.kept()
+    await console.open(company.admin, "snapshots")
+    await console.press("Roll back…")
+    await console.enter("Agent", "clark")
+    await console.press("Preview")
+    await expect(console.dialog).to_contain_text("knows nothing of the agent “clark”")
+    await console.confirm("Close")
 
-    await person.open(company.admin)
-    await person.go("Accounts")
-    await person.press("Create an account…")
-    await person.enter("Username", "ada")
-    await person.enter("Password", "pale-otter-lamp")
-    await person.confirm("Create")
-
-    await person.press("Set password…")
-    await person.enter("New password", "dark-heron-desk")
-    await person.confirm("Set password")
-    await expect(person.row("ada")).to_be_focused()
-    session = Client(
-        company.admin.http, succeeded(await log_in("dark-heron-desk"))["session"]["token"]
-    )
-    succeeded(await session.get("/credentials"))
-
-    await person.press("Disable…")
-    await person.confirm("Disable")
-    await expect(person.row("ada")).to_contain_text("Disabled")
-    refused(await session.get("/credentials"), 401)
+    await console.press("Roll back…")
+    await console.press("Preview")
+    await expect(console.dialog).to_contain_text("It covers the whole company")
+    await omar.kept(subject="tone")
+    await console.press("Roll back")
+    await expect(console.alert).to_contain_text("Nothing was changed.")
+    await expect(console.dialog).to_contain_text("2 removed")
+    assert len(await omar.docs()) == 2
+    await console.confirm("Roll back")
+    assert await omar.docs() == {}

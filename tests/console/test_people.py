@@ -1,10 +1,11 @@
 import json
+import re
 
 from playwright.async_api import expect
 
 from tests.support import conversations as say
 from tests.support.api import SHARED, refused
-from tests.support.learners import Learning
+from tests.support.learners import Learning, learner_target
 
 
 async def exported(company):
@@ -43,10 +44,10 @@ async def test_a_person_is_looked_up_exported_and_forgotten(person, company, dan
     assert await omar.docs() != {}
     await person.enter("Type “omar” to confirm", "omar")
     await person.press("Forget for good")
-    receipt = json.loads((await person.save("Download the receipt")).read_text())["receipt"]
+    receipt = json.loads((await person.save("Download the receipt")).read_text())
     assert (receipt["dry_run"], receipt["deleted"]["lessons"]) == (False, 2)
     await person.confirm("Close")
-    await expect(person.rows).to_have_count(0)
+    await expect(person.rows).to_have_text([re.compile("^Forget")])
     refused(await omar.propose(), 410, "user_forgotten")
     assert await omar.about("lee").docs() != {}
 
@@ -82,3 +83,19 @@ async def test_an_export_that_was_cut_short_is_not_saved(console, company, dana)
     await console.press("Export…")
     await console.press("Download")
     await expect(console.alert).to_contain_text("The export was cut short.")
+
+
+async def test_the_freezes_that_hold_for_a_person_show(console, company, dana):
+    for name, agent in [("omar", "clerk"), ("lee", "clerk"), ("kim", "helper")]:
+        await Learning(dana, SHARED | {"agent_id": agent}, name).kept()
+    helper = {"type": "agent", "agent_id": "helper"}
+    await company.admin.ok("/company/freezes", target=helper, mode="off")
+    await company.admin.ok(
+        "/company/freezes", target=learner_target("omar"), mode="frozen", reason="On request."
+    )
+    await console.open(company.admin, "people")
+    rows = ["kimbilling / helper Off", "leebilling / clerk", "omarbilling / clerk Frozen"]
+    await expect(console.rows).to_have_text(rows)
+    await console.follow("omar")
+    await expect(console.section("Freezes").locator("[data-row]")).to_contain_text(["On request."])
+    await expect(console.section("Freezes")).not_to_contain_text("helper")

@@ -88,6 +88,50 @@ async def test_a_procedure_is_read_afresh_charted_and_suspended(person, company)
     await expect(person.fact("Evidence")).to_have_text("runs/case-2")
 
 
+async def test_a_procedure_is_found_by_its_instructions_and_the_served_one_is_marked(
+    console, company
+):
+    lab = await Lab.open(company)
+    await lab.procedure("a", "Active", instructions="Round the totals.")
+    await lab.procedure("b", "Active", instructions="Round each line.")
+    await console.open(company.admin)
+    await console.enter("Search", "round")
+    await expect(console.rows.locator(".badge")).to_have_text(["Active", "Active", "Served"])
+    await console.enter("Search", "round each")
+    await expect(console.rows).to_have_count(1)
+
+    await console.follow("Match invoice lines")
+    await expect(console.main).to_contain_text("agents are given a, which ranks higher")
+    await console.follow("a")
+    await expect(console.main).to_contain_text("Served It qualified, and agents are given it.")
+
+
+async def test_refresh_counts_again_and_the_breadcrumb_keeps_the_filters(console, company):
+    await stock(company, 2)
+    await console.open(company.admin, "resources", kind="tool_artifact")
+    await store(company, [artifact_record(company, "late", "tool_late")])
+    await console.press("Refresh")
+    await expect(console.main.get_by_role("button", name="Tool artifacts 3")).to_be_visible()
+
+    await console.enter("Search", "late")
+    await expect(console.rows).to_have_count(1)
+    await console.follow("tool_late")
+    await console.use(console.main.locator(".parent a"))
+    await expect(console.field("Search")).to_have_value("late")
+    await expect(console.page).to_have_url(re.compile("kind=tool_artifact&text=late$"))
+
+
+async def test_an_empty_company_is_offered_a_first_step(person, company):
+    await person.open(company.admin)
+    await person.press("Issue a key…", person.section("First steps"))
+    await expect(person.field("Subject")).to_be_focused()
+    await person.confirm("Cancel")
+
+    await stock(company, 1)
+    await person.press("Refresh")
+    await expect(person.section("First steps")).to_have_count(0)
+
+
 async def test_each_kind_reads_as_words_and_leads_to_the_next(person, server):
     admin = await tour.demo_administrator(server, server.http)
     await person.open(admin, "resource", **tour.STRATEGY | {"kind": "procedure"})
@@ -149,8 +193,7 @@ async def test_empty_no_match_and_failed_each_say_what_they_are(console, company
 
     await console.enter("Search", "?")
     await shows(console, "failed")
-    refusal = await company.admin.post(SEARCH, query={"filter": {"text": "?"}})
-    await expect(console.alert).to_contain_text(refusal.json()["error"]["message"])
+    await expect(console.alert).to_contain_text("Search must hold a letter or a digit")
     await expect(console.alert).to_contain_text("Correct what the message names")
 
     await console.visit("resource", kind="policy", id="gone")

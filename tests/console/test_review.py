@@ -5,7 +5,7 @@ import re
 from playwright.async_api import expect
 
 from tests.support.api import SHARED
-from tests.support.learners import Learning
+from tests.support.learners import AGENT_TARGET, Learning
 from tests.support.notes import Shelf
 
 POUNDS = {"text": "Quote in pounds."}
@@ -51,8 +51,7 @@ async def test_a_verdict_that_comes_too_late_shows_the_refusal(console, company,
     await console.open(company.admin, "review")
     await omar.decided(change, "rejected")
     await console.press("Keep")
-    refusal = (await omar.decide(change, "kept")).json()["error"]["message"]
-    await expect(console.alert).to_contain_text(refusal, ignore_case=True)
+    await expect(console.alert).to_contain_text("A change that is rejected cannot become kept")
     await expect(console.alert).to_contain_text("Refresh to see what is there now")
     assert await omar.docs() == {}
 
@@ -68,11 +67,72 @@ async def test_notes_and_lessons_are_found_by_agent_or_person(person, company, d
     await expect(person.rows).to_contain_text(["No peanuts.", "Quote in euros.", "Be brief."])
 
     await person.enter("Agent", "clerk")
-    await expect(person.rows).to_have_text([re.compile("Quote in euros.")])
+    await expect(person.rows).to_have_text([re.compile("No peanuts."), re.compile("in euros.")])
     await person.enter("Agent", "")
+    await person.enter("Project", "billing")
     await person.enter("Person", "lee")
     await expect(person.rows).to_have_text([re.compile("No peanuts."), re.compile("Be brief.")])
     await person.press("Redact…", person.row("allergies"))
     await person.confirm("Redact for good")
     await expect(person.rows).to_have_text([re.compile("Be brief.")])
     await expect(person.rows).to_be_focused()
+
+
+async def shelves(company, dana):
+    """The project's shelf for a key whose changes are kept at once, and for one whose wait."""
+    writer = await company.key("writer", "memory_read", "memory_write")
+    return Shelf(dana), Shelf(writer)
+
+
+async def test_the_words_for_a_request_to_delete_say_what_happens(person, company, dana):
+    keeper, asker = await shelves(company, dana)
+    notice = person.page.locator("#notices")
+    await keeper.save("month-end")
+    await asker.forget("month-end")
+    await person.open(company.admin, "review")
+    await expect(person.rows).to_contain_text(["A request to delete the note."])
+    await expect(person.button("Keep")).to_have_count(0)
+
+    await person.press("Delete the note")
+    await expect(notice).to_have_text("Deleted “month-end”.")
+    await expect(person.rows.locator(".badge")).to_have_text("Deleted")
+    assert await keeper.search("text") == []
+    await person.press("Restore…")
+    await person.confirm("Restore")
+    await expect(notice).to_have_text("Restored “month-end”.")
+    assert await keeper.search("text") == ["month-end"]
+
+
+async def test_the_diff_is_what_keeping_would_store(console, company, dana):
+    keeper, asker = await shelves(company, dana)
+    await keeper.save("close", "Monday at nine, room A.")
+    await asker.patch("close", "nine", "ten")
+    await keeper.patch("close", "Monday", "Friday")
+    await console.open(company.admin, "review")
+    inserted = console.rows.get_by_role("insertion")
+    await expect(inserted).to_have_text("content: Friday at ten, room A.")
+
+    await keeper.patch("close", "room A", "room B")
+    await console.press("Keep")
+    await expect(console.dialog).to_contain_text("Nothing was changed")
+    await console.confirm("Close")
+    await expect(inserted).to_have_text("content: Friday at ten, room B.")
+    await console.press("Keep")
+    await expect(console.rows.locator(".badge")).to_have_text("Kept")
+    assert (await keeper.read("close"))["content"] == "Friday at ten, room B."
+
+
+async def test_a_save_that_is_superseded_or_frozen_offers_no_keep(console, company, dana):
+    _, asker = await shelves(company, dana)
+    await asker.save("close", "On Monday.")
+    await asker.save("close", "On Friday.")
+    await asker.save("open", "At dawn.")
+    await console.open(company.admin, "review")
+    await console.press("Keep", console.row("On Friday."))
+    await expect(console.row("On Monday.")).to_contain_text("Superseded")
+    await expect(console.button("Keep", console.row("On Monday."))).to_have_count(0)
+
+    await company.admin.ok("/company/freezes", target=AGENT_TARGET, mode="frozen")
+    await console.press("Refresh")
+    await expect(console.row("At dawn.")).to_contain_text("until a freeze is lifted")
+    await expect(console.button("Keep")).to_have_count(0)

@@ -2,9 +2,8 @@ import re
 
 from playwright.async_api import expect
 
+from tests.console.driver import PASSWORD
 from tests.support.api import Client, refused
-
-PASSWORD = "pale-otter-lamp"
 
 
 async def token_of(console):

@@ -43,5 +43,6 @@ async def test_on_a_phone_the_menu_folds_and_a_chosen_theme_lasts(person, compan
     await expect(person.title).to_be_focused()
 
     await person.page.reload()
+    await person.sign_in_with(company.admin.secret)
     await expect(person.title).to_have_text("Freezes")
     await expect(root).to_have_css("background-color", "rgb(16, 18, 22)")

@@ -39,6 +39,7 @@ _STOPS = {
     "person": ("person", {"id": "omar"}, "Forget…", "Start the dry run"),
     "conversations": ("conversations", {}),
     "conversation": ("conversation", {"thread": "northwind-invoice", **BILLING}),
+    "receipts": ("receipts", {}, "Show the command"),
     "freezes": ("freezes", {}, "Freeze…"),
     "snapshots": ("snapshots", {}, "Roll back…", "Preview"),
     "integrity": ("integrity", {}, "Verify"),
@@ -50,6 +51,7 @@ _STOPS = {
 _OUTCOMES = {
     "Start the dry run": "What will be erased",
     "Preview": "Preview:",
+    "Show the command": "receipt verify",
     "Verify": "The ledger is sound",
 }
 

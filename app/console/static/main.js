@@ -1,7 +1,7 @@
 import { fill, h } from "./core/dom.js";
 import { keepsDigits } from "./core/json.js";
 import { forgetVisits, leave, show } from "./core/router.js";
-import { onSessionChange, session } from "./core/session.js";
+import { session, watchSession } from "./core/session.js";
 import { closeDialogs } from "./ui/dialog.js";
 import { link, pageHeader } from "./ui/parts.js";
 import { shell } from "./ui/shell.js";
@@ -17,9 +17,10 @@ import { keysView } from "./views/keys.js";
 import { memoryView } from "./views/memory.js";
 import { peopleView } from "./views/people.js";
 import { personView } from "./views/person.js";
+import { receiptsView } from "./views/receipts.js";
 import { resourceView } from "./views/resource.js";
 import { resourcesView } from "./views/resources.js";
-import { reviewView } from "./views/review.js";
+import { changeView, reviewView } from "./views/review.js";
 import { signInView } from "./views/sign-in.js";
 import { snapshotsView } from "./views/snapshots.js";
 
@@ -30,11 +31,13 @@ const ROUTES = new Map(
     resource: { draw: resourceView, under: "resources", needs: ["kind", "id"] },
     evidence: { draw: evidenceView, under: "resources", needs: ["kind", "id", "type", "entry"] },
     review: { draw: reviewView },
+    change: { draw: changeView, under: "review", needs: ["id"] },
     memory: { draw: memoryView },
     people: { draw: peopleView },
     person: { draw: personView, under: "people", needs: ["id"] },
     conversations: { draw: conversationsView },
     conversation: { draw: conversationView, under: "conversations", needs: ["project", "agent", "thread"] },
+    receipts: { draw: receiptsView },
     freezes: { draw: freezesView },
     snapshots: { draw: snapshotsView },
     integrity: { draw: integrityView },
@@ -63,8 +66,10 @@ function navigate() {
 /** The address stays as it is throughout, so signing in leads back to the same place. */
 function start(expired) {
   leave();
+  const wasSignedIn = Boolean(frame);
   frame = session() && shell();
-  if (!frame) forgetVisits({ keepPlaces: Boolean(expired) });
+  // A sign-in in another tab can replace a session with no sign-out between.
+  if (!frame || wasSignedIn) forgetVisits({ keepPlaces: Boolean(expired) });
   fill(app, frame?.element ?? signInView(expired));
   navigate();
   if (!frame) app.querySelector("input:invalid").focus();
@@ -74,8 +79,7 @@ restoreTheme();
 if (keepsDigits) {
   history.scrollRestoration = "manual";
   addEventListener("popstate", navigate);
-  onSessionChange(start);
-  start(null);
+  watchSession(start);
 } else {
   const lead = "It would round large numbers. Update it, or use a current Chrome, Firefox or Safari.";
   fill(app, h("main", pageHeader({ title: "This browser is too old", lead })));

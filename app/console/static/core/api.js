@@ -8,10 +8,12 @@ import { endSession, session } from "./session.js";
 const BASE = new URL("api/v1", location.href).href;
 
 export class ApiError extends Error {
-  constructor({ code, message }, requestId = null) {
+  constructor({ code, message, near_matches = [] }, response = null) {
     super(message);
     this.code = code;
-    this.requestId = requestId;
+    this.nearMatches = near_matches;
+    this.status = response?.status;
+    this.requestId = response?.headers.get("X-Request-Id");
   }
 }
 
@@ -55,7 +57,7 @@ export async function* lines(path, members, options = {}) {
     rest = whole.pop();
     for (const text of whole) {
       const value = parse(text);
-      if (value.error) throw new ApiError(value.error, response.headers.get("X-Request-Id"));
+      if (value.error) throw new ApiError(value.error, response);
       yield { text, value };
     }
   }
@@ -80,7 +82,7 @@ async function send(path, members, { signal, token = session()?.token }) {
   const { error = foreignAnswer(response) } = await bodyOf(response);
   // A late refusal of an earlier token says nothing about the present one.
   if (response.status === 401 && token && token === session()?.token) endSession({ expired: true });
-  throw new ApiError(error, response.headers.get("X-Request-Id"));
+  throw new ApiError(error, response);
 }
 
 async function bodyOf(response) {

@@ -41,8 +41,9 @@ export class Listing {
     return this.#load(this.held, 1);
   }
 
-  replace(item, replacement) {
-    const items = this.held.items.map((each) => (each === item ? replacement : each));
+  /** @param {Map<any, any>} replacements By the item that each replaces. */
+  replace(replacements) {
+    const items = this.held.items.map((each) => replacements.get(each) ?? each);
     this.held = { ...this.held, items };
     this.#onChange();
   }
@@ -96,6 +97,14 @@ export function narrowed(source, passes) {
     const page = await source(cursor, signal);
     return { ...page, items: page.items.filter(passes) };
   };
+}
+
+/** All of a source's items at once. @param {Source} source */
+export async function everyItem(source, signal) {
+  let held = NOTHING;
+  do held = extended(held, await source(held.cursor, signal));
+  while (held.cursor);
+  return held.items;
 }
 
 function extended(held, page) {

@@ -7,11 +7,18 @@ const VISITS_KEPT = 50;
 
 /** What each entry of the browser's history showed, for Back. */
 const visits = new Map();
+/** The parameters with which each path was last shown. */
+const lastParameters = new Map();
 let shown = null;
 
 export function address(path, parameters = {}) {
   const given = Object.entries(parameters).filter(([, value]) => value != null && value !== "");
   return `#/${path}${given.length ? `?${new URLSearchParams(given)}` : ""}`;
+}
+
+/** A list's address, with the filters that it last had. */
+export function lastAddress(path) {
+  return address(path, lastParameters.get(path));
 }
 
 /** One showing of an address. Its signal is aborted when the user leaves. */
@@ -28,6 +35,7 @@ export class View {
     this.path = path || "resources";
     /** @type {Record<string, string | undefined>} */
     this.parameters = Object.fromEntries(given);
+    lastParameters.set(this.path, this.parameters);
   }
 
   /** Changes the address without adding to the history. An empty value removes a parameter. */
@@ -88,7 +96,10 @@ export function leave() {
 
 /** Drops all that was read, but keeps each visit's position if `keepPlaces`. */
 export function forgetVisits({ keepPlaces }) {
-  if (!keepPlaces) visits.clear();
+  if (!keepPlaces) {
+    visits.clear();
+    lastParameters.clear();
+  }
   for (const { memory } of visits.values()) {
     for (const [name, { value }] of memory) memory.set(name, { value: { pages: value.pages } });
   }

@@ -6,11 +6,12 @@ import { icon } from "./icons.js";
 
 const LOOKS = [
   ["good", "check", ["active", "succeeded", "accepted", "kept", "enabled"]],
-  ["bad", "cross", ["failed", "rejected", "revoked", "disabled", "off"]],
+  ["good", "more", ["served"]],
+  ["bad", "cross", ["failed", "rejected", "revoked", "disabled", "off", "deleted", "key_revoked"]],
   ["waiting", "clock", ["candidate", "pending", "requested", "pending_or_unknown"]],
   ["caution", "pause", ["suspended", "frozen", "cancellation_requested"]],
-  ["caution", "alert", ["incomplete", "unknown_consumption", "over_budget", "expired"]],
-  ["neutral", "undo", ["reverted"]],
+  ["caution", "alert", ["incomplete", "unknown_consumption", "over_budget", "expired", "key_expired"]],
+  ["neutral", "undo", ["reverted", "restored"]],
   ["neutral", "cross", ["cancelled"]],
 ];
 

@@ -1,7 +1,7 @@
 // Modal dialogs, and buttons whose work takes a request. Focus returns to whatever opened one.
 
 import { fill, focus, h, uniqueId } from "../core/dom.js";
-import { failureNotice } from "./states.js";
+import { failureNotice, formFailure } from "./states.js";
 
 /**
  * Resolves to what `run` gave, or to null if the user backed out. A failure is shown in the dialog,
@@ -34,7 +34,7 @@ export function ask({ title, body, footer, confirm, run, danger = false, dismiss
       result = await run(new FormData(form));
       dialog.close();
     } catch (failure) {
-      fill(problem, failureNotice(failure));
+      fill(problem, formFailure(form, failure));
     }
     isBusy = false;
     submit.ariaDisabled = null;
@@ -43,7 +43,7 @@ export function ask({ title, body, footer, confirm, run, danger = false, dismiss
 
   function onclose() {
     dialog.remove();
-    // An answer that is on its way may hold a secret or a receipt, which is never sent again.
+    // An answer that is on its way may hold a secret, which is never sent again.
     if (!isBusy) resolve(result);
   }
 

@@ -40,6 +40,7 @@ export function row(...fields) {
 
 /**
  * A select, and under it the fields of the chosen value. The others are neither checked nor sent.
+ * A first value that is empty makes the user choose.
  * @param {Record<string, [string, ...any]>} branches The label of each value, then its fields.
  */
 export function branching(label, name, branches, value = Object.keys(branches)[0]) {
@@ -51,7 +52,7 @@ export function branching(label, name, branches, value = Object.keys(branches)[0
   };
   reveal(value);
   const onchange = ({ target }) => reveal(target.value);
-  return [select(label, name, labels, { value, onchange }), panels.map(([, panel]) => panel)];
+  return [select(label, name, labels, { value, onchange, required: true }), panels.map(([, panel]) => panel)];
 }
 
 function field(label, hint, control) {

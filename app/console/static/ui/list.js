@@ -14,6 +14,7 @@ import { failureNotice, placeholder } from "./states.js";
  * @property {(items: any[]) => any[]} [gather] Where several of the source's items make one row.
  * @property {string} [empty] What to say when there are none at all.
  * @property {() => boolean} [isFiltered]
+ * @property {() => void} [onRefresh] Reads again whatever else the view shows of the same data.
  */
 
 export class PagedList {
@@ -60,13 +61,14 @@ export class PagedList {
 
   /** Reads the rows again once `work` has resolved to something other than null. */
   async after(work) {
-    if (await work) await this.refresh();
+    if ((await work) && !this.#view.signal.aborted) await this.refresh();
   }
 
-  /** Shows what became of an item, in its place. */
-  replace(item, replacement) {
-    this.#listing.replace(item, replacement);
-    this.#focusRow(this.#listing.held.items.indexOf(replacement));
+  /** Shows what became of items, each in its place, and focuses the first. @param {Map} replacements */
+  replace(replacements) {
+    const [first] = replacements.values();
+    this.#listing.replace(replacements);
+    this.#focusRow(this.#listing.held.items.indexOf(first));
   }
 
   async #continueWith(request) {
@@ -158,9 +160,13 @@ export class PagedList {
     if (state === "loading") return null;
     if (state === "failed") return offer("button", "Try again", () => listing.retry());
     const more = listing.held.scanned ? "Keep scanning" : "Show more";
+    const refresh = () => {
+      this.#options.onRefresh?.();
+      return listing.refresh();
+    };
     return [
       state === "incomplete" && offer("button", more, () => listing.more()),
-      offer("button.quiet", "Refresh", () => listing.refresh()),
+      offer("button.quiet", "Refresh", refresh),
     ];
   }
 }

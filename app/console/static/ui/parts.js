@@ -1,20 +1,34 @@
 // The pieces that pages are made of.
 
 import { outline } from "../core/difference.js";
-import { fill, h, uniqueId } from "../core/dom.js";
+import { fill, h, uniqueId, visible } from "../core/dom.js";
 import { exactTime, readableTime } from "../core/format.js";
 import { pretty } from "../core/json.js";
-import { address } from "../core/router.js";
+import { address, lastAddress } from "../core/router.js";
 
 /** @param {{title: string, lead?: any, parent?: Node, actions?: any}} options */
 export function pageHeader({ title, lead, parent, actions }) {
-  // Not the heading, which can be a person's name: browsers keep titles in their history.
-  document.title = `${parent?.textContent ?? title} · Learning Ledger`;
+  nameTab(title);
   return h(
     "header.page-header",
     h("div", parent && h("p.parent", parent), h("h1", title), lead && h("p.lead", lead)),
     actions && h("div.actions", actions),
   );
+}
+
+/** For a page whose true title comes with what it reads. */
+export function retitle(header, title) {
+  fill(header.querySelector("h1"), title);
+  nameTab(title);
+}
+
+export function nameTab(title) {
+  document.title = `${visible(title)} · Learning Ledger`;
+}
+
+/** The way back to a list, as it was left. */
+export function parentLink(text, path) {
+  return h("a", { href: lastAddress(path) }, text);
 }
 
 export function section(title, ...content) {
@@ -36,12 +50,6 @@ export function personLink(id) {
 
 export function keyLink(id, text = `key ${id.slice(0, 8)}`) {
   return link(text, "key", { id });
-}
-
-/** @param {string} author A key's id, a colon, and its subject. */
-export function authorLink(author) {
-  const colon = author.indexOf(":");
-  return keyLink(author.slice(0, colon), author.slice(colon + 1));
 }
 
 export function place({ project_id, agent_id }) {

@@ -32,7 +32,7 @@ export function resourceTable(entries) {
         alike.get(look(entry)).length > 1 && ` · ${entry.resource.id}`,
       ),
     ],
-    Status: ({ status }) => badge(status),
+    Status: ({ status, isServed }) => [badge(status), isServed && [" ", badge("served")]],
     "Project / agent": ({ resource }) => place(resource.scope ?? {}),
     Owner: ({ resource }) => ownerOf(resource),
     Recorded: (entry) => time(entry.recorded_at_millis),

@@ -18,6 +18,7 @@ const MENU = {
   "Personal data": [
     ["people", "People", "person"],
     ["conversations", "Conversations", "conversation"],
+    ["receipts", "Receipts", "receipt"],
   ],
   Controls: [
     ["freezes", "Freezes", "freeze"],

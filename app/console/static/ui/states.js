@@ -1,13 +1,13 @@
 // Waiting and failing, which look the same everywhere.
 
 import { fill, focus, focusIsLost, h } from "../core/dom.js";
-import { words } from "../core/format.js";
+import { inFormWords } from "../core/wording.js";
 import { icon } from "./icons.js";
 
 const WAYS_FORWARD = {
   unreachable: "Check your connection and that the service is running, then try again.",
   invalid_request: "Correct what the message names, then try again.",
-  invalid_login: "Check the company, username and password. Five failures lock an account for five minutes.",
+  invalid_login: "Check the company, username and password. After several failures, wait five minutes.",
   unauthorized: "Check that the key is whole, and has not expired or been rotated or revoked.",
   not_administrator: "Ask an administrator for a key or an account that has it.",
   not_confirmed: "Nothing was erased. Type the name exactly as it is shown.",
@@ -22,16 +22,26 @@ const WAYS_FORWARD = {
   internal_error: "The service's log has the cause, under the request id.",
 };
 
+/** The notice for a form. The field that the refusal names is marked, and gets the focus. */
+export function formFailure(form, failure) {
+  const { label, sentence } = inFormWords(failure.message);
+  const isNamed = ({ labels, name }) => label && (labels?.[0]?.textContent === label || name === label.toLowerCase());
+  const field = [...form.querySelectorAll(":enabled")].find(isNamed);
+  if (!field) return failureNotice(failure);
+  field.ariaInvalid = "true";
+  form.addEventListener("submit", () => (field.ariaInvalid = null), { once: true });
+  field.focus();
+  return failureNotice({ ...failure, message: sentence, code: "invalid_request" });
+}
+
 export function failureNotice(failure, ...more) {
-  // Fields are named as the API spells them, so only a plain first word gets a capital.
-  const message = failure.message.replace(/^[a-z]+ /, words);
   return h(
     "div.callout.bad.failure",
     { role: "alert" },
     icon("alert"),
     h(
       "div",
-      h("strong", message),
+      h("strong", inFormWords(failure.message).sentence),
       h("p", WAYS_FORWARD[failure.code] ?? "Try again in a moment."),
       failure.requestId && h("p.small", `Request ${failure.requestId}`),
       more,
@@ -45,7 +55,7 @@ export function placeholder() {
 }
 
 /**
- * A region that reads one answer and draws it. `draw` also gets a function that reads it again.
+ * A region that reads one answer and draws it. Its `reload`, which `draw` gets too, reads it again.
  * With `keepAs`, Back shows the same answer unless something was written since.
  * @param {import("../core/router.js").View} view
  */
@@ -74,5 +84,5 @@ export function loaded(view, { read, draw, keepAs = null }) {
   const earlier = view.recall(keepAs);
   fill(region, placeholder());
   view.waitFor(load(earlier?.isCurrent ? earlier.value : null));
-  return region;
+  return Object.assign(region, { reload });
 }

@@ -1,37 +1,42 @@
-import { write } from "../core/api.js";
+import { get, write } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { session } from "../core/session.js";
 import { fetched } from "../core/sources.js";
+import { shownUsername } from "../ui/actors.js";
 import { badge } from "../ui/badge.js";
 import { action, ask } from "../ui/dialog.js";
 import { branching, input } from "../ui/forms.js";
 import { PagedList } from "../ui/list.js";
-import { announce, callout, keyLink, pageHeader, table, time } from "../ui/parts.js";
+import { announce, callout, keyLink, link, pageHeader, table, time } from "../ui/parts.js";
 
 export function accountsView(view) {
-  const isEnabled = (account) => account.disabled_at_millis === null;
+  const { id } = view.parameters;
+  const one = async (_, signal) => {
+    const { account } = await get(`/login-accounts/${encodeURIComponent(id)}`, {}, { signal });
+    return { items: [account], next_cursor: null };
+  };
   const columns = {
-    Username: ({ username }) => username,
-    Status: (account) => badge(isEnabled(account) ? "enabled" : "disabled"),
+    Username: shownUsername,
+    Status: ({ status }) => [badge(status), status.startsWith("key_") && h("span.hint", "It cannot sign in.")],
     "Acts as": ({ credential_id }) => keyLink(credential_id),
     Created: ({ history }) => time(history[0].at_millis),
-    Actions: (account) =>
-      isEnabled(account) && [
-        action("Set password…", () => list.after(setPassword(account))),
-        action("Disable…", () => list.after(disable(account)), "danger"),
-      ],
+    Actions: (account) => [
+      account.status === "enabled" && action("Set password…", () => list.after(setPassword(account))),
+      account.status !== "disabled" && action("Disable…", () => list.after(disable(account)), "danger"),
+    ],
   };
   const list = new PagedList(view, {
     name: "accounts",
-    source: () => fetched("/login-accounts"),
+    source: () => (id ? one : fetched("/login-accounts")),
     draw: (accounts) => table(accounts, columns),
     empty: "Create one, so that nobody has to paste a key to sign in.",
   });
   return [
     pageHeader({
-      title: "Accounts",
+      title: id ? "Account" : "Accounts",
+      parent: id && link("Accounts", "accounts"),
       lead: "A username and a password that act as a key, for as long as that key works.",
-      actions: action("Create an account…", () => list.after(createAccount()), "primary"),
+      actions: !id && action("Create an account…", () => list.after(createAccount()), "primary"),
     }),
     list.element,
   ];
@@ -42,13 +47,15 @@ export async function createAccount(credentialId) {
   const hint = "It is on the key's page, under Advanced.";
   const keyField = input("Key id", "credential_id", { required: true, value: credentialId, hint });
   const keys = {
-    own: ["A new administrator key"],
+    "": ["Choose…"],
+    own: ["A new administrator key", h("p.hint", "With full control of the company. Nobody sees its secret.")],
     existing: ["An existing key", keyField],
   };
 
   function run(values) {
     const { key, ...members } = Object.fromEntries(values);
-    return key === "own" ? createWithKey(members) : write("/login-accounts", members);
+    const spec = { subject_id: members.username, capabilities: ["credential_admin"], grants: [] };
+    return write("/login-accounts", key === "own" ? { ...members, spec } : members);
   }
 
   const done = await ask({
@@ -56,28 +63,13 @@ export async function createAccount(credentialId) {
     body: [
       input("Username", "username", { required: true }),
       passwordField("Password"),
-      branching("Acts as", "key", keys, credentialId ? "existing" : "own"),
+      branching("Acts as", "key", keys, credentialId ? "existing" : ""),
     ],
     confirm: "Create",
     run,
   });
   if (done) announce(`${done.account.username} can now sign in.`);
   return done;
-}
-
-/** Nobody sees the key's secret, so the password is the only way to use it. */
-async function createWithKey(members) {
-  const spec = { subject_id: members.username, capabilities: ["credential_admin"], grants: [] };
-  const { id, revision } = (await write("/credentials", { spec })).credential;
-  try {
-    return await write("/login-accounts", { ...members, credential_id: id });
-  } catch (failure) {
-    // Without an answer, the account may exist and need its key.
-    if (failure.code !== "unreachable") {
-      await write(`/credentials/${id}/revoke`, { expected_revision: revision }).catch(() => {});
-    }
-    throw failure;
-  }
 }
 
 async function setPassword({ id, username, revision }) {
@@ -100,7 +92,7 @@ async function disable({ id, username, revision }) {
   const done = await ask({
     title: `Disable ${username}?`,
     body: [
-      h("p", "Its sessions end, and it can never sign in again. Its key goes on working."),
+      h("p", "Its sessions end, and it can never sign in again. Its key is left as it is."),
       isLogin && name === username && callout("bad", "You are signed in with this account."),
     ],
     confirm: "Disable",

@@ -4,7 +4,7 @@ import { integer } from "../core/format.js";
 import { action } from "../ui/dialog.js";
 import { redact } from "../ui/erasure.js";
 import { PagedList } from "../ui/list.js";
-import { advanced, link, pageHeader, personLink, place, prose, readable, time } from "../ui/parts.js";
+import { advanced, pageHeader, parentLink, personLink, place, prose, readable, time } from "../ui/parts.js";
 
 /** By `who`: the line that names the speaker, and what they said. */
 const SPEAKERS = {
@@ -48,7 +48,7 @@ export function conversationView(view) {
   return [
     pageHeader({
       title: name,
-      parent: link("Conversations", "conversations"),
+      parent: parentLink("Conversations", "conversations"),
       lead: place(thread),
       actions: action("Redact…", erase, "danger"),
     }),

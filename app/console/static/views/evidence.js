@@ -3,8 +3,9 @@
 import { read } from "../core/api.js";
 import { KINDS, fromParameters } from "../core/catalog.js";
 import { decimal, integer, milliseconds, words } from "../core/format.js";
+import { actorLink } from "../ui/actors.js";
 import { badge } from "../ui/badge.js";
-import { advanced, card, facts, keyLink, pageHeader, prose, time } from "../ui/parts.js";
+import { advanced, card, facts, pageHeader, prose, time } from "../ui/parts.js";
 import { relatedLink, resourceLink, whereabouts } from "../ui/resources.js";
 import { loaded } from "../ui/states.js";
 
@@ -24,7 +25,7 @@ export function evidenceView(view) {
     const { actor, recorded_at_millis } = record;
     const values = {
       ...TYPES.get(type).describe(record, resource),
-      "Written by": actor && keyLink(actor.credential_id, actor.subject_id),
+      "Written by": actor && actorLink(actor),
       Recorded: time(recorded_at_millis),
     };
     return [card(facts(values)), advanced(record, { Id: entry, "Resource id": resource.id })];

@@ -1,26 +1,19 @@
 import { write } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { fetched } from "../core/sources.js";
+import { actorLink } from "../ui/actors.js";
 import { badge } from "../ui/badge.js";
-import { action, ask } from "../ui/dialog.js";
+import { action, ask, tell } from "../ui/dialog.js";
 import { branching, choice, group, input, row, textArea } from "../ui/forms.js";
 import { PagedList } from "../ui/list.js";
-import { announce, keyLink, pageHeader, personLink, place, table, time } from "../ui/parts.js";
+import { announce, pageHeader, personLink, place, table, time } from "../ui/parts.js";
+import { dryRun } from "../ui/preview.js";
+import { askForTarget, unknownNotice } from "../ui/targets.js";
+
+export const FREEZES = "/company/freezes";
 
 export function freezesView(view) {
-  const columns = {
-    Covers: ({ target }) => covered(target),
-    Mode: ({ mode }) => badge(mode),
-    Reason: ({ reason }) => reason,
-    Set: (freeze) => [time(freeze.created_at_millis), h("span.hint", "by ", keyLink(freeze.set_by))],
-    Actions: (freeze) => action("Lift…", () => list.after(lift(freeze))),
-  };
-  const list = new PagedList(view, {
-    name: "freezes",
-    source: () => fetched("/company/freezes"),
-    draw: (freezes) => table(freezes, columns),
-    empty: "Every agent may learn.",
-  });
+  const list = freezeList(view, fetched(FREEZES), "Every agent may learn.");
   return [
     pageHeader({
       title: "Freezes",
@@ -31,10 +24,45 @@ export function freezesView(view) {
   ];
 }
 
+export function freezeList(view, source, empty) {
+  const columns = {
+    Covers: ({ target }) => covered(target),
+    Mode: ({ mode }) => badge(mode),
+    Reason: reasons,
+    Set: (freeze) => [time(freeze.created_at_millis), h("span.hint", "by ", setter(freeze))],
+    Actions: (freeze) => action("Lift…", () => list.after(lift(freeze))),
+  };
+  const list = new PagedList(view, {
+    name: "freezes",
+    source: () => source,
+    draw: (freezes) => table(freezes, columns),
+    empty,
+  });
+  return list;
+}
+
+/** Whether a freeze holds for a person with one agent. */
+export function covers({ target }, learner) {
+  if (target.type === "company") return true;
+  if (target.type === "agent") return target.agent_id === learner.agent_id;
+  return ["user_id", "project_id", "agent_id"].every((member) => target[member] === learner[member]);
+}
+
 function covered(target) {
   if (target.type === "company") return "The whole company";
   if (target.type === "agent") return `The agent ${target.agent_id}, in every project`;
-  return [personLink(target.user_id), " with ", place(target)];
+  if (target.type === "learner") return [personLink(target.user_id), " with ", place(target)];
+  return "An agent or a person unknown since a restore";
+}
+
+function setter({ set_by, set_by_account }) {
+  return actorLink({ credential_id: set_by, account_id: set_by_account });
+}
+
+function reasons({ reason, earlier }) {
+  const before = (each) =>
+    h("span.hint", "Earlier, ", time(each.created_at_millis), " by ", setter(each), each.reason && `: ${each.reason}`);
+  return reason || earlier.length ? [reason, earlier.map(before)] : null;
 }
 
 async function freeze() {
@@ -58,23 +86,55 @@ async function freeze() {
     textArea("Reason", "reason", { hint: "Optional." }),
   ];
 
-  function run(values) {
+  function membersOf(values) {
     const { mode, reason, ...target } = Object.fromEntries(values);
-    return write("/company/freezes", { target, mode, reason: reason || null });
+    return { target, mode, reason: reason || null };
   }
 
-  const done = await ask({ title: "Freeze learning", body, confirm: "Freeze", run });
+  const ifKnown = async (members) => ((await dryRun(FREEZES, members)).known ? write(FREEZES, members) : null);
+  const asked = await askForTarget({ title: "Freeze learning", body, confirm: "Freeze", membersOf, send: ifKnown });
+  const done = asked && (asked.answer ?? (await freezeUnknown(asked.members)));
   if (done) announce("The freeze is in force.");
   return done;
 }
 
-async function lift({ target, mode }) {
+function freezeUnknown(members) {
+  return ask({
+    title: "Freeze an unknown name?",
+    body: unknownNotice(members.target, "The freeze would stop nothing that is learning today."),
+    confirm: "Freeze anyway",
+    run: () => write(FREEZES, members),
+  });
+}
+
+/** Resolves to null if the list is as it was. */
+async function lift(freeze) {
+  const { id, target, mode } = freeze;
+
+  async function run() {
+    try {
+      return await write(`${FREEZES}/lift`, { target, mode, freeze_id: id, exact: true });
+    } catch (failure) {
+      if (failure.code !== "revision_conflict") throw failure;
+      return { isSetAgain: true };
+    }
+  }
+
   const done = await ask({
     title: "Lift this freeze?",
-    body: [h("p", covered(target), " ", badge(mode)), h("p.muted", "Any other freeze stays in force.")],
+    body: [
+      h("p", covered(target), " ", badge(mode)),
+      h("p", reasons(freeze)),
+      h("p.muted", "Any other freeze stays in force."),
+    ],
     confirm: "Lift",
-    run: () => write("/company/freezes/lift", { target, mode }),
+    run,
   });
-  if (done) announce("The freeze is lifted.");
+  if (done?.isSetAgain) {
+    const why = "Someone set it again after this list was read. Read their reason before you lift it.";
+    await tell("The freeze stays in force", h("p", why));
+  } else if (done) {
+    announce(done.lifted ? "The freeze is lifted." : "The freeze had already been lifted.");
+  }
   return done;
 }

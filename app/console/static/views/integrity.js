@@ -1,4 +1,4 @@
-import { cutShort, lines, read } from "../core/api.js";
+import { ApiError, cutShort, lines, read } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { download } from "../core/download.js";
 import { counted, integer } from "../core/format.js";
@@ -8,6 +8,10 @@ import { input } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { advanced, callout, card, code, pageHeader, section, table } from "../ui/parts.js";
 import { failureNotice } from "../ui/states.js";
+
+// More than the service takes, so that it refuses a longer file and the browser need not read it.
+const MOST_BYTES_READ = 2 ** 21;
+const TOO_LARGE = { code: "invalid_request", message: "checkpoint: is not a checkpoint, which is a few lines of text" };
 
 export function integrityView(view) {
   const lead = "Find out whether anything was altered behind the service's back.";
@@ -39,11 +43,11 @@ function verification(view) {
     }
 
     try {
-      const note = (await file.querySelector("input").files[0]?.text()) ?? null;
+      const note = (await file.querySelector("input").files[0]?.slice(0, MOST_BYTES_READ).text()) ?? null;
       fill(outcome, findings(await verify(note, signal, onProgress), note !== null));
     } catch (failure) {
       const stopped = callout("neutral", "Stopped before the end, so it shows nothing.");
-      fill(outcome, signal.aborted ? stopped : failureNotice(failure));
+      fill(outcome, signal.aborted ? stopped : failureNotice(failure.status === 413 ? new ApiError(TOO_LARGE) : failure));
     }
     running = null;
     fill(button, "Verify");
@@ -66,9 +70,9 @@ function findings(report, hasCheckpoint) {
   const sound = hasCheckpoint ? "The ledger is sound, and agrees with the checkpoint." : "The ledger is sound.";
   const erased = erased_rows > 0 ? ` Forgetting accounts for ${counted(erased_rows, "erased row")}.` : "";
   const columns = {
+    Item: ({ item }) => item ?? "The ledger",
     Problem: ({ reason }) => reason,
-    Chain: ({ chain_key }) => chain_key,
-    Row: ({ row_id }) => row_id,
+    "What to do": ({ advice }) => advice,
   };
   return [
     callout(

@@ -1,9 +1,9 @@
 import { write } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { DAY_MILLIS } from "../core/format.js";
-import { action, ask, tell } from "../ui/dialog.js";
+import { ask } from "../ui/dialog.js";
 import { branching, choice, group, input, row, select } from "../ui/forms.js";
-import { callout } from "../ui/parts.js";
+import { showSecret } from "../ui/secret.js";
 
 export const CAPABILITIES = {
   memory_read: "Read memory, conversations and procedures",
@@ -54,25 +54,6 @@ export async function issueKey() {
   const issued = await ask({ title: "Issue a key", body, confirm: "Issue", run });
   if (issued) await showSecret("The key is issued", issued.secret);
   return issued;
-}
-
-export function showSecret(title, secret) {
-  const field = input("Secret", "secret", { value: secret, readonly: true, class: "secret" });
-  const outcome = h("span.hint", { role: "status" });
-
-  async function copy() {
-    field.querySelector("input").select();
-    try {
-      await navigator.clipboard.writeText(secret);
-      outcome.textContent = "Copied.";
-    } catch {
-      // Browsers offer no clipboard over plain HTTP.
-      outcome.textContent = "It is selected: copy it with the keyboard.";
-    }
-  }
-
-  const warning = callout("caution", "Copy the secret now. It is never shown again.");
-  return tell(title, warning, field, h("div.actions", action("Copy", copy), outcome));
 }
 
 function specOf(values) {

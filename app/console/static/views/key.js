@@ -1,17 +1,19 @@
 import { get, write } from "../core/api.js";
-import { fill, h } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { words } from "../core/format.js";
-import { replaceToken, session } from "../core/session.js";
+import { beginSession, session } from "../core/session.js";
+import { actorLink } from "../ui/actors.js";
 import { badge } from "../ui/badge.js";
 import { action, ask } from "../ui/dialog.js";
-import { advanced, announce, bullets, callout, card, facts, keyLink, link, pageHeader, place, section, separated, timeline } from "../ui/parts.js";
+import { advanced, announce, bullets, callout, card, facts, pageHeader, parentLink, place, retitle, section, separated, timeline } from "../ui/parts.js";
+import { showSecret } from "../ui/secret.js";
 import { loaded } from "../ui/states.js";
 import { createAccount } from "./accounts.js";
-import { CAPABILITIES, showSecret } from "./key-issuing.js";
+import { CAPABILITIES } from "./key-issuing.js";
 import { expiry, keyStatus } from "./keys.js";
 
 export function keyView(view) {
-  const header = pageHeader({ title: "Key", parent: link("Keys", "keys") });
+  const header = pageHeader({ title: "Key", parent: parentLink("Keys", "keys") });
   const read = (request) => get(pathOf(view.parameters), {}, request);
 
   function draw({ credential }, reload) {
@@ -19,7 +21,7 @@ export function keyView(view) {
     const status = keyStatus(credential);
     const capabilities = spec.capabilities.map((name) => [name, CAPABILITIES[name]]);
     const reloadAfter = (work) => async () => (await work(credential)) && reload();
-    fill(header.querySelector("h1"), `Key of ${spec.subject_id}`);
+    retitle(header, `Key of ${spec.subject_id}`);
     return [
       card(
         facts({ Status: badge(status), Expires: expiry(spec), Scope: reach(spec) }),
@@ -62,12 +64,14 @@ function reach({ grants, scope_policy: policy }) {
   ]);
 }
 
-function event({ action: name, actor_id, at_millis }) {
-  return { heading: h("strong", words(name)), at: at_millis, detail: ["By ", keyLink(actor_id)] };
+function event({ action: name, actor_id, actor_account, at_millis }) {
+  const actor = actorLink({ credential_id: actor_id, account_id: actor_account });
+  return { heading: h("strong", words(name)), at: at_millis, detail: ["By ", actor] };
 }
 
 async function rotate(credential) {
-  const { credentialId, isLogin } = session();
+  const signedIn = session();
+  const { credentialId, isLogin } = signedIn;
   const isOwn = credential.id === credentialId;
   const rotated = await ask({
     title: "Rotate this key?",
@@ -79,7 +83,7 @@ async function rotate(credential) {
     run: () => write(`${pathOf(credential)}/rotate`, { expected_revision: credential.revision }),
   });
   if (!rotated) return null;
-  if (isOwn && !isLogin) replaceToken(rotated.secret);
+  if (isOwn && !isLogin) beginSession({ ...signedIn, token: rotated.secret });
   await showSecret("The key is rotated", rotated.secret);
   return rotated;
 }

@@ -3,6 +3,7 @@ import { fetched } from "../core/sources.js";
 import { badge } from "../ui/badge.js";
 import { action } from "../ui/dialog.js";
 import { filterBar, isFiltered, nameFilter } from "../ui/filters.js";
+import { select } from "../ui/forms.js";
 import { PagedList } from "../ui/list.js";
 import { keyLink, pageHeader, table, time } from "../ui/parts.js";
 import { session } from "../core/session.js";
@@ -18,25 +19,26 @@ const COLUMNS = {
   Issued: ({ history }) => time(history[0].at_millis),
   Expires: ({ spec }) => expiry(spec),
 };
+const STATUSES = { "": "Any", active: "Active", expired: "Expired", revoked: "Revoked" };
 
 export function keysView(view) {
-  const list = keyList(view, () => view.parameters.subject, isFiltered(view));
+  const list = keyList(view, () => view.parameters, isFiltered(view));
   return [
     pageHeader({
       title: "Keys",
-      lead: "What agents and people prove themselves with, and what each may do.",
+      lead: "What agents and people prove themselves with, and what each may do. The newest come first.",
       actions: action("Issue a key…", () => list.after(issueKey()), "primary"),
     }),
-    filterBar(view, () => list.restart(), nameFilter("Subject", "subject")),
+    filterBar(view, () => list.restart(), nameFilter("Subject", "subject"), select("Status", "status", STATUSES)),
     list.element,
   ];
 }
 
-/** @param {() => string | undefined} subject */
-export function keyList(view, subject, isFiltered) {
+/** @param {() => {subject?, status?}} filters */
+export function keyList(view, filters, isFiltered) {
   return new PagedList(view, {
     name: "keys",
-    source: () => fetched("/credentials", { subject_id: subject() }),
+    source: () => fetched("/credentials", { subject_id: filters().subject, status: filters().status, order: "newest" }),
     draw: (credentials) => table(credentials, COLUMNS),
     empty: "None was issued in this name.",
     isFiltered,

@@ -14,7 +14,7 @@ const TABLES = { "": "Any", notes: "Notes", lessons: "Lessons", traits: "Traits"
 
 export function memoryView(view) {
   const list = memoryList(view, () => view.parameters, isFiltered(view));
-  const lead = "What agents hold now. A note belongs to a person or a project, and to no one agent.";
+  const lead = "What agents hold now. A note is listed under each project and agent that wrote to it.";
   return [
     pageHeader({ title: "Memory", lead }),
     filterBar(view, () => list.restart(), select("Kind", "table", TABLES), ownerFilters()),

@@ -1,12 +1,15 @@
 import { fill, h } from "../core/dom.js";
-import { posted } from "../core/sources.js";
+import { everyItem } from "../core/listing.js";
+import { fetched, posted } from "../core/sources.js";
+import { badge } from "../ui/badge.js";
 import { filterBar, isFiltered, nameFilter } from "../ui/filters.js";
 import { PagedList } from "../ui/list.js";
 import { link, pageHeader, personLink, place, separated, table } from "../ui/parts.js";
+import { FREEZES, covers } from "./freezes.js";
 
 const COLUMNS = {
   Person: ([id]) => personLink(id),
-  "Known to": ([, known]) => separated(known.map(placeOrShelf), ", "),
+  "Known to": ([, known]) => separated(known.map((each) => [placeOrShelf(each), each.mode && [" ", badge(each.mode)]]), ", "),
 };
 
 export function peopleView(view) {
@@ -45,6 +48,16 @@ export function placeOrShelf(learner) {
   return place(learner) ?? "Their own notes";
 }
 
+/** Each with the `freezes` that hold for them, and the `mode` that these leave, if there are any. */
 export function learners(members) {
-  return posted("/company/learners/query", members);
+  const source = posted("/company/learners/query", members);
+  return async (cursor, signal) => {
+    const [page, all] = await Promise.all([source(cursor, signal), everyItem(fetched(FREEZES, { limit: 100 }), signal)]);
+    const withFreezes = (learner) => {
+      const freezes = all.filter((freeze) => covers(freeze, learner));
+      const mode = ["off", "frozen"].find((name) => freezes.some((freeze) => freeze.mode === name));
+      return { ...learner, freezes, mode };
+    };
+    return { ...page, items: page.items.map(withFreezes) };
+  };
 }

@@ -1,6 +1,5 @@
 import { KINDS, fromParameters, readRecord } from "../core/catalog.js";
-import { fill } from "../core/dom.js";
-import { advanced, link, pageHeader } from "../ui/parts.js";
+import { advanced, pageHeader, parentLink, retitle } from "../ui/parts.js";
 import { whereabouts } from "../ui/resources.js";
 import { loaded } from "../ui/states.js";
 import { experience } from "./kinds/experience.js";
@@ -32,7 +31,7 @@ export function resourceView(view) {
   const resource = fromParameters(view.parameters);
   const header = pageHeader({
     title: KINDS.get(resource.kind)?.singular ?? "Resource",
-    parent: link("Resources", "resources"),
+    parent: parentLink("Resources", "resources"),
   });
 
   async function read(request) {
@@ -42,7 +41,7 @@ export function resourceView(view) {
 
   function draw(found, reload) {
     const kind = VIEWS[resource.kind];
-    fill(header.querySelector("h1"), kind.title(found));
+    retitle(header, kind.title(found));
     return [
       kind.draw({ ...found, view, resource, reload }),
       advanced(found.record, { Id: resource.id }),

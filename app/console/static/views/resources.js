@@ -3,6 +3,7 @@ import { KINDS, isCompanyWide } from "../core/catalog.js";
 import { fill, h } from "../core/dom.js";
 import { integer, words } from "../core/format.js";
 import { inTurn, narrowed } from "../core/listing.js";
+import { markingServed } from "../core/served.js";
 import { scanned, searched } from "../core/sources.js";
 import { toneOf } from "../ui/badge.js";
 import { filterBar, isFiltered, nameFilter } from "../ui/filters.js";
@@ -11,6 +12,7 @@ import { PagedList } from "../ui/list.js";
 import { pageHeader } from "../ui/parts.js";
 import { resourceTable } from "../ui/resources.js";
 import { loaded } from "../ui/states.js";
+import { firstSteps } from "./first-steps.js";
 
 const SCOPE_FILTERS = ["project", "agent", "owner", "mission", "visibility"];
 const MATCHES = { "": "Word starts", anywhere: "Anywhere" };
@@ -20,16 +22,17 @@ export function resourcesView(view) {
   const { parameters } = view;
   const list = new PagedList(view, {
     name: "resources",
-    source: () => source(parameters),
+    source: () => markingServed(source(parameters)),
     draw: resourceTable,
     empty: "Experiences, procedures and tools appear here as agents record them.",
     isFiltered: isFiltered(view),
+    onRefresh: () => counts.reload(),
   });
   const filters = filterBar(view, () => list.restart(), filterFields(parameters));
   const counts = loaded(view, {
     keepAs: "counts",
     read: (request) => read("/company/learning/summary", {}, request),
-    draw: (summary) => tiles(summary.counts, parameters.kind, chooseKind),
+    draw: ({ counts }) => (counts.length || parameters.kind ? tiles(counts, parameters.kind, chooseKind) : firstSteps()),
   });
   counts.classList.add("counts");
 
@@ -60,7 +63,7 @@ export function resourcesView(view) {
 
 function filterFields({ match, mission, visibility }) {
   return [
-    input("Search", "text", { type: "search", placeholder: "Title or id" }),
+    input("Search", "text", { type: "search", placeholder: "Title, id or instructions" }),
     select("Status", "status", {}),
     nameFilter("Project", "project"),
     nameFilter("Agent", "agent"),
@@ -71,7 +74,7 @@ function filterFields({ match, mission, visibility }) {
       h("summary", "More filters"),
       h(
         "div.filters",
-        select("Match", "match", MATCHES, { title: "“Anywhere” scans the records, a part at a time" }),
+        select("Match", "match", MATCHES, { title: "“Anywhere” scans titles and ids, a part at a time" }),
         nameFilter("Mission", "mission"),
         select("Visibility", "visibility", VISIBILITIES),
       ),

@@ -2,13 +2,13 @@ import { ApiError, get, read } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { beginSession } from "../core/session.js";
 import { input } from "../ui/forms.js";
-import { callout } from "../ui/parts.js";
+import { callout, nameTab } from "../ui/parts.js";
 import { brand } from "../ui/shell.js";
-import { failureNotice } from "../ui/states.js";
+import { formFailure } from "../ui/states.js";
 
 /** @param {import("../core/session.js").Session | null} expired The session that just ended. */
 export function signInView(expired) {
-  document.title = "Sign in · Learning Ledger";
+  nameTab("Sign in");
   const fields = h("div.stack");
   const problem = h("div");
   const submit = h("button.primary", "Sign in");
@@ -36,7 +36,7 @@ export function signInView(expired) {
     try {
       beginSession(await (withKey ? byKey(values) : byAccount(values)));
     } catch (failure) {
-      fill(problem, failureNotice(failure));
+      fill(problem, formFailure(event.target, failure));
     }
     submit.ariaDisabled = null;
   }
@@ -69,7 +69,7 @@ function accountFields(earlier) {
 }
 
 function keyField() {
-  const hint = "An administrator's key. It stays in this tab until you sign out or close it.";
+  const hint = "An administrator's key. It is never stored, so reloading or closing the last tab signs you out.";
   return input("Key", "key", { required: true, type: "password", hint });
 }
 
@@ -98,5 +98,5 @@ async function administrator(token) {
     const message = "The console needs the capability credential_admin.";
     throw new ApiError({ code: "not_administrator", message });
   }
-  return { token, company: tenant_id, name: spec.subject_id, credentialId: id };
+  return { token, company: tenant_id, name: spec.subject_id, subject: spec.subject_id, credentialId: id };
 }

@@ -1,4 +1,4 @@
-import { read, write } from "../core/api.js";
+import { write } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { counted, dateAndTime, integer, words } from "../core/format.js";
 import { fetched } from "../core/sources.js";
@@ -8,7 +8,9 @@ import { owner, ownerFilters } from "../ui/filters.js";
 import { input, row } from "../ui/forms.js";
 import { PagedList } from "../ui/list.js";
 import { announce, bullets, callout, pageHeader, place, separated, table } from "../ui/parts.js";
+import { confirmPreview, dryRun } from "../ui/preview.js";
 import { resourceLink } from "../ui/resources.js";
+import { askForTarget, unknownNotice } from "../ui/targets.js";
 
 const ROLLBACK = "/company/snapshots/rollback";
 const ORIGINS = { manual: "On request", heartbeat: "Automatically", undo: "Before a rollback" };
@@ -51,30 +53,40 @@ async function take() {
 
 async function rollBack({ id, label, created_at_millis }) {
   const name = label ? `“${label}”` : dateAndTime(created_at_millis);
-  const plan = await ask({
+  const asked = await askForTarget({
     title: `Roll back to ${name}`,
     body: [h("p", "Leave these empty to cover all memory. A preview comes first."), row(ownerFilters())],
     confirm: "Preview",
-    async run(values) {
-      const named = Object.fromEntries([...values].filter(([, value]) => value));
-      const members = { snapshot_id: id, ...owner(named) };
-      return { members, ...(await read(ROLLBACK, { ...members, dry_run: true })) };
-    },
+    membersOf: (values) => ({ snapshot_id: id, ...owner(Object.fromEntries([...values].filter(([, value]) => value))) }),
+    send: (members) => dryRun(ROLLBACK, members),
   });
-  if (!plan) return null;
-  const { members, rollback } = plan;
-  if (!rollback.changes.length) {
-    return tell("Nothing to roll back", h("p", "That memory is as it was."), stillActive(rollback));
+  if (!asked) return null;
+  const { members, answer } = asked;
+  const unknown = !answer.known && unknownNotice(members, "");
+  if (!answer.rollback.changes.length) {
+    const asItWas = unknown || h("p", "That memory is as it was.");
+    return tell("Nothing to roll back", scope(members), asItWas, stillActive(answer.rollback));
   }
-  const done = await ask({
+  const done = await confirmPreview(ROLLBACK, members, answer, ({ rollback }) => ({
     title: `Roll back to ${name}?`,
-    body: preview(rollback),
+    body: [scope(members), unknown, preview(rollback)],
     confirm: "Roll back",
-    danger: true,
-    run: () => write(ROLLBACK, members),
-  });
+  }));
   if (done) announce(`Rolled back: ${totals(done.rollback)}.`);
   return done;
+}
+
+function scope({ project_id, agent_id, user_id }) {
+  const part = (noun, name) => (name == null ? `every ${noun}` : h("strong", `the ${noun} “${name}”`));
+  const parts = [part("project", project_id), ", ", part("agent", agent_id), " and ", part("person", user_id)];
+  const isWhole = [project_id, agent_id, user_id].every((name) => name == null);
+  const text = h(
+    "p.exact",
+    isWhole ? [h("strong", "It covers the whole company:"), " "] : "It covers ",
+    ["the notes, lessons, traits, skills and outcomes of ", parts, ". "],
+    "Resources, conversations, keys and freezes stay as they are.",
+  );
+  return callout(isWhole ? "caution" : "neutral", text);
 }
 
 function preview(rollback) {

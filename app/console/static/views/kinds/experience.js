@@ -1,6 +1,7 @@
 import { readRecord } from "../../core/catalog.js";
 import { h } from "../../core/dom.js";
 import { integer, milliseconds } from "../../core/format.js";
+import { actorLink } from "../../ui/actors.js";
 import { badge } from "../../ui/badge.js";
 import { card, facts, time } from "../../ui/parts.js";
 import { relatedLink } from "../../ui/resources.js";
@@ -16,7 +17,7 @@ export const experience = {
   draw({ view, resource, record }) {
     const { request, actor, recorded_at_millis: at } = record.receipt;
     const cost = (units) => (units === null ? null : `${integer(units)} ${request.accounting_unit}`);
-    const beginning = { heading: h("strong", "Recorded"), at, detail: `By ${actor.subject_id}` };
+    const beginning = { heading: h("strong", "Recorded"), at, detail: ["By ", actorLink(actor)] };
     return [
       card(
         facts({

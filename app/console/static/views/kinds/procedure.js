@@ -2,13 +2,15 @@ import { read, write } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { counted, decimal, integer, signed } from "../../core/format.js";
 import { narrowed } from "../../core/listing.js";
+import { servedIds } from "../../core/served.js";
 import { posted, scanned } from "../../core/sources.js";
+import { authorLink } from "../../ui/actors.js";
 import { badge } from "../../ui/badge.js";
 import { qualificationChart } from "../../ui/chart.js";
 import { action, ask } from "../../ui/dialog.js";
 import { textArea } from "../../ui/forms.js";
 import { list } from "../../ui/list.js";
-import { announce, authorLink, bullets, card, facts, prose, section, table, time, timeline } from "../../ui/parts.js";
+import { announce, bullets, card, facts, prose, section, table, time, timeline } from "../../ui/parts.js";
 import { evidenceLink, relatedLink } from "../../ui/resources.js";
 import { policyFacts } from "./registry.js";
 
@@ -17,36 +19,47 @@ const MOST_CHARTED = 1000;
 
 const MEANINGS = {
   Candidate: "On trial. Agents are not given it.",
-  Active: "It qualified, and agents may be given it.",
   Rejected: "It did not qualify. Agents are never given it.",
   Suspended: "It was withdrawn. Agents are no longer given it.",
 };
 
 /** @type {import("../resource.js").KindView} */
 export const procedure = {
-  readMore: firstTrials,
+  readMore,
   title: ({ record }) => record.record.proposal.task,
   draw: (found) => page(found, found.record),
 };
 
 /** @type {import("../resource.js").KindView} */
 export const strategy = {
-  readMore: firstTrials,
+  readMore,
   title: ({ record }) => record.procedure.record.proposal.task,
   draw: (found) => page(found, found.record.procedure, grounds(found.resource, found.record.candidate)),
 };
 
-async function firstTrials(resource, _, request) {
-  return (await read(TRIALS, { resource, limit: MOST_CHARTED }, request)).page.items;
+async function readMore(resource, _, request) {
+  const [{ page }, [servedId]] = await Promise.all([
+    read(TRIALS, { resource, limit: MOST_CHARTED }, request),
+    servedIds([resource], request),
+  ]);
+  return { trials: page.items, servedId };
 }
 
-function page({ view, resource, more: trials, reload }, { receipt, record }, origin = null) {
+function standing(resource, state, servedId) {
+  const says = (...text) => [" ", h("span.muted", text)];
+  if (state !== "Active") return says(MEANINGS[state]);
+  if (servedId === resource.id) return [" ", badge("served"), says("It qualified, and agents are given it.")];
+  if (servedId === null) return says("It qualified, but a freeze withholds it. Agents are given the baseline.");
+  return says("It qualified, but agents are given ", relatedLink(resource, "procedure", servedId), ", which ranks higher.");
+}
+
+function page({ view, resource, more: { trials, servedId }, reload }, { receipt, record }, origin = null) {
   const canStop = ["Candidate", "Active"].includes(record.state);
   return [
     card(
       h(
         "div.line",
-        h("p", badge(record.state), " ", h("span.muted", MEANINGS[record.state])),
+        h("p", badge(record.state), standing(resource, record.state, servedId)),
         canStop && action("Suspend…", () => suspend(resource, record.state, reload), "danger"),
       ),
       guidance(record.proposal.instructions),
@@ -140,7 +153,7 @@ function decisions(receipt, record) {
   const proposed = {
     heading: h("strong", "Proposed"),
     at: record.created_at_millis,
-    detail: ["By ", authorLink(receipt.actor)],
+    detail: ["By ", authorLink(receipt.actor, receipt.actor_account)],
   };
   const decided = record.decisions.map(({ to, reason, recorded_at_millis }) => ({
     heading: badge(to),

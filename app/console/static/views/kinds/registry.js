@@ -1,14 +1,15 @@
 // The kinds that belong to the whole company.
 
 import { decimal, integer, milliseconds, signed } from "../../core/format.js";
-import { authorLink, card, facts, keyLink, readable, section, time } from "../../ui/parts.js";
+import { actorLink, authorLink } from "../../ui/actors.js";
+import { card, facts, readable, section, time } from "../../ui/parts.js";
 
 /** @type {import("../resource.js").KindView} */
 export const policy = {
   title: ({ record }) => record.id,
   draw: ({ record }) => [
     card(policyFacts(record.payload.parameters)),
-    registration(authorLink(record.registered_by), record),
+    registration(authorLink(record.registered_by, record.registered_by_account), record),
   ],
 };
 
@@ -28,7 +29,7 @@ export const context = {
         Tools: Object.keys(payload.tools).length ? readable(payload.tools) : "None",
       }),
     ),
-    registration(authorLink(record.registered_by), record),
+    registration(authorLink(record.registered_by, record.registered_by_account), record),
   ],
 };
 
@@ -45,7 +46,7 @@ export const executor = {
         "Longest latency": milliseconds(profile.max_latency_ms),
       }),
     ),
-    registration(keyLink(actor.credential_id, actor.subject_id), record),
+    registration(actorLink(actor), record),
   ],
 };
 

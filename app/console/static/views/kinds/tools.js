@@ -1,6 +1,7 @@
 import { h } from "../../core/dom.js";
 import { integer, milliseconds, words } from "../../core/format.js";
 import { pretty } from "../../core/json.js";
+import { actorLink } from "../../ui/actors.js";
 import { badge } from "../../ui/badge.js";
 import { bullets, callout, card, code, facts, section, time } from "../../ui/parts.js";
 import { relatedLink } from "../../ui/resources.js";
@@ -18,7 +19,7 @@ export const artifact = {
       card(
         facts({
           Status: badge("registered"),
-          Author: record.actor.subject_id,
+          Author: actorLink(record.actor),
           Recorded: time(record.recorded_at_millis),
           Repairs: relatedLink(resource, "tool_artifact", proposal.parent_artifact_id),
           "Evidence for the repair": proposal.repair_evidence_ref,
@@ -42,7 +43,7 @@ export const development = {
 
   draw({ view, resource, record }) {
     const { request, actor, recorded_at_millis: at } = record.receipt;
-    const beginning = { heading: h("strong", "Requested"), at, detail: `By ${actor.subject_id}` };
+    const beginning = { heading: h("strong", "Requested"), at, detail: ["By ", actorLink(actor)] };
     return [
       card(
         facts({
