@@ -24,6 +24,7 @@ _WORDS_AT_ONCE = 12
 # No word holds it, and it sorts after every character that one can.
 _LAST_CHARACTER = "\U0010ffff"
 _SHELF = sa.bindparam("shelf", type_=NOTE_COUNTS.c.shelf.type)
+_ONE: sa.Label[int] = sa.literal_column("1").label("postings")
 
 _COUNTS = Statement(NOTE_COUNTS.select().where(NOTE_COUNTS.c.shelf == _SHELF))
 _ON_SHELF = (NOTE_FACTS.of_company, NOTE_FACTS.c.shelf == _SHELF)
@@ -93,13 +94,14 @@ async def spreads(
 
 
 async def postings(
-    reader: Reader, index: Index, limits: Mapping[str, int]
+    reader: Reader, index: Index, limits: Mapping[str, int], *, summed: bool
 ) -> dict[str, list[Values]]:
-    """For each word, at most so many rows that end with a name, occurrences and a length.
+    """For each word, at most so many rows that end with a name, occurrences, a length and 1.
 
-    Those of the word itself come before those of longer terms, and each term's best first.
+    Those of the word itself come before those of longer terms, and each term's best first. If
+    they are `summed`, a note has one row, which ends with the number of rows that it stands for.
     """
-    return await _for_each(reader, _best_postings, index, limits)
+    return await _for_each(reader, _summed_postings if summed else _best_postings, index, limits)
 
 
 async def count_up_to(
@@ -200,7 +202,14 @@ def _count_samples(number: int, hidden: _Hidden) -> sa.Select[Any]:
 def _best_postings(number: int, hidden: _Hidden) -> sa.Select[Any]:
     c = NOTE_TERMS.c
     return (
-        _of_word(NOTE_TERMS, number, hidden, c.name, c.occurrences, c.length)
+        _of_word(NOTE_TERMS, number, hidden, c.name, c.occurrences, c.length, _ONE)
         .order_by(c.term, c.dilution, c.name)
         .limit(sa.bindparam(f"limit_{number}", type_=LIMIT.type))
     )
+
+
+def _summed_postings(number: int, hidden: _Hidden) -> sa.Select[Any]:
+    best = _best_postings(number, hidden).subquery().c
+    occurrences = sa.cast(sa.func.sum(best.occurrences), best.occurrences.type).label("occurrences")
+    columns = [best.word, best.name, occurrences, best.length, sa.func.count()]
+    return sa.select(*columns).group_by(best.word, best.name, best.length)

@@ -133,13 +133,15 @@ async def _candidates(
     complete = True
     for position, limits in enumerate(_limits(searched, effort)):
         each = searched[position]
-        for word, rows in (await queries.postings(reader, each.index, limits)).items():
+        # More effort is needed where a few notes have thousands of postings, too many to fetch.
+        found = await queries.postings(reader, each.index, limits, summed=effort > 1)
+        for word, rows in found.items():
             occurrences: dict[str, int] = {}
-            for _, name, count, length in rows:
+            for _, name, count, length, _ in rows:
                 occurrences[name] = occurrences.get(name, 0) + count
                 lengths[position][name] = length
             lists.append((position, word, occurrences))
-            if len(rows) < limits[word]:
+            if sum(row[-1] for row in rows) < limits[word]:
                 matching_notes[word] += len(occurrences)
             else:
                 matching_notes[word] += max(len(occurrences), each.spreads[word].notes)

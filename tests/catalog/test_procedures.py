@@ -21,6 +21,11 @@ async def test_each_word_may_lie_in_the_title_the_id_or_the_instructions(company
     assert await found(company, "never curr invoice fir") == ["first"]
     assert await found(company, "down guess") == []
     assert await found(company, "x" * 256) == ["second"]
+    assert await found(company, "x" * 5000 + " round" * 532) == ["second"]
+    too_long = {"filter": {"text": "x" * 8193}}
+    refused(
+        await company.admin.post("/company/learning/search", query=too_long), 400, naming="8192"
+    )
     await lab.drive("first", "Active")
     assert await found(company, "round", status="active") == ["first"]
     assert (await company.verify()).ok
