@@ -132,15 +132,17 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Check an image, with no database and no secret. Exits with 1 if it finds a fault."""
+    from app.core.settings import load_settings
     from app.images.verifying import verify_image
     from app.store.tree.checkpoints import VerifierKey
     from app.wiring import SCHEMA
 
     given_key = None if key is None else VerifierKey.parse(key)
     note = read_checkpoint(checkpoint)
+    data_dir = load_settings().data_dir
     with progress_bar("Verifying") as progress:
         header, report = asyncio.run(
-            verify_image(SCHEMA, file, key=given_key, checkpoint=note, progress=progress)
+            verify_image(SCHEMA, file, data_dir, key=given_key, checkpoint=note, progress=progress)
         )
     if given_key is None:
         tell(

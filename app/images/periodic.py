@@ -72,6 +72,9 @@ async def replace_stale_images(folder: Folder, settings: Settings, company: Comp
     async with folder.holding_images(wait_seconds=None):
         erasures = await _erasures_known(folder, company)
         if await asyncio.to_thread(_stale, folder, erasures):
+            # Now, or the dump's reader would hold up the scrub of an erasure that came just before.
+            with suppress(StorageUnavailable):
+                await company.scrub()
             try:
                 await _refresh(folder, settings, company)
             except LedgerError as failure:

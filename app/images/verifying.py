@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from app.core.errors import SetupError, StorageInconsistency, StorageUnavailable
-from app.core.settings import load_settings
 from app.images.container import BadImage
 from app.images.content import Header
 from app.images.reading import open_image, pour
@@ -18,13 +17,14 @@ from app.store.verify.verification import verify
 async def verify_image(
     schema: Schema,
     path: Path,
+    data_dir: Path,
     *,
     key: VerifierKey | None = None,
     checkpoint: str | None = None,
     progress: OnProgress | None = None,
 ) -> tuple[Header, Report]:
     """Without a `key`, it trusts the one in the image."""
-    schema, data_dir = schema.without_derived(), load_settings().data_dir
+    schema = schema.without_derived()
     try:
         with open_image(path) as image:
             async with scratch(image.header.company_id, schema, data_dir) as copy:

@@ -3,6 +3,7 @@
 from app.conversations.routes import MESSAGES_EXAMPLE
 from app.demo import client, registry
 from app.learners.routes import CHANGE_EXAMPLE
+from app.store.carried import Carried, carry
 from tests.audit.support import append, checkpoint
 from tests.support.api import SHARED
 from tests.support.notes import SAMPLED_NAME, Shelf
@@ -28,6 +29,8 @@ async def fill(company):
             await admin.ok("/company/freezes", target=learner, mode="frozen", reason=reason)
         await admin.ok("/company/snapshots", label="After a freeze")
     thread = {"project_id": "billing", "agent_id": "clerk", "thread": "with-carol"}
+    async with company.store.write_alone(None) as write:  # As a restore does.
+        await carry(write, [Carried("stopped_procedures", digit * 64, 0) for digit in "01"])
     await admin.ok("/company/redact", thread=thread)
     await admin.ok("/company/learners/forget", user_id="carol", project_id="billing")
     await checkpoint(admin)

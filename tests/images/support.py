@@ -4,6 +4,7 @@ import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import zstandard
 
@@ -13,7 +14,6 @@ from app.images.content import SIGNING_PURPOSE
 from app.images.keeping import become_copy
 from app.images.verifying import verify_image
 from app.store import Store
-from app.store.carried import Carried, carry
 from app.store.tree.checkpoints import VerifierKey
 from app.wiring import SCHEMA
 from tests.audit.filling import fill
@@ -47,8 +47,7 @@ async def fill_every_table(company):
     await Conversation(engine, "awkward").append(
         user(AWKWARD), calls("open", input={"number": LARGE}), started_by="erin"
     )
-    async with company.store.write_alone(None) as write:  # What only a restore writes.
-        await carry(write, [Carried("stopped_procedures", "0" * 64, 0)])
+    async with company.store.write_alone(None) as write:  # As a restore does.
         await become_copy(write)
     await fill(company)
     await logins.log_in(engine.http, company, "alice")
@@ -73,7 +72,8 @@ async def restore(target, company, path, **options):
 
 
 async def problems_in(path, **options):
-    _, report = await verify_image(SCHEMA, path, **options)
+    with TemporaryDirectory() as data_dir:
+        _, report = await verify_image(SCHEMA, path, Path(data_dir), **options)
     return [problem.reason for problem in report.problems]
 
 

@@ -132,6 +132,15 @@ async def test_an_image_that_was_begun_before_a_forget_does_not_outlive_it(
     assert holding_marker(folder) == [False]
 
 
+async def test_forgets_at_once_leave_one_image_without_any_of_them(company, dana, folder, beat):
+    people = [f"person-{number}" for number in range(4)]
+    for person in people:
+        await learn(dana, person, "taste", "a-marker")
+    await beat()
+    await asyncio.gather(*(forget(company, person) for person in people))
+    assert holding_marker(folder) == [False]
+
+
 @pytest.mark.sqlite
 async def test_the_old_images_go_even_if_no_new_one_can_be_written(
     company, dana, folder, beat, monkeypatch

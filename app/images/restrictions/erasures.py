@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from app.conversations.redaction import redact_messages
 from app.erasure import tables
-from app.erasure.receipts import portable_receipts, restore_receipts
+from app.erasure.receipts import mask_in_kept, portable_receipts, restore_receipts
 from app.erasure.redaction import REDACTION, record_redaction
 from app.identity.tables import ACCOUNTS, CREDENTIALS
 from app.images.restrictions.restriction import Restriction, Sections, unchecked
@@ -56,6 +56,7 @@ async def _forget(write: Write, company: Company, entries: TombstoneEntries) -> 
     for tombstone in sorted(forgotten):
         if tombstone in people:
             await forget_within(write, people[tombstone], tombstone)
+            await mask_in_kept(write, company, people[tombstone].user_id)
         else:
             await forget_stranger(write, tombstone)
     return {"forgets": len(forgotten)}
