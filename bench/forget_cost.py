@@ -8,10 +8,11 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from app.store import Company, Person, Statement
-from app.store.forget import forget, forget_within
+from app.store.forget import forget_within
 from bench.support.harness import Bench, main
 from bench.support.ratios import Result, seconds
 from tests.erasure.support import write_artifacts
+from tests.support.stored import forget
 
 USER_RECORDS = 1_000
 

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Sequence
 
 from app.erasure.people import check_person
 from app.erasure.schemas import ErasureExportCounts, ErasureExportRequest, ErasureExportRow
-from app.store import Chain, Company, Person, Store
+from app.store import Chain, Company, Person
 from app.store.export import BriefReader, exported_rows
 from app.store.forget import chains_of
 from app.store.user_rows import zero_counts
@@ -12,12 +12,10 @@ from app.store.user_rows import zero_counts
 ExportLine = ErasureExportRow | ErasureExportCounts
 
 
-async def start_export(
-    store: Store, company: Company, asked: ErasureExportRequest
-) -> AsyncGenerator[ExportLine]:
+async def start_export(company: Company, asked: ErasureExportRequest) -> AsyncGenerator[ExportLine]:
     """Makes its first reads at once, while a refusal can still be told by the status."""
     known = await check_person(company, asked.person, exact=asked.exact)
-    reader = BriefReader(company, store.schema)
+    reader = BriefReader(company)
     return _lines(reader, asked.person, await chains_of(reader, asked.person), known=known)
 
 

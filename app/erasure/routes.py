@@ -37,7 +37,7 @@ async def erasure_export(call: Call, body: ErasureExportRequest) -> JsonLines:
     only if it ends with `counts`. It is read page by page, so writes that arrive meanwhile may or
     may not be in it.
     """
-    return JsonLines(await start_export(call.service.store, call.caller.company, body))
+    return JsonLines(await start_export(call.caller.company, body))
 
 
 @router.post(

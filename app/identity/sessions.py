@@ -45,7 +45,7 @@ async def start(write: Write, account_id: str, credential: Credential) -> Sessio
 
 async def end(company: Company, session_id: str) -> bool:
     """Whether the session was still there."""
-    async with company.maintain() as transaction:
+    async with company.transaction() as transaction:
         (count,) = await transaction.apply(Step(_END_ONE, [LOGIN_SESSIONS.key_params(session_id)]))
     return count > 0
 

@@ -91,7 +91,7 @@ async def count_write(
 ) -> None:
     """Call this while holding the tombstone file. With no `keeper`, it claims the folder."""
     token, serial = (keeper.token, keeper.serial + 1) if keeper else (secrets.token_hex(16), 1)
-    async with company.maintain() as transaction:
+    async with company.transaction() as transaction:
         await transaction.apply(_put(Claim(token, serial)))
         database, address = await _database_name(transaction), _address(settings, transaction)
     await folder.write_keeper(

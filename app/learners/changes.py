@@ -18,7 +18,14 @@ from app.core.ids import time_ordered_id
 from app.learners.schemas import ChangeKind, LearnerDecision, Verdict
 from app.learners.tables import CHANGES, TABLE_OF_KIND, ChangeRow, Content, document_key
 from app.store import Chain, Edit, Reader, Statement, Write
-from app.store.documents import DOCUMENTS, Document, DocumentKey, document, terms_of
+from app.store.documents import (
+    DOCUMENTS,
+    Document,
+    DocumentKey,
+    document,
+    insert_document,
+    update_document,
+)
 from app.store.ledger_reads import candidate_rows
 
 _STEPS = {("pending", "kept"), ("pending", "rejected"), ("kept", "reverted")}
@@ -242,13 +249,9 @@ def _applying(
 ) -> list[Edit]:
     if body is None:
         return [DOCUMENTS.delete(current)] if current else []
-    new = Document(
-        *key.columns, 1, write.now, write.now, change.id, terms_of(key, body), encode(body)
-    )
     if current is None:
-        return [DOCUMENTS.insert(new)]
-    new = new._replace(version=current.version + 1, created_at=current.created_at)
-    return [DOCUMENTS.replace(current, new)]
+        return [insert_document(key, body, change.id, write.now)]
+    return [update_document(current, key, body, change.id, write.now)]
 
 
 def body_of(current: Document | None) -> Any:

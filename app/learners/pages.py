@@ -5,7 +5,7 @@ from itertools import chain
 import orjson
 
 from app.learners.access import shown_to
-from app.learners.queries import ChangeFilter, left_pending, review_queue
+from app.learners.queries import ChangeFilter, agent_pending_rows, review_queue
 from app.learners.review import present_for_review
 from app.learners.schemas import (
     TRAITS_SUBJECT,
@@ -51,7 +51,9 @@ async def pending(call: Call, agent: Learner, request: LearnerPendingRequest) ->
     wanted = (agent.project_id, agent.agent_id, request.created_before_millis)
     pager = Pager(call, request, "pending changes", *wanted)
     async with call.caller.company.read() as reader:
-        found = await left_pending(reader, *wanted, after=pager.after, limit=pager.fetch_limit)
+        found = await agent_pending_rows(
+            reader, *wanted, after=pager.after, limit=pager.fetch_limit
+        )
     rows, cursor = pager.cut(found, lambda row: (row.chain_key, row.id))
     return LearnerChangePage(items=[present(row) for row in rows], next_cursor=cursor)
 

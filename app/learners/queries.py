@@ -86,7 +86,7 @@ async def review_queue(
     return await changes_by_id(reader, [id for _, id in positions])
 
 
-async def left_pending(
+async def agent_pending_rows(
     reader: Reader,
     project_id: str,
     agent_id: str,

@@ -2,6 +2,7 @@
 
 from app.store.chains import COMPANY_CHAIN, Chain, Learner
 from app.store.company import Company, Person
+from app.store.database.base import Lock
 from app.store.database.bulk import Columns
 from app.store.database.statement import COMPANY, LIMIT, Dialect, OneOf, Statement, Step, Values
 from app.store.declarations import (
@@ -15,9 +16,9 @@ from app.store.declarations import (
     Totals,
     index,
 )
-from app.store.reader import Reader
 from app.store.schema import Schema
 from app.store.store import Store
+from app.store.transaction import Reader
 from app.store.write import Write
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "Dialect",
     "Edit",
     "Learner",
+    "Lock",
     "OneOf",
     "Operational",
     "Person",

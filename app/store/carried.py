@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from app.store.chains import COMPANY_CHAIN
 from app.store.database.statement import LIMIT, Statement
 from app.store.declarations import UNSEALED, Chained, Seal
-from app.store.reader import Reader
+from app.store.transaction import Reader
 from app.store.write import Write
 
 _PER_LEDGER_ROW = 500

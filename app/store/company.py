@@ -3,20 +3,20 @@
 import copy
 import hmac
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from typing import NamedTuple
+from contextlib import asynccontextmanager
+from typing import Literal, NamedTuple
 
 from app.core.digest import encode
 from app.core.errors import StorageInconsistency, Unauthorized, UserForgotten
 from app.core.secret import derive_key
 from app.core.settings import Settings
 from app.store.chains import COMPANY_CHAIN, Chain, Learner
-from app.store.database.base import Lock
-from app.store.learning_store import LearningStore, Transaction, is_forgotten
+from app.store.database.base import Database, Lock, Work
 from app.store.ledger import Entry
-from app.store.preflight import Preflight, read_preflight
-from app.store.reader import Reader
+from app.store.preflight import Preflight, is_forgotten, read_preflight
+from app.store.schema import Schema
 from app.store.tables import COMPANIES
+from app.store.transaction import Reader, Transaction
 from app.store.write import Write
 
 GATE = "gate"
@@ -36,14 +36,52 @@ class Person(NamedTuple):
     project_id: str | None = None
 
 
-class Company:
-    def __init__(self, store: LearningStore, key: bytes, settings: Settings) -> None:
+class LearningStore:
+    """One company's part of a database, which it borrows: `Store` opens and closes that."""
+
+    def __init__(self, database: Database, company_id: str, schema: Schema) -> None:
+        self._database = database
+        self._pseudonym_key = b""
+        self.id = company_id
+        self.schema = schema
+        self.kind: Literal["sql", "memory"] = "sql" if database.durable else "memory"
+
+    @asynccontextmanager
+    async def read(self, *, patient: bool = False, keyed: bool = False) -> AsyncIterator[Reader]:
+        """One consistent view, which holds no lock. Never open one inside a write.
+
+        `Work` says what `patient` and `keyed` mean.
+        """
+        work = Work(False, _BETWEEN_KEY_CHANGES if patient else (), patient=patient, keyed=keyed)
+        async with self._database.transaction(self.id, work) as connection:
+            yield Reader(connection, self.id, self.schema, self._pseudonym_key)
+
+    @asynccontextmanager
+    async def transaction(
+        self, *locks: Lock, patient: bool = False, restoring: bool = False
+    ) -> AsyncIterator[Transaction]:
+        """Unguarded, so for operational tables alone: it could fork a chain or pass a freeze."""
+        work = Work(True, locks, patient=patient, keyed=not patient, restoring=restoring)
+        async with self._database.transaction(self.id, work) as connection:
+            yield Transaction(connection, self.id, self.schema, self._pseudonym_key)
+
+    async def scrub(self) -> None:
+        """Call this after erasing, once the transaction has ended."""
+        await self._database.scrub()
+
+
+class Company(LearningStore):
+    """A company whose key is known, and which can therefore be written to through the guards."""
+
+    def __init__(
+        self, database: Database, company_id: str, schema: Schema, key: bytes, settings: Settings
+    ) -> None:
+        super().__init__(database, company_id, schema)
         self._settings = settings
-        self._store = store
         self._key = key
         self._tombstone_key = derive_key(key, "tombstones")
+        self._pseudonym_key = derive_key(key, "pseudonyms")
         self._account_id: str | None = None
-        self.id = store.company_id
 
     def through_login(self, account_id: str) -> "Company":
         """The same store, whose writes record this account beside their credential."""
@@ -65,16 +103,6 @@ class Company:
             if await is_forgotten(reader, self.tombstone(each)):
                 return True
         return False
-
-    def read(
-        self, *, patient: bool = False, keyed: bool = False
-    ) -> AbstractAsyncContextManager[Reader]:
-        """One consistent snapshot, which holds no lock. Never open one inside a write.
-
-        `Work` says what `patient` and `keyed` mean.
-        """
-        locks = _BETWEEN_KEY_CHANGES if patient else ()
-        return self._store.snapshot(locks, patient=patient, keyed=keyed)
 
     @asynccontextmanager
     async def write(
@@ -101,9 +129,7 @@ class Company:
         of_author = [self.tombstone(Person(author))] if author else []
         # All locks at once and in one order: taken as they are needed, they would deadlock.
         names = sorted({*(f"chain {chain.key}" for chain in chains), *locks})
-        async with self._store.transaction(
-            [Lock(GATE, shared=True), *map(Lock, names)]
-        ) as transaction:
+        async with self.transaction(Lock(GATE, shared=True), *map(Lock, names)) as transaction:
             # A later statement than the locks, so that it sees a forget or freeze that held them.
             preflight = await _preflight(transaction, chains, tombstones + of_author, learner)
             if preflight.tombstones.intersection(of_author):
@@ -125,7 +151,7 @@ class Company:
     @asynccontextmanager
     async def write_alone(self, credential_id: str | None) -> AsyncIterator[Write]:
         """One transaction on any chains, while the company's other writers wait."""
-        async with self._store.transaction([Lock(GATE)], patient=True) as transaction:
+        async with self.transaction(Lock(GATE), patient=True) as transaction:
             preflight = await _preflight(transaction, (), [], None)
             write = Write(
                 transaction, credential_id, preflight, chains=None, account_id=self._account_id
@@ -133,14 +159,6 @@ class Company:
             yield write
             await write.finish()
         await self._committed(write)
-
-    def maintain(self, *locks: str) -> AbstractAsyncContextManager[Transaction]:
-        """A transaction on operational tables alone, which neither takes nor awaits the gate."""
-        return self._store.transaction([Lock(name) for name in sorted(locks)])
-
-    async def scrub(self) -> None:
-        """Call this after erasing, once the transaction has ended."""
-        await self._store.scrub()
 
     async def _committed(self, write: Write) -> None:
         if write.entries_with_facts:

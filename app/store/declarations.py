@@ -162,7 +162,8 @@ class Chained(Table[S]):
     """A table whose rows the ledger commits to. A row belongs to whoever owns its chain.
 
     The row type ends with `seal: Seal = UNSEALED`. Its fields and their order are the list of
-    columns that the digest covers, so they never change within a `version`.
+    columns that the digest covers, so they never change: what is new goes in the body, or in
+    a table beside it.
     """
 
     def __init__(
@@ -173,7 +174,6 @@ class Chained(Table[S]):
         key: Sequence[str],
         isolated: bool = True,
         batch: int = 200,
-        version: int = 1,
         personal: bool = True,
         labels: Sequence[str] | None = None,
         label_of: Callable[[S], str] | None = None,
@@ -193,7 +193,7 @@ class Chained(Table[S]):
         self.labels = tuple(labels or [name])
         self.label_of = label_of or (lambda _: name)
         self.exported = exported or (lambda row: orjson.Fragment(row[-2]))
-        self.format = f"{name}.v{version}"
+        self.format = f"{name}.v1"
         self._ends_with_body = self.columns[-5] == "body"
         unchanged = sa.and_(self.has_key, self.c.digest == sa.bindparam("old_digest"))
         assignments = _placeholders(name for name in self.columns if name not in self.key)
@@ -214,10 +214,23 @@ class Chained(Table[S]):
     def values(self, row: S) -> Values:
         return (*row[:-1], *row[-1])
 
-    def updates(self, old: S, new: S) -> Step:
-        """Overwrites the row, unless it has moved on from `old`."""
-        guard = {"old_digest": self.values(old)[-1], **self.key_params(*self.key_of(old))}
-        return Step(self._update, [self.params(new) | guard])
+    def steps(self, edits: Sequence[Edit]) -> list[Step]:
+        """For sealed edits. A row that is in the way, or has moved on, is left as it is."""
+        updates = [
+            {
+                "old_digest": old.seal.digest,
+                **self.key_params(*self.key_of(old)),
+                **self.params(new),
+            }
+            for _, old, new in edits
+            if old and new
+        ]
+        steps = [
+            self.deletes(old for _, old, new in edits if not new),
+            Step(self._update, updates),
+            self.inserts((new for _, old, new in edits if not old), if_absent=True),
+        ]
+        return [step for step in steps if step.rows]
 
     def sealed(self, company_id: str, row: S, chain: bytes, seq: int) -> S:
         # A fresh salt, so that a digest left behind says nothing about what was erased.

@@ -6,12 +6,13 @@ from typing import Any, Literal, NamedTuple, get_args
 import orjson
 import sqlalchemy as sa
 
+from app.core.digest import encode
 from app.core.text import words
 from app.core.types import MAX_I64, MIN_I64
 from app.store.chains import Chain, Learner
 from app.store.database.statement import INTEGER, LIMIT, TEXT, Dialect, OneOf, Statement, array_of
-from app.store.declarations import UNSEALED, Chained, Seal, index
-from app.store.reader import Reader
+from app.store.declarations import UNSEALED, Chained, Edit, Seal, index
+from app.store.transaction import Reader
 
 DocumentTable = Literal["traits", "outcomes", "lessons", "skills", "notes"]
 
@@ -164,3 +165,14 @@ async def learner_docs(
         id=id,
         limit=limit,
     )
+
+
+def insert_document(key: DocumentKey, body: Any, change_id: str, now: int) -> Edit:
+    row = Document(*key.columns, 1, now, now, change_id, terms_of(key, body), encode(body))
+    return DOCUMENTS.insert(row)
+
+
+def update_document(old: Document, key: DocumentKey, body: Any, change_id: str, now: int) -> Edit:
+    """The write fails if the document has moved on from `old`."""
+    new = insert_document(key, body, change_id, now).new
+    return DOCUMENTS.replace(old, new._replace(version=old.version + 1, created_at=old.created_at))

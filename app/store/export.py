@@ -13,17 +13,16 @@ from app.store.database.statement import LIMIT, Statement, Values
 from app.store.declarations import R, Table
 from app.store.forget import Exported
 from app.store.ledger import HEADS, LEDGER, Head, LedgerRow
-from app.store.reader import Reader
-from app.store.schema import Schema
+from app.store.transaction import Reader
 
 
 class BriefReader(Reader):
     """Runs each statement in a snapshot of its own, so that it holds nothing in between."""
 
-    def __init__(self, company: Company, schema: Schema) -> None:
+    def __init__(self, company: Company) -> None:
         self._company = company
         self.company_id = company.id
-        self.schema = schema
+        self.schema = company.schema
 
     async def fetch(self, statement: Statement, **params: object) -> Sequence[Values]:
         async with self._company.read() as reader:

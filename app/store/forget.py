@@ -12,10 +12,10 @@ import sqlalchemy as sa
 from app.store.chains import COMPANY_CHAIN, Chain
 from app.store.company import Company, Person
 from app.store.database.statement import OneOf, Statement
-from app.store.learning_store import is_forgotten
 from app.store.ledger import LEDGER, Facts
-from app.store.reader import Reader
+from app.store.preflight import is_forgotten
 from app.store.tables import ERASED_ROWS, TOMBSTONES, ErasedRow, Tombstone
+from app.store.transaction import Reader
 from app.store.user_rows import (
     delete_user_rows,
     id_batches,
@@ -111,16 +111,6 @@ async def erasing(
         await company.scrub()
 
 
-async def forget(
-    company: Company, credential_id: str | None, person: Person, *, dry_run: bool = False
-) -> Forgetting:
-    async with erasing(company, credential_id, dry_run=dry_run) as write:
-        forgetting = await forget_within(write, person, company.tombstone(person))
-    if dry_run:
-        forgetting.ledger_row_id = forgetting.forgotten_at = None
-    return forgetting
-
-
 async def forget_within(write: Write, person: Person, tombstone: str) -> Forgetting:
     """The forget itself, in a write that holds the exclusive gate."""
     forgetting = Forgetting(person, tombstone, await chains_of(write, person))
@@ -135,17 +125,16 @@ async def forget_within(write: Write, person: Person, tombstone: str) -> Forgett
     deleted.update(forgetting.deleted)
     forgetting.deleted = deleted
     forgetting.ledger_row_id = row_id
-    forgetting.forgotten_at = await _record(write, row_id, tombstone)
+    forgetting.forgotten_at = await insert_forgotten(write, tombstone, row_id)
     return forgetting
 
 
-async def forget_stranger(write: Write, tombstone: str) -> None:
-    """Forgets someone of whom nothing is stored, and whose tombstone alone is known."""
-    await _record(write, await write.next_id(COMPANY_CHAIN), tombstone)
+async def insert_forgotten(write: Write, tombstone: str, row_id: str | None = None) -> int:
+    """Appends the forget's own fact, and gives the time when the person was first forgotten.
 
-
-async def _record(write: Write, row_id: str, tombstone: str) -> int:
-    """Appends the forget's own fact, and gives the time when the person was first forgotten."""
+    Alone, it forgets someone of whom nothing is stored, and whose tombstone is all that is known.
+    """
+    row_id = row_id or await write.next_id(COMPANY_CHAIN)
     erased_rows, erased_digest = await erased_by(write, row_id)
     earlier = await write.row(TOMBSTONES, tombstone)
     edits = [] if earlier else [TOMBSTONES.insert(Tombstone(tombstone, write.now))]

@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from app.store.database.statement import Statement
 from app.store.declarations import UNSEALED, Chained, Edit, Seal
 from app.store.ledger import LEDGER, read_body
-from app.store.reader import Reader
 from app.store.tables import FREEZES, FreezeMode, FreezeRow
+from app.store.transaction import Reader
 
 MOST_EARLIER = 20
 

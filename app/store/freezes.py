@@ -10,8 +10,8 @@ from app.core.types import MAX_I64
 from app.store.chains import Learner, join_key
 from app.store.database.statement import LIMIT, TEXT, OneOf, Statement
 from app.store.ledger import HEADS
-from app.store.reader import Reader
 from app.store.tables import FREEZES, FreezeRow
+from app.store.transaction import Reader
 
 Mode = Literal["on", "frozen", "off"]
 

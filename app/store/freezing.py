@@ -18,8 +18,8 @@ from app.store.freezes import (
     learner_scope_key,
     target_hash,
 )
-from app.store.reader import Reader
 from app.store.tables import FREEZES, FreezeMode, FreezeRow
+from app.store.transaction import Reader
 from app.store.write import Write
 
 _ID_DIGITS = 16
@@ -72,7 +72,7 @@ async def freeze(
 ) -> FreezeHistory:
     async with company.write_alone(credential_id) as write:
         await _refuse_if_forgotten(company, write, target)
-        return await freeze_within(write, target, mode, reason, set_by=credential_id)
+        return await insert_freeze(write, target, mode, reason, set_by=credential_id)
 
 
 async def preview_freeze(
@@ -104,10 +104,10 @@ async def lift(
                 "freeze_id: the freeze was set again since, so nothing was lifted; "
                 "list the freezes to read why, and name its new id"
             )
-        return await lift_within(write, target, mode) or await _lift_unnamed(write, target, mode)
+        return await delete_freeze(write, target, mode) or await _lift_unnamed(write, target, mode)
 
 
-async def freeze_within(
+async def insert_freeze(
     write: Write, target: AnyTarget, mode: FreezeMode, reason: str | None, *, set_by: str
 ) -> FreezeHistory:
     """Under the exclusive gate. A freeze that is set already becomes an earlier one."""
@@ -123,7 +123,7 @@ async def freeze_within(
     return new._replace(row=appended.rows[0])
 
 
-async def lift_within(write: Write, target: AnyTarget, mode: FreezeMode) -> bool:
+async def delete_freeze(write: Write, target: AnyTarget, mode: FreezeMode) -> bool:
     """Under the exclusive gate. Whether the freeze was set."""
     if old := await _standing(write, target, mode):
         edits = [FREEZES.delete(old.row), *old.edits_of_earlier([])]
@@ -132,7 +132,7 @@ async def lift_within(write: Write, target: AnyTarget, mode: FreezeMode) -> bool
 
 
 async def _lift_unnamed(write: Write, target: AnyTarget, mode: FreezeMode) -> bool:
-    return await lift_within(write, UnnamedTarget(target_hash(write, target.scope_key)), mode)
+    return await delete_freeze(write, UnnamedTarget(target_hash(write, target.scope_key)), mode)
 
 
 def _new_row(

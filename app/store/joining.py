@@ -9,16 +9,15 @@ import sqlalchemy as sa
 from app.core.errors import InvalidState
 from app.store.chains import Chain, Learner, join_key
 from app.store.database.statement import Statement
-from app.store.reader import Reader
 from app.store.sessions import (
     SESSIONS,
     SessionKind,
     SessionRow,
-    chain_as,
-    putting,
+    put_session_row,
     session_body,
     session_row,
 )
+from app.store.transaction import Reader
 from app.store.write import Write
 
 MOST_SESSION_IDS = 256
@@ -90,9 +89,7 @@ class Seat:
             ),
         )
         if row != old:
-            row = row._replace(version=row.version + 1)
-            edit = putting(old, row)
-            (row,) = (await write.append(chain_as(kind, self.user), "session", edit)).rows
+            row = await put_session_row(write, row, old)
         return row
 
     def _blank_row(self, kind: SessionKind, now: int) -> SessionRow:

@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import orjson
+import sqlalchemy as sa
 
 from app.core.digest import sha256_hex
 from app.store.chains import Chain
+from app.store.database.statement import Statement, Step
 from app.store.declarations import Operational, index
 
 RowType = Literal["candidate", "verdict", "fact"]
@@ -154,3 +156,26 @@ def read_body(body: bytes) -> Body | None:
     if type(wrote) is type(deleted) is list and type(facts) is dict:
         return Body(tuple(columns), credential_id, wrote, deleted, facts, account_id)
     return None
+
+
+_ADVANCE_HEAD = Statement(
+    sa.update(HEADS.sql)
+    .where(HEADS.has_key, HEADS.c.seq == sa.bindparam("expected_seq"), ~HEADS.c.forgotten)
+    .values({name: sa.bindparam(name) for name in ("last_id", "last_hash", "seq")}),
+    bookkeeping=True,
+)
+
+
+def insert_ledger_row(row: LedgerRow) -> Step:
+    """Raises if the id, or the chain's seq, is taken."""
+    return LEDGER.inserts([row])
+
+
+def insert_head(head: Head) -> Step:
+    return HEADS.inserts([head], if_absent=True)
+
+
+def advance_head(chain: bytes, expected_seq: int, next_head: Head) -> Step:
+    """Changes nothing if there is no head, it moved on, or it is marked forgotten."""
+    position = HEADS.params(next_head) | HEADS.key_params(chain) | {"expected_seq": expected_seq}
+    return Step(_ADVANCE_HEAD, [position])

@@ -9,8 +9,8 @@ from app.store.chains import Chain, Learner
 from app.store.database.statement import OneOf, Statement
 from app.store.freezes import COVERING, Mode, covering_scope_keys, strongest
 from app.store.ledger import HEADS, Head, empty_head
-from app.store.reader import Reader
 from app.store.tables import FREEZES, TOMBSTONES
+from app.store.transaction import Reader
 
 _PREFLIGHT = Statement(
     sa.union_all(
@@ -57,3 +57,8 @@ async def read_preflight(
         else:
             modes.add(finding)
     return Preflight(heads, buried, strongest(modes))
+
+
+async def is_forgotten(reader: Reader, tombstone: str) -> bool:
+    # Unchecked: a damaged tombstone still forbids.
+    return bool(await reader.fetch(TOMBSTONES.one_row, **TOMBSTONES.key_params(tombstone)))

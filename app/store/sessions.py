@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from app.store.chains import Chain, Learner
 from app.store.database.statement import TEXT, Statement
 from app.store.declarations import UNSEALED, Chained, Edit, Seal, index
-from app.store.reader import Reader
+from app.store.transaction import Reader
+from app.store.write import Write
 
 SessionKind = Literal["learner", "visitor"]
 
@@ -89,13 +90,6 @@ _IN_SESSION = Statement(
 )
 
 
-def putting(old: SessionRow | None, row: SessionRow) -> Edit:
-    """Inserts the row, or overwrites the `old` one and keeps its `started_at`."""
-    if old is None:
-        return SESSIONS.insert(row)
-    return SESSIONS.replace(old, row._replace(started_at=old.started_at))
-
-
 async def session_row(
     reader: Reader, user: Learner, session_id: str, kind: SessionKind
 ) -> SessionRow | None:
@@ -130,3 +124,11 @@ async def sessions_involving(
         if other.kind == "learner"
     ]
     return own + hosts
+
+
+async def put_session_row(write: Write, row: SessionRow, old: SessionRow | None) -> SessionRow:
+    """Stores the row as the version after `old`. The write fails if that is not the stored one."""
+    edit = Edit(SESSIONS, old, row._replace(version=row.version + 1))
+    user = Learner(row.namespace, row.agent_key, row.user_id)
+    stored: SessionRow = (await write.append(chain_as(row.kind, user), "session", edit)).rows[0]
+    return stored

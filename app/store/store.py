@@ -10,14 +10,13 @@ import sqlalchemy as sa
 
 from app.core.clock import now_millis
 from app.core.errors import InvalidState, RecordNotFound, SetupError, StorageInconsistency
-from app.core.secret import derive_key, load_secret
+from app.core.secret import load_secret
 from app.core.settings import Settings
-from app.store.company import GATE, Company
+from app.store.company import GATE, Company, LearningStore
 from app.store.database import distribution, migrations
 from app.store.database.base import Lock
 from app.store.database.statement import Statement, Step, Values
 from app.store.database.url import choose_database
-from app.store.learning_store import LearningStore
 from app.store.preflight import read_preflight
 from app.store.schema import Schema
 from app.store.service_secret import FINGERPRINT, require_same_secret, wrong_secret
@@ -141,9 +140,9 @@ class Store:
         advice: str,
         restoring: bool,
     ) -> AsyncIterator[Write]:
-        key = self.secret.unwrap(company_id, row.wrapped_key)
-        async with self._part(company_id, key).transaction(
-            [Lock(GATE)], patient=True, restoring=restoring
+        company = self.company_with_key(company_id, row.wrapped_key)
+        async with company.transaction(
+            Lock(GATE), patient=True, restoring=restoring
         ) as transaction:
             if await transaction.apply(COMPANIES.inserts([row], if_absent=True)) != [1]:
                 raise InvalidState(f"the company {company_id!r} exists; {advice}")
@@ -159,8 +158,9 @@ class Store:
     async def delete_company(self, company_id: str) -> dict[str, int]:
         """Deletes all its rows, and counts them by table."""
         counts = {}
+        company = LearningStore(self._database, company_id, self.schema)  # Its key may be damaged.
         locks = [Lock(GATE), Lock(SEAL_LOCK)]  # Sealing writes without the gate.
-        async with self._part(company_id).transaction(locks, patient=True) as transaction:
+        async with company.transaction(*locks, patient=True) as transaction:
             if not await transaction.row(COMPANIES):
                 raise _no_such_company(company_id)
             for table in reversed(self.schema.tables):
@@ -169,10 +169,6 @@ class Store:
         await self._database.scrub()
         return dict(sorted(counts.items()))
 
-    def _part(self, company_id: str, key: bytes | None = None) -> LearningStore:
-        pseudonym_key = derive_key(key, "pseudonyms") if key else b""
-        return LearningStore(self._database, company_id, self.schema, pseudonym_key)
-
     def _unwrap_company(self, company_id: str, wrapped_key: bytes) -> Company:
         key = self.secret.unwrap(company_id, wrapped_key)
         if key is None:
@@ -180,7 +176,7 @@ class Store:
                 "the company's key does not open with the service secret; "
                 "after `secret rotate`, restart the service with the new one"
             )
-        return Company(self._part(company_id, key), key, self.settings)
+        return Company(self._database, company_id, self.schema, key, self.settings)
 
     def _prepare(self, connection: sa.Connection) -> None:
         migrations.upgrade(connection)

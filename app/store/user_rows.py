@@ -15,11 +15,9 @@ from app.store.chains import Chain
 from app.store.database.statement import OneOf, Statement, Step
 from app.store.declarations import Chained, Operational, Table
 from app.store.derivation import Derivation
-from app.store.learning_store import Transaction
 from app.store.ledger import HEADS, LEDGER, Head
-from app.store.reader import Reader
 from app.store.schema import Schema
-from app.store.write import Write
+from app.store.transaction import Reader, Transaction
 
 _ALWAYS_COUNTED = (
     "ledger",
@@ -73,9 +71,7 @@ def id_batches(chains: Sequence[Chain]) -> Iterator[list[bytes]]:
         yield [chain.id for chain in chains[start : start + _CHAINS_AT_ONCE]]
 
 
-async def mark_heads_forgotten(
-    transaction: Transaction | Write, namespace: str | None, user: str
-) -> int:
+async def mark_heads_forgotten(transaction: Transaction, namespace: str | None, user: str) -> int:
     """Stops the user's chains from advancing, for all agents, and counts them."""
     (count,) = await transaction.apply(
         Step(_MARK_HEADS, [{"project_id": namespace, "person": user}])
@@ -84,7 +80,7 @@ async def mark_heads_forgotten(
 
 
 async def delete_user_rows(
-    transaction: Transaction | Write, namespace: str | None, user: str
+    transaction: Transaction, namespace: str | None, user: str
 ) -> Counter[str]:
     """Deletes the user's chains with all that lies on them or derives from that."""
     deleted = zero_counts(transaction.schema)
@@ -104,7 +100,7 @@ async def delete_user_rows(
 
 
 async def _delete_chained(
-    transaction: Transaction | Write,
+    transaction: Transaction,
     derivation: Derivation,
     table: Chained[Any],
     chains: list[bytes],
@@ -121,7 +117,7 @@ async def _delete_chained(
     return counts
 
 
-async def _delete(transaction: Transaction | Write, table: Table[Any], chains: list[bytes]) -> int:
+async def _delete(transaction: Transaction, table: Table[Any], chains: list[bytes]) -> int:
     (count,) = await transaction.apply(Step(_deletion(table), [{"chains": chains}]))
     return count
 

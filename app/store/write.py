@@ -7,23 +7,26 @@ from typing import Any, NamedTuple
 from app.core.clock import now_millis
 from app.core.ids import time_ordered_id
 from app.store.chains import Chain, Learner
-from app.store.database.base import row_in_the_way
+from app.store.database.base import Lock, row_in_the_way
 from app.store.database.bulk import Columns
 from app.store.database.statement import Params, Statement, Step, Values
 from app.store.declarations import Chained, Edit, Table
 from app.store.derivation import Derivation
 from app.store.freezes import Mode, mode_of, refuse_unless_on
-from app.store.learning_store import (
-    Transaction,
+from app.store.ledger import (
+    Entry,
+    Facts,
+    Head,
+    RowType,
     advance_head,
-    edit_steps,
+    head_after,
     insert_head,
     insert_ledger_row,
+    next_row,
 )
-from app.store.ledger import Entry, Facts, Head, RowType, head_after, next_row
 from app.store.preflight import Preflight, read_preflight
-from app.store.reader import Reader
 from app.store.tables import SEAL_QUEUE, QueuedRow
+from app.store.transaction import Transaction
 
 _MOST_WAITING = 2000
 
@@ -35,7 +38,7 @@ class Appended(NamedTuple):
     """For each edit, the row as it is now stored, or None."""
 
 
-class Write(Reader):
+class Write(Transaction):
     """A transaction that holds its locks and has passed the check for forgotten users.
 
     An append is sent with the next statement, so a plain write reaches the database as one.
@@ -52,10 +55,12 @@ class Write(Reader):
         account_id: str | None = None,
     ) -> None:
         """`chains` are those locked, or None under the exclusive gate, which covers all."""
-        self._transaction = transaction
-        self.company_id = transaction.company_id
-        self.schema = transaction.schema
-        self._pseudonym_key = transaction._pseudonym_key
+        super().__init__(
+            transaction._connection,
+            transaction.company_id,
+            transaction.schema,
+            transaction._pseudonym_key,
+        )
         self.credential_id = credential_id
         # What the service does on its own, even during somebody's request, is nobody's act.
         self.account_id = account_id if credential_id else None
@@ -74,33 +79,33 @@ class Write(Reader):
 
     async def fetch(self, statement: Statement, **params: object) -> Sequence[Values]:
         await self._flush()
-        return await self._transaction.fetch(statement, **params)
+        return await super().fetch(statement, **params)
 
     async def stream(
         self, statement: Statement, batch: int, **params: object
     ) -> AsyncIterator[Sequence[Values]]:
         await self._flush()
-        async for rows in self._transaction.stream(statement, batch, **params):
+        async for rows in super().stream(statement, batch, **params):
             yield rows
 
     async def apply(self, *steps: Step) -> list[int]:
         """Changes operational tables, and counts the rows that each step changed."""
         await self._flush()
-        return await self._transaction.apply(*steps)
+        return await super().apply(*steps)
 
     def restoring(self) -> AbstractAsyncContextManager[None]:
         """Surround the calls of `copy_in` with this, and read nothing within it."""
-        return self._transaction.restoring()
+        return self._connection.restoring()
 
     async def copy_in(self, table: Table[Any], columns: Columns) -> None:
         """Puts back rows that were stored before, as they were. Only a restore does this."""
         assert not self._heads, "rows go in before anything is appended"
-        await self._transaction.copy_in(table, columns)
+        await self._connection.copy_in(table.sql, columns)
 
     async def lock(self, name: str) -> None:
         """Takes one more lock, which is safe only under the exclusive gate."""
         assert self._locked is None, "a write takes all its locks at the start"
-        await self._transaction.lock(name)
+        await self._connection.lock(Lock(name))
 
     async def refuse_if_frozen(self, learner: Learner | None = None) -> None:
         """Call this right after the replay step of a write that learns."""
@@ -170,7 +175,7 @@ class Write(Reader):
         self._derived += self._derivation.total_steps()
         await self._flush()
         if self._locked is None:
-            await self._transaction.apply(*self._derivation.cleanup_steps())
+            await super().apply(*self._derivation.cleanup_steps())
 
     async def _head(self, chain: Chain) -> Head:
         assert self._locked is None or chain in self._locked, "this chain is not locked"
@@ -187,7 +192,7 @@ class Write(Reader):
         return Edit(table, old, new and table.sealed(self.company_id, new, chain.id, seq))
 
     def _stage(self, table: Chained[Any], edits: Sequence[Edit]) -> None:
-        self._required += edit_steps(edits)
+        self._required += table.steps(edits)
         self._derived += self._derivation.follow(
             table, [old for _, old, _ in edits if old], [new for _, _, new in edits if new]
         )
@@ -197,7 +202,7 @@ class Write(Reader):
         if not required and not derived:
             return
         self._required, self._derived, self._waiting_inserts = [], [], 0
-        counts = await self._transaction.apply(*required, *derived)
+        counts = await super().apply(*required, *derived)
         # Under the locks, only damage can make a row other than this write saw it.
         if any(count != len(step.rows) for step, count in zip(required, counts, strict=False)):
             raise row_in_the_way()

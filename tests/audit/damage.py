@@ -25,7 +25,7 @@ async def problems_after(company, attempts, note=None):
     report = None
     for steps in attempts:
         with suppress(_RollBack):
-            async with company.store.maintain() as transaction:
+            async with company.store.transaction() as transaction:
                 try:
                     counts = [await transaction.apply(step) for step in steps]
                 except _REFUSED:

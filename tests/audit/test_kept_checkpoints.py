@@ -5,7 +5,6 @@ import base64
 import pytest
 
 from app.store import Person
-from app.store.forget import forget
 from app.store.ledger import HEADS, LEDGER
 from app.store.tables import ERASED_ROWS, LEAVES, SEAL_QUEUE, ErasedRow, QueuedRow
 from app.store.tree.sealing import start_new_origin
@@ -15,6 +14,7 @@ from tests.audit import outsider
 from tests.audit.damage import update, wipe
 from tests.audit.support import AGENT, ALICE, append, checkpoint, reasons, report
 from tests.support.api import refused
+from tests.support.stored import forget
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ async def cover_tracks(company):
 
 
 async def put_back(company, dump):
-    async with company.store.maintain() as transaction:
+    async with company.store.transaction() as transaction:
         for table in reversed(SCHEMA.tables):
             await transaction.apply(wipe(table))
         for table in SCHEMA.tables:

@@ -4,13 +4,13 @@ import itertools
 import pytest
 
 from app.store import Person
-from app.store.forget import forget
 from app.store.tables import LEAVES
 from app.store.tree.sealing import BATCH
 from app.store.tree.tables import TREE_NODES
 from tests.audit import outsider
 from tests.audit.support import AGENT, ALICE, all_rows, append, checkpoint, consistency, inclusion
 from tests.support.api import refused
+from tests.support.stored import forget
 
 LARGEST = 64
 

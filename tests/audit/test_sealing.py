@@ -7,8 +7,7 @@ import pytest
 
 from app.core.errors import Unauthorized
 from app.identity.tables import CREDENTIALS
-from app.store import COMPANY_CHAIN, Chain, Person
-from app.store.forget import forget
+from app.store import COMPANY_CHAIN, Chain, Lock, Person
 from app.store.ledger import LEDGER
 from app.store.tables import LEAVES, SEAL_QUEUE
 from app.store.tree import sealing
@@ -19,6 +18,7 @@ from app.store.tree.tables import CHECKPOINTS, TREE_NODES
 from tests.audit import outsider
 from tests.audit.support import AGENT, ALICE, append, checkpoint, consistency, reasons, report
 from tests.support.api import refused
+from tests.support.stored import forget
 
 
 async def assert_sealed_once_and_in_order(company):
@@ -81,7 +81,7 @@ async def test_sealing_and_writing_do_not_wait_for_each_other(company):
     async with asyncio.timeout(60):
         async with company.store.write_alone(None):
             assert (await seal(company.store)).size == 1
-        async with company.store.maintain(SEAL_LOCK):
+        async with company.store.transaction(Lock(SEAL_LOCK)):
             await append(company.store)
 
 

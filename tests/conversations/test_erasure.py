@@ -9,9 +9,9 @@ from app.conversations.redaction import redact_messages, redact_thread
 from app.conversations.tables import MESSAGES, OPEN_CALLS, THREAD_OWNERS
 from app.core.errors import RecordNotFound
 from app.store import Person
-from app.store.forget import forget
 from tests.support.api import SHARED, refused
 from tests.support.conversations import assistant, calls, result, seqs, summary, user
+from tests.support.stored import forget
 
 MARKER = "zq7marker"
 

@@ -9,11 +9,11 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from app.erasure.receipts import portable_receipts
 from app.erasure.tables import RECEIPTS
 from app.store import Person
-from app.store.forget import forget as forget_with_no_receipt
 from tests.audit.support import checkpoint
 from tests.erasure.support import FORGET, forget, learn, nonzero, redact, retained, say
 from tests.identity.logins import create_account, log_in
 from tests.support.api import SHARED, refused
+from tests.support.stored import forget as forget_with_no_receipt
 
 QUERY = "/company/receipts/query"
 

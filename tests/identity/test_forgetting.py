@@ -6,11 +6,11 @@ from app.identity import accounts, credentials
 from app.identity.forgetting import export_identities
 from app.identity.tables import ACCOUNTS, CREDENTIALS, LOCKOUTS, LOGIN_SESSIONS
 from app.store import Person
-from app.store.forget import forget
 from app.store.ledger import LEDGER
 from tests.identity.logins import attempt, create_account, log_in, works
 from tests.support.api import SHARED, refused, succeeded
 from tests.support.learners import Learning
+from tests.support.stored import forget
 
 NAME = "marker-person"
 USERNAME = "marker-login"

@@ -60,7 +60,7 @@ async def test_the_33rd_session_drops_the_oldest_and_a_login_clears_expired_ones
     assert [await works(session) for session in sessions] == [False] + [True] * 32
 
     expire = sa.update(LOGIN_SESSIONS.sql).where(LOGIN_SESSIONS.of_company).values(expires_at=0)
-    async with company.store.maintain() as transaction:
+    async with company.store.transaction() as transaction:
         await transaction.apply(Step(Statement(expire), [{}]))
     await log_in(replicas[4], company)
     assert len(await company.rows(LOGIN_SESSIONS)) == 1

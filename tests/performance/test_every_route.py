@@ -6,7 +6,7 @@ from app.learners import changes
 from app.snapshots.service import record
 from app.store import Learner
 from app.store.documents import DocumentKey
-from app.store.forget import forget_stranger
+from app.store.forget import insert_forgotten
 from app.store.freezing import FreezeTarget, freeze
 from app.store.tree.sealing import seal
 from app.wiring import SCHEMA
@@ -52,7 +52,7 @@ async def crowd(company, valid):
             place = {"project_id": f"project-{nth % 5}", "agent_id": f"agent-{nth % 15}"}
             key = DocumentKey(Learner(*place.values(), f"person-{nth}"), "lessons", f"topic-{nth}")
             await changes.move(write, key, "A lesson.", **place, reason="Stocked.")
-            await forget_stranger(write, f"{nth:064}")
+            await insert_forgotten(write, f"{nth:064}")
             await record(write, sealed, "manual")
     for nth in range(CROWD):
         await valid.create(RECORDING[nth % len(RECORDING)])

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from app.store import COMPANY_CHAIN, Person, Schema, Store
-from app.store.forget import forget
 from app.store.ledger import LEDGER
 from app.store.tables import ERASED_ROWS
 from app.wiring import FEATURES, SCHEMA
 from tests.erasure.support import FORGET, files_holding, stable_dump, write_artifacts
 from tests.support.api import refused
+from tests.support.stored import forget
 
 
 @asynccontextmanager

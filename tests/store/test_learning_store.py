@@ -1,24 +1,35 @@
-"""One suite for the unguarded operations, on memory, SQLite and PostgreSQL."""
+"""One suite for the store's named operations, on memory, SQLite and PostgreSQL."""
 
-import asyncio
 import uuid
 
 import pytest
 
 from app.core.errors import StorageInconsistency, StorageUnavailable
+from app.identity.credentials import create_company
 from app.main import create_app
 from app.store import Chain, Learner, Store
-from app.store import learning_store as operations
-from app.store import ledger_reads as reads
-from app.store.documents import DocumentKey, document, learner_docs
+from app.store.documents import (
+    DocumentKey,
+    document,
+    insert_document,
+    learner_docs,
+    update_document,
+)
+from app.store.forget import insert_forgotten
 from app.store.freezes import freeze_rows
-from app.store.ledger import empty_head, head_after
-from app.store.sessions import session_row, session_rows_in, session_rows_of
-from app.store.tables import FREEZES, TOMBSTONES, FreezeRow, Tombstone
+from app.store.freezing import FreezeTarget, delete_freeze, insert_freeze
+from app.store.joining import Seat
+from app.store.ledger import HEADS, advance_head, insert_head, insert_ledger_row
+from app.store.ledger_reads import candidate_rows, chain_rows, head
+from app.store.preflight import is_forgotten
+from app.store.sessions import put_session_row, session_row, session_rows_in, session_rows_of
 from app.store.user_rows import delete_user_rows, mark_heads_forgotten
 from app.wiring import SCHEMA
-from tests.store.rows import ANA, Bench, following
 from tests.support.deployment import Deployment
+
+ANA = Learner("p", "a", "ana")
+CHAIN = Chain.of_learner(ANA)
+LESSON = DocumentKey(ANA, "lessons", "x")
 
 
 @pytest.fixture(scope="module", params=["memory", "sqlite", "postgresql"])
@@ -41,285 +52,239 @@ async def store(anyio_backend, settings):
         yield store
 
 
+async def new_company(store):
+    company_id = f"acme-{uuid.uuid4().hex}"
+    await create_company(store, company_id, "admin")
+    return await store.company(company_id)
+
+
 @pytest.fixture
-def bench(store):
-    return Bench(store._part(f"acme-{uuid.uuid4().hex}"))
+async def acme(store):
+    return await new_company(store)
 
 
-async def test_the_kind_says_whether_it_outlives_the_process(bench, backend):
-    assert bench.store.kind == ("memory" if backend == "memory" else "sql")
+async def read(company, operation, *arguments, **options):
+    async with company.read() as reader:
+        return await operation(reader, *arguments, **options)
 
 
-async def test_a_miss_is_none_or_empty(bench):
-    chain = Chain.of_learner(ANA).id
-    async with bench.store.snapshot() as reader:
-        assert await reads.ledger_row(reader, "x") is None
-        assert await reads.head(reader, chain) is None
-        assert await document(reader, DocumentKey(ANA, "lessons", "x")) is None
+async def run(company, operation, *arguments, **options):
+    async with company.write_alone(None) as write:
+        return await operation(write, *arguments, **options)
+
+
+async def append(company, chain, *edits, **options):
+    async with company.write_alone(None) as write:
+        return await write.append(chain, "test", *edits, **options)
+
+
+async def changes(company, step):
+    """Whether the step, run past the guards, changed a row."""
+    async with company.transaction() as transaction:
+        return await transaction.apply(step) == [1]
+
+
+async def add_document(company, key, *, at=1):
+    chain = Chain.of_learner(key.owner)
+    return (await append(company, chain, insert_document(key, {}, "change", at))).rows[0]
+
+
+async def test_the_kind_says_whether_it_outlives_the_process(acme, backend):
+    assert acme.kind == ("memory" if backend == "memory" else "sql")
+
+
+async def test_a_miss_is_none_or_empty(acme):
+    async with acme.read() as reader:
+        assert await head(reader, CHAIN.id) is None
+        assert await document(reader, LESSON) is None
         assert await session_row(reader, ANA, "s", "learner") is None
-        assert await reads.chain_with_head(reader, chain) == (None, [])
-        assert await reads.chain_rows(reader, chain) == []
-        assert await reads.candidate_rows(reader, "x") == []
+        assert await chain_rows(reader, CHAIN.id) == []
+        assert await candidate_rows(reader, "x") == []
         assert await freeze_rows(reader) == []
-        assert not await operations.is_forgotten(reader, "x")
+        assert not await is_forgotten(reader, "x")
 
 
-async def test_a_ledger_row_comes_back_exactly_and_its_id_and_seq_are_taken(bench):
-    chain = Chain.of_learner(ANA)
-    row = following(empty_head(chain))._replace(body=b'{"b":1e16,\x00"a":-0.0}\xff')
-    assert await bench.changes(operations.insert_ledger_row(row))
+async def test_a_ledger_row_comes_back_exactly_and_its_id_and_seq_are_taken(acme):
+    await append(acme, CHAIN)
+    (first,) = await read(acme, chain_rows, CHAIN.id)
+    row = first._replace(id="second", seq=2, body=b'{"b":1e16,\x00"a":-0.0}\xff')
+    assert await changes(acme, insert_ledger_row(row))
 
-    for rival in (row._replace(seq=2), row._replace(id="another")):
+    for rival in (row._replace(seq=3), row._replace(id="another")):
         with pytest.raises(StorageInconsistency):
-            await bench.changes(operations.insert_ledger_row(rival))
-
-    assert await bench.read(reads.ledger_row, row.id) == row
-    assert await bench.read(reads.chain_with_head, chain.id) == (None, [row])
+            await changes(acme, insert_ledger_row(rival))
+    assert await read(acme, chain_rows, CHAIN.id) == [first, row]
 
 
-async def test_rows_come_in_seq_order_and_a_candidate_with_its_verdicts(bench):
-    chain = Chain.of_learner(ANA)
-    first = await bench.append(chain, "candidate", id="z")
-    other = await bench.append(chain, "candidate", id="y")
-    verdicts = [await bench.append(chain, "verdict", id=id, on=first) for id in ("x", "w")]
+async def test_rows_come_in_seq_order_and_a_candidate_with_its_verdicts(acme):
+    for id, candidate_id in ["zz", "yy", "xz", "wz"]:
+        await append(acme, CHAIN, row_id=id, candidate_id=candidate_id)
 
-    assert await bench.read(reads.chain_rows, chain.id) == [first, other, *verdicts]
-    assert await bench.read(reads.chain_rows, chain.id, after=1, limit=2) == [other, verdicts[0]]
-    assert await bench.read(reads.candidate_rows, "z") == [first, *verdicts]
+    async def ids(*arguments, **options):
+        return "".join(row.id for row in await read(acme, *arguments, **options))
 
-
-async def test_a_concurrent_append_is_in_both_head_and_rows_or_in_neither(bench):
-    chain = Chain.of_learner(ANA)
-    await bench.append(chain)
-
-    async def keep_appending():
-        for _ in range(40):
-            await bench.append(chain)
-
-    appending = asyncio.create_task(keep_appending())
-    seen = set()
-    while not appending.done():
-        async with bench.store.transaction() as transaction:
-            head, rows = await reads.chain_with_head(transaction, chain.id)
-        assert (head.seq, head.last_hash) == (len(rows), rows[-1].hash)
-        seen.add(head.seq)
-    await appending
-    assert len(seen) > 1
+    assert await ids(chain_rows, CHAIN.id) == "zyxw"
+    assert await ids(chain_rows, CHAIN.id, after=1, limit=2) == "yx"
+    assert await ids(candidate_rows, "z") == "zxw"
 
 
-async def test_a_learners_rows_leave_out_their_visits_and_other_people(bench):
-    own = [await bench.append(Chain.of_learner(ANA)) for _ in range(2)]
-    await bench.append(Chain.of_visitor(ANA))
-    for other in (ANA._replace(user_id="ben"), ANA._replace(agent_id="other")):
-        await bench.append(Chain.of_learner(other))
+async def test_a_head_is_inserted_once_and_advances_only_from_where_it_stands(acme):
+    await append(acme, CHAIN)
+    first = await read(acme, head, CHAIN.id)
+    second = first._replace(seq=2, last_id="second")
 
-    assert await bench.read(reads.learner_ledger_rows, ANA) == own
-
-
-async def test_an_agents_pending_rows_are_its_own_and_its_visitors_undecided_candidates(bench):
-    agent = Chain.of_learner(ANA._replace(user_id=None))
-    lower = await bench.append(Chain.of_visitor(ANA), "candidate", at=5)
-    upper = await bench.append(Chain.of_visitor(ANA._replace(user_id="Zoe")), "candidate", at=5)
-    own = [await bench.append(agent, "candidate", id=id, at=5) for id in ("b", "a")]
-    await bench.append(agent, "verdict", on=await bench.append(agent, "candidate"))
-    await bench.append(agent, "candidate", at=6)
-    await bench.append(agent, "fact")
-    await bench.append(Chain.of_learner(ANA), "candidate")
-    await bench.append(Chain.of_learner(Learner("p", "other", None)), "candidate")
-
-    assert await bench.read(reads.agent_pending_rows, "p", "a", 5) == [*own, upper, lower]
-
-
-async def test_a_head_is_inserted_once_and_advances_only_from_where_it_stands(bench):
-    chain = Chain.of_learner(ANA)
-    first = head_after(empty_head(chain), following(empty_head(chain)))
-    second = head_after(first, following(first))
-    assert not await bench.changes(operations.advance_head(chain.id, 1, second))
-
-    assert await bench.changes(operations.insert_head(first))
-    assert not await bench.changes(operations.insert_head(second))
-    assert not await bench.changes(operations.advance_head(chain.id, 2, second))
-    assert await bench.read(reads.chain_with_head, chain.id) == (first, [])
+    assert not await changes(acme, insert_head(second))
+    assert not await changes(acme, advance_head(CHAIN.id, 2, second))
+    assert not await changes(acme, advance_head(b"absent", 1, second))
+    assert await read(acme, head, CHAIN.id) == first
 
     meddling = second._replace(user_id="ben", namespace="other", forgotten=True)
-    assert await bench.changes(operations.advance_head(chain.id, 1, meddling))
-    assert await bench.read(reads.head, chain.id) == second
+    assert await changes(acme, advance_head(CHAIN.id, 1, meddling))
+    assert await read(acme, head, CHAIN.id) == second
 
 
-async def test_marked_heads_do_not_advance(bench):
-    marked = [Chain.of_learner(ANA), Chain.of_visitor(ANA._replace(agent_id="other"))]
+async def test_marked_heads_do_not_advance(acme):
+    marked = [CHAIN, Chain.of_visitor(ANA._replace(agent_id="other"))]
     spared = [Chain.of_learner(ANA._replace(**{part: "x"})) for part in ("project_id", "user_id")]
     for chain in marked + spared:
-        await bench.append(chain)
+        await append(acme, chain)
 
-    assert await bench.write(mark_heads_forgotten, "p", "ana") == 2
-
+    assert await run(acme, mark_heads_forgotten, "p", "ana") == 2
     for chain in marked + spared:
-        head = await bench.read(reads.head, chain.id)
-        advanced = await bench.changes(operations.advance_head(chain.id, 1, head._replace(seq=2)))
-        assert advanced == (not head.forgotten) == (chain in spared)
+        found = await read(acme, head, chain.id)
+        advanced = await changes(acme, advance_head(chain.id, 1, found._replace(seq=2)))
+        assert advanced == (not found.forgotten) == (chain in spared)
 
 
-async def test_a_document_is_inserted_once_and_updated_only_from_its_version(bench):
-    first, second, third = (bench.document("x", version=version) for version in (1, 2, 3))
-    assert not await bench.changes(operations.update_document(second, first))
+async def test_a_document_is_inserted_once_and_updated_only_from_its_version(acme):
+    first = await add_document(acme, LESSON)
+    (second,) = (await append(acme, CHAIN, update_document(first, LESSON, [], "next", 2))).rows
 
-    assert await bench.changes(operations.insert_document(first))
-    assert not await bench.changes(operations.insert_document(second))
-    assert await bench.changes(operations.update_document(second, first))
-    assert not await bench.changes(operations.update_document(third, first))
-
-    assert await bench.read(document, DocumentKey(ANA, "lessons", "x")) == second
-
-
-async def test_documents_sort_by_creation_and_then_bytewise(bench):
-    rows = [bench.document("z", at=1), *(bench.document(id, at=2) for id in ("B", "a", "é"))]
-    others = [bench.document("a", table="skills"), bench.document("a", ANA._replace(user_id="b"))]
-    for row in reversed(rows + others):
-        await bench.changes(operations.insert_document(row))
-
-    assert await bench.read(learner_docs, "lessons", ANA) == rows
-    assert await bench.read(learner_docs, "lessons", ANA, after=(2, "B"), limit=1) == [rows[2]]
+    for stale in (insert_document(LESSON, {}, "c", 3), update_document(first, LESSON, 3, "c", 3)):
+        with pytest.raises(StorageInconsistency):
+            await append(acme, CHAIN, stale)
+    assert await read(acme, document, LESSON) == second
+    assert (second.version, second.created_at, second.updated_at) == (2, 1, 2)
 
 
-async def test_the_first_freeze_stays_until_it_is_deleted(bench):
-    def freeze(scope_key, mode, set_by="first"):
-        row = FreezeRow(scope_key, mode, None, None, None, set_by, None, 1)
-        return bench.sealed(FREEZES, row)
+async def test_documents_sort_by_creation_and_then_bytewise(acme):
+    for id, at in [("é", 2), ("a", 2), ("B", 2), ("z", 1)]:
+        await add_document(acme, LESSON._replace(id=id), at=at)
+    await add_document(acme, LESSON._replace(table="skills"))
+    await add_document(acme, LESSON._replace(owner=ANA._replace(user_id="b")))
 
-    rows = [freeze("Z", "off"), freeze("a", "frozen"), freeze("a", "off")]
-    for row in reversed(rows):
-        assert await bench.changes(operations.insert_freeze(row))
-    assert not await bench.changes(operations.insert_freeze(freeze("a", "off", "second")))
-    assert await bench.read(freeze_rows) == rows
-
-    assert await bench.changes(operations.delete_freeze(rows[1]))
-    assert not await bench.changes(operations.delete_freeze(rows[1]))
-    assert await bench.read(freeze_rows) == [rows[0], rows[2]]
+    rows = await read(acme, learner_docs, "lessons", ANA)
+    assert [row.id for row in rows] == ["z", "B", "a", "é"]
+    assert await read(acme, learner_docs, "lessons", ANA, after=(2, "B"), limit=1) == [rows[2]]
 
 
-async def test_the_first_tombstone_stays(bench):
-    first, second = (bench.sealed(TOMBSTONES, Tombstone("hash", at)) for at in (1, 2))
+async def test_freezes_sort_bytewise_and_stay_until_they_are_deleted(acme):
+    async def listed():
+        return [(row.agent_key, row.mode) for row in await read(acme, freeze_rows)]
 
-    assert await bench.changes(operations.insert_forgotten(first))
-    assert not await bench.changes(operations.insert_forgotten(second))
+    freezes = [("Z", "off"), ("a", "frozen"), ("a", "off")]
+    for agent_id, mode in [*reversed(freezes), freezes[0]]:
+        await run(acme, insert_freeze, FreezeTarget(agent_id=agent_id), mode, None, set_by="key")
+    assert await listed() == freezes
 
-    assert await bench.read(operations.is_forgotten, "hash")
-    async with bench.store.snapshot() as reader:
-        assert await reader.row(TOMBSTONES, "hash") == first
-
-
-async def test_a_session_row_is_put_only_over_the_version_expected(bench):
-    async def put(version, expected):
-        row = bench.session("s", version=version, at=version)
-        return await bench.write(operations.put_session_row, row, expected)
-
-    assert not await put(1, 1)
-    assert await put(1, 0)
-    assert not await put(2, 0)
-    assert not await put(2, 2)
-    assert await put(2, 1)
-    assert await put(7, None)
-
-    stored = await bench.read(session_row, ANA, "s", "learner")
-    assert (stored.version, stored.started_at) == (7, 1)
+    assert await run(acme, delete_freeze, FreezeTarget(agent_id="a"), "frozen")
+    assert not await run(acme, delete_freeze, FreezeTarget(agent_id="a"), "frozen")
+    assert await listed() == [freezes[0], freezes[2]]
 
 
-@pytest.mark.parametrize(("expected", "writers"), [(0, 1), (None, 4)])
-async def test_session_rows_put_at_once(bench, expected, writers):
-    rows = [bench.session("s", at=at) for at in range(4)]
-
-    wrote = await asyncio.gather(
-        *(bench.write(operations.put_session_row, row, expected) for row in rows)
-    )
-
-    assert sum(wrote) == writers
+async def test_the_first_tombstone_stays(acme):
+    first = await run(acme, insert_forgotten, "hash")
+    async with acme.write_alone(None) as write:
+        write.now = first + 1000
+        assert await insert_forgotten(write, "hash") == first
+    assert await read(acme, is_forgotten, "hash")
 
 
-async def test_session_rows_of_a_user_and_in_a_session(bench):
-    other_agent = bench.session("S", ANA._replace(agent_id="other"))
-    learner, visitor = bench.session("s"), bench.session("s", kind="visitor")
-    zoe = bench.session("s", ANA._replace(user_id="Zoe"), kind="visitor")
-    other_project = bench.session("t", ANA._replace(project_id="other"))
-    for row in (other_project, visitor, learner, zoe, other_agent):
-        await bench.write(operations.put_session_row, row)
+async def test_a_session_row_is_put_only_over_the_version_expected(acme):
+    first = await run(acme, Seat(ANA, "s").join)
+    second = await run(acme, put_session_row, first, first)
 
-    assert await bench.read(session_rows_of, "p", "ana") == [other_agent, learner, visitor]
-    assert (await bench.read(session_rows_of, None, "ana"))[3:] == [other_project]
-    assert await bench.read(session_rows_in, "p", "a", "s") == [zoe, learner, visitor]
+    for stale in (None, first):
+        with pytest.raises(StorageInconsistency):
+            await run(acme, put_session_row, second, stale)
+    assert await read(acme, session_row, ANA, "s", "learner") == second
+    assert (second.version, second.started_at) == (2, first.started_at)
 
 
-async def test_deleting_a_users_rows_counts_them_and_spares_all_else(bench):
+async def test_session_rows_of_a_user_and_in_a_session(acme):
+    seats = [
+        Seat(ANA._replace(project_id="other"), "t"),
+        Seat(ANA, "s"),
+        Seat(ANA._replace(user_id="Zoe"), "s"),
+        Seat(ANA._replace(agent_id="other"), "S"),
+    ]
+    other_project, learner, zoe, other_agent = [await run(acme, seat.join) for seat in seats]
+
+    assert await read(acme, session_rows_of, "p", "ana") == [other_agent, learner]
+    assert await read(acme, session_rows_of, None, "ana") == [other_agent, learner, other_project]
+    assert await read(acme, session_rows_in, "p", "a", "s") == [zoe, learner]
+
+
+async def test_deleting_a_users_rows_counts_them_and_spares_all_else(acme):
     spared = [ANA._replace(user_id="an_"), ANA._replace(project_id="other")]
     for learner in (ANA, *spared):
-        for chain in (Chain.of_learner(learner), Chain.of_visitor(learner)):
-            await bench.append(chain)
-        await bench.changes(operations.insert_document(bench.document("x", learner)))
-        await bench.write(operations.put_session_row, bench.session("s", learner, kind="visitor"))
-    await bench.changes(operations.insert_forgotten(bench.sealed(TOMBSTONES, Tombstone("h", 1))))
+        await add_document(acme, LESSON._replace(owner=learner))
+        await run(acme, Seat(learner, learner.user_id).join)
+        await append(acme, Chain.of_visitor(learner))
+    await run(acme, insert_forgotten, "hash")
 
-    deleted = await bench.write(delete_user_rows, "p", "ana")
+    deleted = await run(acme, delete_user_rows, "p", "ana")
 
-    none = [
-        "changes",
-        "traits",
-        "outcomes",
-        "skills",
-        "freezes",
-        "resources",
-        "evidence",
-        "notes",
-        "messages",
-    ]
-    expected = {"ledger": 2, "heads": 2, "lessons": 1, "sessions": 1} | dict.fromkeys(none, 0)
-    assert dict(deleted) == expected
-    assert await bench.read(reads.chain_with_head, Chain.of_visitor(ANA).id) == (None, [])
-    assert await bench.read(learner_docs, "lessons", ANA) == []
-    assert await bench.read(operations.is_forgotten, "h")
+    assert +deleted == {"ledger": 3, "heads": 2, "lessons": 1, "sessions": 1}
+    assert deleted.keys() - (+deleted).keys() >= {
+        *("changes", "traits", "outcomes", "skills", "freezes"),
+        *("resources", "evidence", "notes", "messages"),
+    }
+    assert await read(acme, chain_rows, Chain.of_visitor(ANA).id) == []
+    assert await read(acme, learner_docs, "lessons", ANA) == []
+    assert await read(acme, is_forgotten, "hash")
     for learner in spared:
-        assert len(await bench.read(reads.learner_ledger_rows, learner)) == 1
-        assert len(await bench.read(learner_docs, "lessons", learner)) == 1
+        assert len(await read(acme, chain_rows, Chain.of_learner(learner).id)) == 2
+        assert len(await read(acme, learner_docs, "lessons", learner)) == 1
 
 
-async def test_a_transaction_commits_whole_or_not_at_all_and_its_handle_ends_with_it(bench):
+async def test_a_write_commits_whole_or_not_at_all_and_its_handle_ends_with_it(acme):
     async def insert(id, *, failing):
-        async with bench.store.transaction() as transaction:
-            await transaction.apply(operations.insert_document(bench.document(id)))
-            assert await document(transaction, DocumentKey(ANA, "lessons", id))
+        key = LESSON._replace(id=id)
+        async with acme.write(None, CHAIN) as write:
+            await write.append(CHAIN, "test", insert_document(key, {}, "change", 1))
+            assert await document(write, key)
             if failing:
                 raise LookupError
-        return transaction
+        return write
 
     with pytest.raises(LookupError):
         await insert("lost", failing=True)
     ended = await insert("stored", failing=False)
 
-    assert [row.id for row in await bench.read(learner_docs, "lessons", ANA)] == ["stored"]
+    assert [row.id for row in await read(acme, learner_docs, "lessons", ANA)] == ["stored"]
     with pytest.raises(RuntimeError, match="has ended"):
         await freeze_rows(ended)
     with pytest.raises(RuntimeError, match="has ended"):
-        await ended.apply(operations.insert_document(bench.document("late")))
+        await ended.apply(HEADS.deletes([await read(acme, head, CHAIN.id)]))
 
 
-async def test_a_store_is_bound_to_one_company(bench, store):
-    other = Bench(store._part(bench.store.company_id + "-corp"))
-    chain = Chain.of_learner(ANA)
-    own = await bench.append(chain, id="same")
+async def test_a_store_is_bound_to_one_company(acme, store):
+    other = await new_company(store)
+    await append(acme, CHAIN, row_id="same")
+    assert await read(other, chain_rows, CHAIN.id) == []
 
-    assert await other.read(reads.ledger_row, "same") is None
-    await other.append(chain, id="same")
-    await other.write(delete_user_rows, "p", "ana")
-
-    assert await bench.read(reads.chain_rows, chain.id) == [own]
+    await append(other, CHAIN, row_id="same")
+    await run(other, delete_user_rows, "p", "ana")
+    assert [row.id for row in await read(acme, chain_rows, CHAIN.id)] == ["same"]
 
 
 async def test_closing_releases_what_was_opened_and_nothing_borrowed(settings):
     async with Store(settings, SCHEMA) as store:
-        bench = Bench(store._part(f"acme-{uuid.uuid4().hex}"))
+        acme = await new_company(store)
         borrower = create_app(settings, store)
         async with borrower.router.lifespan_context(borrower):
-            row = await bench.append(Chain.of_learner(ANA))
-        assert await bench.read(reads.ledger_row, row.id) == row
-
+            await append(acme, CHAIN)
+        assert await read(acme, head, CHAIN.id)
     with pytest.raises(StorageUnavailable):
-        await bench.read(reads.ledger_row, row.id)
+        await read(acme, head, CHAIN.id)

@@ -51,10 +51,10 @@ async def test_a_write_with_no_company_filter_reaches_no_other_company(company, 
     (head,) = await company.rows(HEADS)
     update = sa.update(HEADS.sql).values(seq=HEADS.c.seq)
     insert = sa.insert(HEADS.sql).values(company_id=other_company.id, **HEADS.params(head))
-    async with company.store.maintain() as transaction:
+    async with company.store.transaction() as transaction:
         assert await transaction.apply(Step(Statement(update), [{}])) == [1]
     with pytest.raises(asyncpg.InsufficientPrivilegeError, match="row-level security"):
-        async with company.store.maintain() as transaction:
+        async with company.store.transaction() as transaction:
             await transaction.apply(Step(Statement(insert), [{}]))
 
 

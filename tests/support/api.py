@@ -123,7 +123,7 @@ class Tenant:
         """Runs a Core statement, or a step, behind the service's back."""
         self.damaged = True
         step = change if isinstance(change, Step) else Step(Statement(change), [{}])
-        async with self.store.maintain() as transaction:
+        async with self.store.transaction() as transaction:
             assert await transaction.apply(step) != [0], "the damage missed"
 
     async def alter(self, table, row, **columns):

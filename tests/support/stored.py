@@ -2,6 +2,7 @@
 
 from contextlib import asynccontextmanager
 
+from app.store.forget import erasing, forget_within
 from app.store.records.tables import RECORDS
 
 
@@ -32,3 +33,9 @@ async def damage(company, how, kind, id):
         await company.remove(RECORDS, row)
     else:
         await company.alter(RECORDS, row, body=row.body.replace(b'_millis":1', b'_millis":2'))
+
+
+async def forget(company, credential_id, person, *, dry_run=False):
+    """The store's part of a forget, without the route's checks and receipt."""
+    async with erasing(company, credential_id, dry_run=dry_run) as write:
+        return await forget_within(write, person, company.tombstone(person))

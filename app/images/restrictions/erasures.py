@@ -11,7 +11,7 @@ from app.images.restrictions.restriction import Restriction, Sections, unchecked
 from app.images.schemas import TombstoneEntries
 from app.learners.redaction import redact_changes
 from app.store import Company, Person, Reader, Statement, Write
-from app.store.forget import FORGET, forget_stranger, forget_within
+from app.store.forget import FORGET, forget_within, insert_forgotten
 from app.store.ledger import HEADS, Entry
 from app.store.tables import TOMBSTONES
 
@@ -58,7 +58,7 @@ async def _forget(write: Write, company: Company, entries: TombstoneEntries) -> 
             await forget_within(write, people[tombstone], tombstone)
             await mask_in_kept(write, company, people[tombstone].user_id)
         else:
-            await forget_stranger(write, tombstone)
+            await insert_forgotten(write, tombstone)
     return {"forgets": len(forgotten)}
 
 

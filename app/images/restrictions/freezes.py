@@ -11,7 +11,7 @@ from app.images.restrictions.restriction import Restriction, unchecked
 from app.images.schemas import TombstoneEntries
 from app.store import Company, Reader, Statement, Write, tables
 from app.store.freezes import target_hash
-from app.store.freezing import AnyTarget, FreezeTarget, UnnamedTarget, freeze_within
+from app.store.freezing import AnyTarget, FreezeTarget, UnnamedTarget, insert_freeze
 from app.store.ledger import HEADS
 
 _SET_BY = "restore"
@@ -39,7 +39,7 @@ async def _freeze(write: Write, _: Company, entries: TombstoneEntries) -> dict[s
             if (hash := target_hash(write, target.scope_key)) in targets:
                 targets[hash] = target
     for mode, _colon, hash in wanted:
-        await freeze_within(
+        await insert_freeze(
             write, targets[hash], "off" if mode == "off" else "frozen", _REASON, set_by=_SET_BY
         )
     return {"freezes": len(wanted)}

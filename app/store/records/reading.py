@@ -12,9 +12,9 @@ from app.core.types import Model
 from app.store.company import Company
 from app.store.database.statement import COMPANY, LIMIT, Dialect, OneOf, Statement, array_of
 from app.store.ledger import LEDGER, read_body
-from app.store.reader import Reader
 from app.store.records.kind import Address, Found, Kind, M, bonds
 from app.store.records.tables import RECORDS, Record
+from app.store.transaction import Reader
 
 N = TypeVar("N", bound=Model)
 P = TypeVar("P", bound=Model)

@@ -6,10 +6,10 @@ import sqlalchemy as sa
 
 from app.core.errors import Unauthorized
 from app.store.company import Company
+from app.store.database.base import Lock
 from app.store.database.statement import LIMIT, OneOf, Statement, Step
-from app.store.learning_store import Transaction
-from app.store.reader import Reader
 from app.store.tables import COMPANIES, LEAVES, SEAL_QUEUE, Leaf
+from app.store.transaction import Reader, Transaction
 from app.store.tree.checkpoints import BadCheckpoint, Checkpoint, Signer, VerifierKey
 from app.store.tree.merkle import EMPTY_ROOT, Frontier, Span
 from app.store.tree.reading import damaged_tree, hashes_of
@@ -63,7 +63,7 @@ async def seal(company: Company) -> Sealed:
             return latest
     more = True
     while more:
-        async with company.maintain(SEAL_LOCK) as transaction:
+        async with company.transaction(Lock(SEAL_LOCK)) as transaction:
             # A company made anew under the same name has another key.
             if await _created_at(transaction) != created_at:
                 raise _company_gone()
@@ -104,7 +104,7 @@ async def latest_checkpoint(reader: Reader, key: VerifierKey) -> Sealed | None:
         raise damaged_tree() from None
 
 
-async def _seal_batch(transaction: Transaction | Write, signer: Signer) -> tuple[Sealed, bool]:
+async def _seal_batch(transaction: Transaction, signer: Signer) -> tuple[Sealed, bool]:
     """The new checkpoint, and whether more rows may be waiting."""
     latest = await latest_checkpoint(transaction, signer.verifier_key)
     queued = await transaction.rows(SEAL_QUEUE, _QUEUED, limit=BATCH)
@@ -137,7 +137,7 @@ async def _frontier(reader: Reader, latest: Sealed) -> Frontier:
     return frontier
 
 
-async def _sign(transaction: Transaction | Write, signer: Signer, checkpoint: Checkpoint) -> Sealed:
+async def _sign(transaction: Transaction, signer: Signer, checkpoint: Checkpoint) -> Sealed:
     row = CheckpointRow(signer.sign(checkpoint), signer.verifier_key.text)
     await transaction.apply(Step(_PUT_CHECKPOINT, [CHECKPOINTS.params(row)]))
     return Sealed(row.note, *checkpoint)

@@ -11,7 +11,7 @@ from app.core.errors import StorageInconsistency
 from app.store.database.statement import Statement, Values
 from app.store.declarations import Derived, Table
 from app.store.ledger import HEADS
-from app.store.reader import Reader
+from app.store.transaction import Reader
 from app.store.verify import wording
 from app.store.verify.report import MAX_PROBLEMS, Place, Problem, Progress, Report
 

@@ -5,9 +5,9 @@ from typing import Any
 from app.core.errors import StorageInconsistency
 from app.store.declarations import Table
 from app.store.ledger import HEADS, LEDGER
-from app.store.reader import Reader
 from app.store.schema import Schema
 from app.store.tables import ERASED_ROWS, LEAVES, SEAL_QUEUE
+from app.store.transaction import Reader
 from app.store.tree.checkpoints import VerifierKey, require_checkpoint
 from app.store.tree.tables import CHECKPOINTS, TREE_NODES
 from app.store.verify import wording

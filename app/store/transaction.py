@@ -1,4 +1,4 @@
-"""Reading within one company's transaction."""
+"""One company's open transaction: a reader, or one that may change operational tables too."""
 
 import hmac
 from collections.abc import AsyncIterator, Sequence
@@ -6,7 +6,7 @@ from typing import Any
 
 from app.store.batching import fitting, largest_sizes, sizes_in_order
 from app.store.database.base import Connection
-from app.store.database.statement import Params, Statement, Values
+from app.store.database.statement import Params, Statement, Step, Values
 from app.store.declarations import Chained, R, Table
 from app.store.schema import Schema
 
@@ -62,3 +62,11 @@ class Reader:
     async def count(self, table: Table[Any]) -> int:
         ((count,),) = await self.fetch(table.row_count)
         return int(count)
+
+
+class Transaction(Reader):
+    """Everything commits or nothing does. The handle raises once the transaction has ended."""
+
+    async def apply(self, *steps: Step) -> list[int]:
+        """Runs steps that touch different rows, and counts the rows that each changed."""
+        return await self._connection.apply(steps)
