@@ -1,4 +1,4 @@
-"""The one list of features, and so of routes, kinds, tables and hooks."""
+"""The one list of features, and so of routes and declarations."""
 
 from app.audit.feature import AUDIT
 from app.catalog.feature import CATALOG
@@ -10,9 +10,12 @@ from app.images.feature import IMAGES
 from app.learners.feature import LEARNERS
 from app.notes.feature import NOTES
 from app.procedures.feature import PROCEDURES
+from app.records.kind import Kind
+from app.records.record_type import resource_type
+from app.records.tables import RECORD_COUNTS, RECORD_TERMS
 from app.registry.feature import REGISTRY
 from app.snapshots.feature import SNAPSHOTS
-from app.store import Schema
+from app.store.declaring import schema_of
 from app.tools.feature import TOOLS
 from app.web import health
 
@@ -33,15 +36,10 @@ FEATURES = (
     SNAPSHOTS,
 )
 
-SCHEMA = Schema(
-    tables=[table for feature in FEATURES for table in feature.tables],
-    kinds=[kind for feature in FEATURES for kind in feature.kinds],
-    forget_hooks=[hook for feature in FEATURES for hook in feature.forget_hooks],
-    export_hooks=[hook for feature in FEATURES for hook in feature.export_hooks],
-    commit_hooks=[hook for feature in FEATURES for hook in feature.commit_hooks],
-    keep_rules=[rule for feature in FEATURES for rule in feature.keep_rules.items()],
-    schema_checks=[check for feature in FEATURES for check in feature.schema_checks],
-)
+_DECLARED = [each for feature in FEATURES for each in feature.declares]
+_RESOURCE = resource_type(each for each in _DECLARED if isinstance(each, Kind))
+DECLARATIONS = [_RESOURCE, RECORD_TERMS, RECORD_COUNTS, *_DECLARED]
+SCHEMA = schema_of(DECLARATIONS)
 ROUTES = [
     *(route for feature in FEATURES for router in feature.routers for route in router.routes),
     *health.router.routes,

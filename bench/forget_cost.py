@@ -8,7 +8,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from app.store import Company, Person, Statement
-from app.store.forget import forget_within
+from app.store.erasure.forget import forget_within
 from bench.support.harness import Bench, main
 from bench.support.ratios import Result, seconds
 from tests.erasure.support import write_artifacts
@@ -46,7 +46,7 @@ async def _growth(work: str, large: Company, small: Company, records: int) -> Re
 
     async def transaction(company: Company, person: Person) -> None:
         async with company.write_alone(None) as write:
-            await forget_within(write, person, company.tombstone(person))
+            await forget_within(write, person, company.person_hash(person))
 
     async def time_in(company: Company) -> float:
         return await seconds(partial(transaction, company, await _new_user(company, records)))
@@ -67,7 +67,7 @@ async def _rows_read(company: Company, records: int) -> Result:
     person = await _new_user(company, records)
     async with company.write_alone(None) as write:
         ((before,),) = await write.fetch(_ROWS_READ)
-        await forget_within(write, person, company.tombstone(person))
+        await forget_within(write, person, company.person_hash(person))
         ((after,),) = await write.fetch(_ROWS_READ)
     return Result(
         "Rows and index entries that a forget reads, for each record of the user",

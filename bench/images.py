@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.store import Company
-from app.store.ledger import LEDGER
+from app.store.ledger.rows import LEDGER
 from app.store.tree.sealing import seal
 from bench.support.commands import Cost, cost_of
 from bench.support.dataset import CONTEXT_ID, namespaces_of

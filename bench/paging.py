@@ -5,9 +5,9 @@ import sqlalchemy as sa
 from app.catalog.cursors import ScanCursors
 from app.catalog.kinds import RESOURCE_KINDS
 from app.catalog.schemas import CompanyLearningFilter
+from app.records.reading import end_of
+from app.records.tables import RECORDS
 from app.store import Company, Statement, Store
-from app.store.records.reading import end_of
-from app.store.records.tables import RECORDS
 from bench.support.dataset import MAIN_KIND
 from bench.support.harness import Bench, main
 from bench.support.ratios import Result, Work

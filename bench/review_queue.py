@@ -5,9 +5,9 @@ import itertools
 import random
 from typing import Any
 
-from app.learners import changes
 from app.learners.queries import ChangeFilter, review_queue
-from app.learners.tables import CHANGES
+from app.memory import changes
+from app.memory.tables import CHANGES
 from app.store import Chain, Company, Learner
 from bench.support.harness import Bench, main
 from bench.support.ratios import Result

@@ -7,8 +7,8 @@ import sqlalchemy as sa
 
 from app.catalog.presentation import entry
 from app.core.digest import encode
+from app.records.tables import RECORDS, Record
 from app.store import Company, Statement
-from app.store.records.tables import RECORDS, Record
 from bench.support import floor
 from bench.support.dataset import CONTEXT_ID, MAIN_KIND, namespaces_of
 from bench.support.harness import Bench, main

@@ -7,8 +7,8 @@ from app.audit.schemas import LedgerEntry, LedgerEntryPage, LedgerHead, LedgerHe
 from app.core.errors import StorageInconsistency
 from app.store import LIMIT, Company, Statement
 from app.store.chains import chain_id
-from app.store.ledger import HEADS, Head, LedgerRow
-from app.store.ledger_reads import chain_rows
+from app.store.ledger.reads import chain_rows
+from app.store.ledger.rows import HEADS, Head, LedgerRow
 from app.web.paging import Pager
 
 _HEADS_AFTER = Statement(

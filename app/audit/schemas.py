@@ -3,7 +3,7 @@ from typing import Annotated
 from pydantic import Field
 
 from app.core.types import U64, Digest, Id, Millis, Model, Utf8
-from app.store.ledger import RowType
+from app.store.ledger.rows import RowType
 from app.web.paging import Paged, Paging
 from app.web.schemas import ApiRequest, ApiResponse
 

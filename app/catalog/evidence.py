@@ -11,9 +11,9 @@ from app.catalog.scan import Choice, Glance, Scan
 from app.catalog.service import read_details
 from app.core.clock import now_millis
 from app.core.text import fold
+from app.records.kind import Address
+from app.records.reading import exists, not_found, require
 from app.store import Company, Reader
-from app.store.records.kind import Address
-from app.store.records.reading import exists, not_found, require
 
 
 async def query(
@@ -33,7 +33,7 @@ async def query(
         await _require_present(reader, parent, "query.resource")
         scan = Scan(asked.limit, asked.max_scanned_records, choose, cursors.position(asked.cursor))
         await require(reader, parent, "query.resource")
-        prefix = EVIDENCE_KINDS[asked.kind].prefix(parent.namespace, parent.id)
+        prefix = EVIDENCE_KINDS[asked.kind].prefix(parent.space, parent.id)
         records = await scan.run(reader, prefix, selective=bool(text))
     reference = {"resource": asked.resource.model_dump(), "kind": asked.kind}
     return {

@@ -14,7 +14,7 @@ from app.catalog.schemas import (
 )
 from app.core.bounds import invalid
 from app.core.types import Id, Model
-from app.store.records.kind import Address
+from app.records.kind import Address
 from app.web.schemas import ApiRequest
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class CompanyLearningEvidenceRef(EvidenceOfResource):
 
     def address(self, company_id: str) -> Address[Any]:
         parent = self.resource.address(company_id)
-        return EVIDENCE_KINDS[self.kind].at(parent.namespace, self.id, of=parent.id)
+        return EVIDENCE_KINDS[self.kind].at(parent.space, self.id, of=parent.id)
 
 
 class CompanyLearningEvidenceQuery(ScanLimits, EvidenceOfResource):

@@ -4,8 +4,8 @@ from typing import Any
 
 from app.experiences.kinds import EXPERIENCE, EXPERIENCE_EVENT
 from app.procedures.kinds import EVALUATION_SUBMISSION, PAIRED_EVALUATION, PROCEDURE, STRATEGY
+from app.records.kind import Kind
 from app.registry.kinds import CONTEXT, POLICY
-from app.store.records.kind import Kind
 from app.tools.development.kinds import DEVELOPMENT, DEVELOPMENT_EVENT
 from app.tools.kinds import ARTIFACT, EXECUTOR
 

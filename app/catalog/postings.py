@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from app.procedures.instruction_terms import INSTRUCTION_TERMS, lasting_words
+from app.records.tables import RECORD_TERMS, RECORDS
 from app.store import LIMIT, Derived, OneOf, Reader, Statement
-from app.store.records.tables import RECORD_TERMS, RECORDS
 
 MOST_MERGED = 12
 

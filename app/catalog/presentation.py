@@ -9,10 +9,10 @@ from orjson import Fragment
 from app.catalog.cursors import ScanCursors
 from app.catalog.scan import Scan
 from app.core.digest import encode
-from app.core.scope import parse_namespace
-from app.store.records.kind import Found
-from app.store.records.reading import related_keys
-from app.store.records.tables import Record
+from app.core.scope import parse_space
+from app.records.kind import Found
+from app.records.reading import related_keys
+from app.records.tables import Record
 
 Members = dict[str, object]
 
@@ -51,8 +51,8 @@ def details(found: Found[Any], closure: Mapping[bytes, Found[Any]]) -> Members:
 
 
 @lru_cache(maxsize=4096)
-def _place(namespace: str | None, company_id: str) -> tuple[Fragment | None, str | None]:
-    if namespace is None:
+def _place(space: str | None, company_id: str) -> tuple[Fragment | None, str | None]:
+    if space is None:
         return None, None
-    parsed = parse_namespace(namespace, company_id)
+    parsed = parse_space(space, company_id)
     return Fragment(encode(parsed.scope)), parsed.owner

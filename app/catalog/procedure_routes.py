@@ -97,7 +97,7 @@ async def catalog_served(
     """
     company = call.caller.company
     places = [resource.address(company.id) for resource in body.resources]
-    procedures = [PROCEDURE.at(place.namespace, place.id) for place in places]
+    procedures = [PROCEDURE.at(place.space, place.id) for place in places]
     async with company.read() as reader:
         return CompanyLearningServedResponse(served_ids=await served_beside(reader, procedures))
 
@@ -117,7 +117,7 @@ async def catalog_suspend(call: Call, body: CompanyLearningSuspendRequest) -> En
     """
     company = call.caller.company
     address = body.resource.address(company.id)
-    async with call.caller.write(address.namespace) as write:
+    async with call.caller.write(address.space) as write:
         await suspend(write, address, body.reason)
         details = await read_details(write, address, "resource")
     return Encoded(company_id=company.id, resource=body.resource.model_dump(), details=details)

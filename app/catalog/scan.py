@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 import sqlalchemy as sa
 
 from app.core.errors import StorageInconsistency
+from app.records.reading import end_of, read_listed
+from app.records.tables import RECORDS, Record
 from app.store import LIMIT, Reader, Statement
-from app.store.records.reading import end_of, read_listed
-from app.store.records.tables import RECORDS, Record
 
 MAX_PAGE_BYTES = 4_194_304
 

@@ -9,9 +9,9 @@ from app.catalog.cursors import CompanyLearningCursor
 from app.catalog.kinds import RESOURCE_KINDS
 from app.catalog.scan import MAX_PAGE_BYTES, StopReason
 from app.core.bounds import invalid
-from app.core.scope import Namespace, Scope, Visibility
+from app.core.scope import Scope, Space, Visibility
 from app.core.types import U64, Between, Generated, Id, Millis, Model, Name, Term, Utf8
-from app.store.records.kind import Address, Kind
+from app.records.kind import Address, Kind
 from app.web.schemas import ApiRequest, ApiResponse
 
 
@@ -58,8 +58,8 @@ class CompanyLearningResource(Model):
 
     def address(self, company_id: str) -> Address[Any]:
         owner = self.private_subject_id
-        namespace = Namespace(company_id, self.scope, owner) if self.scope else None
-        return RESOURCE_KINDS[self.kind].at(namespace, self.id)
+        space = Space(company_id, self.scope, owner) if self.scope else None
+        return RESOURCE_KINDS[self.kind].at(space, self.id)
 
 
 SoughtText = Annotated[str, Utf8(8192, nul=False)]

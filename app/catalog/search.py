@@ -12,10 +12,10 @@ from app.catalog.search_schemas import CompanyLearningCount, CompanyLearningSear
 from app.core.scope import NAMESPACE_PREFIX
 from app.core.text import words
 from app.procedures.instruction_terms import INSTRUCTED_KINDS
+from app.records.reading import read_listed
+from app.records.tables import RECORD_COUNTS, RECORDS, TERM_SEPARATOR, Record
+from app.records.terms import facet, status_facet
 from app.store import OneOf, Reader, Statement
-from app.store.records.reading import read_listed
-from app.store.records.tables import RECORD_COUNTS, RECORDS, TERM_SEPARATOR, Record
-from app.store.records.terms import facet, status_facet
 
 _END_OF_TIME = b"\xff"
 _LARGEST_BATCH = 2000
@@ -41,7 +41,7 @@ class _Candidate(NamedTuple):
 
     @property
     def is_ours(self) -> bool:
-        return self.namespace is None or str(self.namespace).startswith(NAMESPACE_PREFIX)
+        return self.namespace is None or str(self.space).startswith(NAMESPACE_PREFIX)
 
 
 _CANDIDATES = Statement(

@@ -10,11 +10,11 @@ from app.catalog.presentation import Members
 from app.catalog.scan import Choice, Glance, Scan
 from app.catalog.schemas import CompanyLearningFilter, CompanyLearningQuery
 from app.core.clock import now_millis
-from app.core.scope import NAMESPACE_PREFIX, parse_namespace
+from app.core.scope import NAMESPACE_PREFIX, parse_space
 from app.core.text import fold
+from app.records.kind import Address
+from app.records.reading import present, read_closure
 from app.store import Company, Reader
-from app.store.records.kind import Address
-from app.store.records.reading import present, read_closure
 
 _NO_FILTER = CompanyLearningFilter()
 
@@ -26,12 +26,12 @@ async def query(company: Company, cursor_key: bytes, asked: CompanyLearningQuery
     text = None if wanted.text is None else fold(wanted.text)
 
     @cache
-    def by_namespace(namespace: str | None) -> Choice:
+    def by_namespace(text: str | None) -> Choice:
         if not kind.scoped:
             return Choice.LIST
-        if namespace is None or not namespace.startswith(NAMESPACE_PREFIX):
+        if text is None or not text.startswith(NAMESPACE_PREFIX):
             return Choice.FOREIGN
-        found = parse_namespace(namespace, company.id).members
+        found = parse_space(text, company.id).members
         return Choice.LIST if members <= found.items() else Choice.PASS
 
     def choose(glance: Glance) -> Choice:

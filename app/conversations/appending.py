@@ -30,8 +30,8 @@ from app.conversations.turns import last_starter
 from app.core.digest import encode
 from app.core.errors import IdempotencyConflict, InvalidState
 from app.core.ids import time_ordered_id
+from app.memory.joining import Seat
 from app.store import Learner, Operational, Statement, Step, Write
-from app.store.joining import Seat
 from app.web.caller import Caller
 
 APPENDED = "messages_appended"

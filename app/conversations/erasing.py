@@ -1,13 +1,12 @@
 """What a forget and a redaction share. Both hold the company's exclusive gate."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from app.conversations.tables import MESSAGES, THREADS, MessageRow, Thread
-from app.store import Chain, OneOf, Statement, Step, Write
+from app.conversations.tables import MESSAGES, THREADS, MessageRow
+from app.store import OneOf, Statement, Step, Write
 
 T = TypeVar("T")
 
@@ -49,15 +48,6 @@ def without_content() -> sa.Select[Any]:
 async def find(write: Write, statement: Statement, **params: object) -> list[MessageRow]:
     """Unchecked rows: damage must not stand in the way of an erasure."""
     return [MESSAGES.load(values) for values in await write.fetch(statement, **params)]
-
-
-async def delete_messages(write: Write, rows: Iterable[MessageRow]) -> None:
-    by_chain: defaultdict[Chain, list[MessageRow]] = defaultdict(list)
-    for row in rows:
-        by_chain[Thread(row.project_id, row.agent_id, row.thread).chain_of(row.owner)].append(row)
-    for chain, on_chain in by_chain.items():
-        for batch in in_batches(on_chain):
-            await write.append(chain, ERASED, *map(MESSAGES.delete, batch))
 
 
 async def mark_erased(

@@ -1,15 +1,29 @@
+from app.conversations import tables
 from app.conversations.forgetting import export_summaries, forget_summaries
+from app.conversations.redaction import erase_messages
 from app.conversations.routes import router
 from app.conversations.table_check import check_memory_table
-from app.conversations.tables import MESSAGES, OPEN_CALLS, THREAD_OWNERS, THREAD_REQUESTS, THREADS
 from app.conversations.watching import poll_threads
+from app.memory.sessions import SESSIONS
+from app.store import Learner, RecordType
+from app.store.store import SchemaCheck
 from app.web.feature import Feature
+
+MESSAGE = RecordType(
+    tables.MESSAGES,
+    owner=lambda row: Learner(row.project_id, row.agent_id, row.owner),
+    ref="id",
+    written_at="recorded_at",
+    refers_to=[SESSIONS],
+    erase=erase_messages,
+    forget_elsewhere=forget_summaries,
+    export_elsewhere=export_summaries,
+    exported=tables.exported,
+)
+_COUNTERS = (tables.THREADS, tables.THREAD_OWNERS, tables.THREAD_REQUESTS, tables.OPEN_CALLS)
 
 CONVERSATIONS = Feature(
     routers=[router],
-    tables=[THREADS, MESSAGES, THREAD_OWNERS, THREAD_REQUESTS, OPEN_CALLS],
-    forget_hooks=[forget_summaries],
-    export_hooks=[export_summaries],
-    schema_checks=[check_memory_table],
+    declares=[MESSAGE, *_COUNTERS, SchemaCheck(check_memory_table)],
     background=[poll_threads],
 )

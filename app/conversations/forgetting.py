@@ -6,7 +6,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from app.conversations.erasing import (
-    delete_messages,
+    ERASED,
     find,
     in_batches,
     mark_erased,
@@ -14,11 +14,22 @@ from app.conversations.erasing import (
 )
 from app.conversations.queries import AFTER, IN_THREAD, IS_SUMMARY, THREAD_ID, of_its_call
 from app.conversations.schemas import ConversationCalls
-from app.conversations.tables import MESSAGES, OPEN_CALLS, OpenCall, Thread, covered_by
-from app.store import LIMIT, Chain, OneOf, Person, Reader, Statement, Write
-from app.store.forget import Exported, Forgetting, Retained, chains_of
-from app.store.sessions import sessions_involving
-from app.store.user_rows import id_batches
+from app.conversations.tables import MESSAGES, OPEN_CALLS, OpenCall, Thread, covered_by, exported
+from app.memory.sessions import sessions_involving
+from app.store import (
+    LIMIT,
+    Chain,
+    Exported,
+    Forgetting,
+    OneOf,
+    Person,
+    Reader,
+    Retained,
+    Statement,
+    Write,
+)
+from app.store.erasure.redact import delete_rows
+from app.store.erasure.user_rows import id_batches
 
 _MOST_NAMES = 100
 
@@ -69,7 +80,7 @@ async def forget_summaries(write: Write, forgetting: Forgetting) -> None:
     thread_ids = [thread.id for thread in involvement.threads]
     for ids in in_batches(thread_ids):
         summaries = await find(write, _SUMMARIES_IN, ids=ids)
-        await delete_messages(write, summaries)
+        await delete_rows(write, ERASED, MESSAGES, summaries)
         forgetting.deleted[MESSAGES.name] += len(summaries)
     await mark_erased(write, thread_ids, leaving=forgetting.person.user_id)
     await _reopen_calls(write, forgetting.chains)
@@ -82,9 +93,11 @@ async def forget_summaries(write: Write, forgetting: Forgetting) -> None:
     forgetting.retained.append(Retained("thread_names", reason, len(names), names[:_MOST_NAMES]))
 
 
-async def export_summaries(reader: Reader, person: Person) -> AsyncIterator[Exported]:
+async def export_summaries(
+    reader: Reader, person: Person, chains: Sequence[Chain]
+) -> AsyncIterator[Exported]:
     """Those that a forget would delete. One that also covers someone else is only counted."""
-    involvement = await _involvement(reader, person, await chains_of(reader, person))
+    involvement = await _involvement(reader, person, chains)
     someone_elses = involvement.visited - involvement.written_in
     for thread in involvement.threads:
         after = 0
@@ -97,7 +110,7 @@ async def export_summaries(reader: Reader, person: Person) -> AsyncIterator[Expo
             for row in summaries:
                 covers_another = first_of_another and first_of_another <= covered_by(row)
                 hidden = covers_another or thread in someone_elses
-                yield Exported(MESSAGES.name, None if hidden else MESSAGES.exported(row), True)
+                yield Exported(MESSAGES.name, None if hidden else exported(row), True)
             after = summaries[-1].position
 
 
@@ -124,5 +137,5 @@ async def _reopen_calls(write: Write, chains: Sequence[Chain]) -> None:
                 continue  # Damage must not stand in the way of an erasure.
             row = MESSAGES.load(values)
             call = ConversationCalls.from_stored(row.data or b"").calls[number]
-            reopened = OpenCall(thread_id, position, number, call.id, call.tool, row.seal.chain)
+            reopened = OpenCall(thread_id, position, number, call.id, call.tool, row.anchor.chain)
             await write.apply(OPEN_CALLS.inserts([reopened], if_absent=True))

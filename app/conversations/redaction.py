@@ -5,14 +5,10 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from app.conversations.erasing import (
-    AT_ONCE,
-    delete_messages,
-    find,
-    in_batches,
+    ERASED,
     mark_erased,
-    without_content,
 )
-from app.conversations.queries import AFTER, THREAD_ID
+from app.conversations.queries import IN_THREAD, THREAD_ID
 from app.conversations.tables import (
     MESSAGES,
     OPEN_CALLS,
@@ -22,16 +18,9 @@ from app.conversations.tables import (
     Thread,
 )
 from app.core.errors import RecordNotFound
-from app.store import LIMIT, OneOf, Statement, Step, Write
-from app.store.forget import Redacted, Retained
+from app.store import OneOf, Reader, Redacted, Retained, Statement, Step, Write
+from app.store.erasure.redact import delete_rows
 
-_NEXT_IN_THREAD = Statement(
-    without_content()
-    .where(MESSAGES.c.thread_id == THREAD_ID, MESSAGES.c.position > AFTER)
-    .order_by(MESSAGES.c.position)
-    .limit(LIMIT)
-)
-_WITH_IDS = Statement(without_content().where(OneOf(MESSAGES.c.id, "ids")))
 _DROP_CALLS = Statement(
     sa.delete(OPEN_CALLS.sql).where(
         OPEN_CALLS.of_company,
@@ -50,43 +39,29 @@ _DROP_OWNERS = Statement(
 )
 
 
-async def redact_thread(write: Write, project_id: str, agent_id: str, thread: str) -> Redacted:
-    """Erases all its messages, in a write that holds the exclusive gate. A repeat erases none."""
-    thread_id = Thread(project_id, agent_id, thread).id
-    if await write.row(THREADS, thread_id) is None:
+_IDS_IN_THREAD = Statement(sa.select(MESSAGES.c.id).where(IN_THREAD).order_by(MESSAGES.c.position))
+
+
+async def thread_reach(reader: Reader, thread: Thread) -> tuple[list[str], list[Retained]]:
+    """The ids of the messages that a redaction of the thread takes, and what it leaves."""
+    if await reader.row(THREADS, thread.id) is None:
         raise RecordNotFound("thread: this project and agent have no thread of that name")
     reason = "The thread keeps its name and its counter, and sessions may name it."
-    redacted = Redacted(retained=[Retained("thread_names", reason, 1, [thread])])
-    after = 0
-    while rows := await find(
-        write, _NEXT_IN_THREAD, of_thread=thread_id, after=after, limit=AT_ONCE
-    ):
-        await _erase(write, rows, redacted)
-        after = rows[-1].position
-    await mark_erased(write, [thread_id])
-    return redacted
+    ids = [id for (id,) in await reader.fetch(_IDS_IN_THREAD, of_thread=thread.id)]
+    return ids, [Retained("thread_names", reason, 1, [thread.name])]
 
 
-async def redact_messages(write: Write, ids: Sequence[str]) -> Redacted:
-    """Repeats a redaction on a restored company: erases those of its `ids` that are there."""
-    redacted, thread_ids = Redacted(), set()
-    for batch in in_batches(ids):
-        rows = await find(write, _WITH_IDS, ids=batch)
-        await _erase(write, rows, redacted)
-        thread_ids |= {row.thread_id for row in rows}
-    await mark_erased(write, sorted(thread_ids))
-    return redacted
-
-
-async def _erase(write: Write, rows: Sequence[MessageRow], redacted: Redacted) -> None:
-    await delete_messages(write, rows)
-    for thread_id in {row.thread_id for row in rows}:
+async def erase_messages(write: Write, rows: Sequence[MessageRow], redacted: Redacted) -> None:
+    await delete_rows(write, ERASED, MESSAGES, rows)
+    thread_ids = sorted({row.thread_id for row in rows})
+    for thread_id in thread_ids:
         own = [row for row in rows if row.thread_id == thread_id]
         places = {
             "of_thread": thread_id,
             "positions": [row.position for row in own],
-            "chains": list({row.seal.chain for row in own}),
+            "chains": list({row.anchor.chain for row in own}),
         }
         await write.apply(Step(_DROP_CALLS, [places]), Step(_DROP_OWNERS, [places]))
+    await mark_erased(write, thread_ids)
     redacted.deleted[MESSAGES.name] += len(rows)
     redacted.ids += [row.id for row in rows]

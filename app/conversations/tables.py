@@ -4,14 +4,15 @@ A message's `seq` is stored as `position`, since `seq` is a chained row's place 
 """
 
 import hashlib
-from typing import NamedTuple, get_args
+from typing import Annotated, NamedTuple, get_args
 
 import orjson
 import sqlalchemy as sa
 
-from app.conversations.schemas import ConversationCoverage, Who
+from app.conversations.schemas import ConversationCoverage, MessageData, Who
 from app.core.digest import encode
-from app.store import UNSEALED, Chain, Chained, Learner, Operational, Seal, index
+from app.core.marks import Holds, ProseBytes, Ref, RefBytes
+from app.store import UNANCHORED, Anchor, Chain, Chained, Learner, Operational, index
 
 WHO_CHECK = f"who IN {get_args(Who)}"
 
@@ -32,10 +33,10 @@ class Thread(NamedTuple):
 class ThreadRow(NamedTuple):
     """It outlives its messages, so that no position is given out twice."""
 
-    id: bytes
-    project_id: str
-    agent_id: str
-    name: str
+    id: RefBytes
+    project_id: Ref
+    agent_id: Ref
+    name: Ref
     last_position: int
     erased_through: int
     """The last position when rows were last erased. A summary has to reach beyond it."""
@@ -44,36 +45,36 @@ class ThreadRow(NamedTuple):
 
 
 class MessageRow(NamedTuple):
-    thread_id: bytes
+    thread_id: RefBytes
     position: int
-    id: str
+    id: Ref
     """Opaque: it names the row in the record of a redaction."""
-    project_id: str
-    agent_id: str
-    thread: str
+    project_id: Ref
+    agent_id: Ref
+    thread: Ref
     who: Who
-    owner: str | None
-    run: str | None
+    owner: Ref | None
+    run: Ref | None
     call_position: int | None
     """For a tool row, the row that made the call that it answers."""
     call_index: int | None
-    origin: bytes
+    origin: RefBytes
     """A keyed hash of the request's ids, by which a replay is known. It covers no content."""
     recorded_at: int
     size: int
     """Its bytes in a response, so that a page is cut before any content is fetched."""
     # The content comes last: SQLite reads through it to reach any later column.
-    data: bytes | None
-    text: bytes | None
-    seal: Seal = UNSEALED
+    data: Annotated[bytes, Holds(MessageData)] | None
+    text: ProseBytes | None
+    anchor: Anchor = UNANCHORED
 
 
 class ThreadOwner(NamedTuple):
     """A thread as one of the people in it sees it."""
 
-    chain: bytes
-    thread_id: bytes
-    owner: str
+    chain: RefBytes
+    thread_id: RefBytes
+    owner: Ref
     last_position: int
     updated_at: int
 
@@ -81,7 +82,7 @@ class ThreadOwner(NamedTuple):
 class ThreadRequest(NamedTuple):
     """A spent request id, as a keyed hash, and the rows that it wrote."""
 
-    id: bytes
+    id: RefBytes
     first_position: int
     last_position: int
 
@@ -89,12 +90,12 @@ class ThreadRequest(NamedTuple):
 class OpenCall(NamedTuple):
     """A tool call that no row answers."""
 
-    thread_id: bytes
+    thread_id: RefBytes
     position: int
     call_index: int
-    call_id: str
-    tool: str
-    chain: bytes
+    call_id: Ref
+    tool: Ref
+    chain: RefBytes
 
 
 def shown(row: MessageRow, **more: str) -> bytes:
@@ -119,7 +120,7 @@ def covered_by(summary: MessageRow) -> int:
     return ConversationCoverage.from_stored(summary.data or b"").upTo
 
 
-def _exported(row: MessageRow) -> object:
+def exported(row: MessageRow) -> object:
     return orjson.Fragment(shown(row, project_id=row.project_id, agent_id=row.agent_id))
 
 
@@ -147,7 +148,6 @@ MESSAGES = Chained(
     index("messages_summaries", "thread_id", "position", where="who = 'summary'"),
     index("messages_by_call", "thread_id", "call_position", where="call_position IS NOT NULL"),
     key=("thread_id", "position"),
-    exported=_exported,
 )
 THREAD_OWNERS = Operational(
     "thread_owners",

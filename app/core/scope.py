@@ -1,5 +1,6 @@
 """Who acts, and where their records lie."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Annotated, Literal
@@ -9,15 +10,17 @@ from pydantic import Field
 
 from app.core.digest import encode
 from app.core.errors import StorageInconsistency
+from app.core.marks import Ref
 from app.core.types import Model, Name
 
 NAMESPACE_PREFIX = "scope:v1:"
+_MALFORMED = "a stored record has a malformed or foreign namespace"
 
 Visibility = Literal["private", "shared"]
 
 # Absent, not null, so that the digests of what a key wrote do not depend on it.
 ActingAccount = Annotated[
-    str | None,
+    Ref | None,
     Field(
         exclude_if=lambda account_id: account_id is None,
         description="The id of the account through whose login this was done. Absent for a key.",
@@ -37,8 +40,8 @@ class Scope(Model):
 class Actor(Model):
     """Who wrote a record, taken from their credential."""
 
-    subject_id: str
-    credential_id: str
+    subject_id: Ref
+    credential_id: Ref
     account_id: ActingAccount = None
 
     @property
@@ -47,7 +50,7 @@ class Actor(Model):
 
 
 @dataclass(frozen=True)
-class Namespace:
+class Space:
     """A scope within one company, with its owner if it is private."""
 
     company_id: str
@@ -65,15 +68,18 @@ class Namespace:
 
 
 @lru_cache(maxsize=4096)
-def parse_namespace(text: str, company_id: str) -> Namespace:
-    """The namespace of a stored record, which must be well formed and of this company."""
-    try:
-        _, scope, owner = orjson.loads(text.removeprefix(NAMESPACE_PREFIX))
-        namespace = Namespace(company_id, Scope.model_validate(scope), owner)
-    except (ValueError, TypeError):
-        pass
-    else:
-        owner_type = str if namespace.scope.visibility == "private" else type(None)
-        if isinstance(owner, owner_type) and namespace.text == text:
-            return namespace
-    raise StorageInconsistency("a stored record has a malformed or foreign namespace")
+def space_of(text: str) -> Space:
+    """The space that a stored record names, which must be well formed."""
+    with suppress(ValueError, TypeError):
+        company_id, scope, owner = orjson.loads(text.removeprefix(NAMESPACE_PREFIX))
+        space = Space(company_id, Scope.model_validate(scope), owner)
+        owner_type = str if space.scope.visibility == "private" else type(None)
+        if isinstance(owner, owner_type) and space.text == text:
+            return space
+    raise StorageInconsistency(_MALFORMED)
+
+
+def parse_space(text: str, company_id: str) -> Space:
+    if (space := space_of(text)).company_id != company_id:
+        raise StorageInconsistency(_MALFORMED)
+    return space

@@ -21,6 +21,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from app.core.bounds import checking, explain, invalid, out_of_bounds
 from app.core.errors import InvalidRequest
+from app.core.marks import Content, Identifier
 from app.core.text import CONTROL_CHARACTER, is_blank
 
 MAX_U64 = 2**64 - 1
@@ -212,21 +213,22 @@ def canonical_json(value: Any) -> Any:
 
 _HEX = "[0-9a-fA-F]"
 
-Name = Annotated[str, Utf8(256, controls=False)]
-Id = Annotated[str, Utf8(512, nul=False)]
-Term = Annotated[str, Utf8(256, nul=False)]
-Text = Annotated[str, Utf8(512)]
-Text2048 = Annotated[str, Utf8(2048)]
-Digest = Annotated[str, Matching("[0-9a-f]{64}", "64 lowercase hex digits")]
+Name = Annotated[str, Utf8(256, controls=False), Identifier]
+Id = Annotated[str, Utf8(512, nul=False), Identifier]
+Term = Annotated[str, Utf8(256, nul=False), Identifier]
+Text = Annotated[str, Utf8(512), Content]
+Text2048 = Annotated[str, Utf8(2048), Content]
+Digest = Annotated[str, Matching("[0-9a-f]{64}", "64 lowercase hex digits"), Identifier]
 Uuid = Annotated[
     str,
     Matching(f"{_HEX}{{8}}(-{_HEX}{{4}}){{3}}-{_HEX}{{12}}", "a UUID"),
     AfterValidator(str.lower),
+    Identifier,
 ]
 U32 = Annotated[int, Between(0, 2**32 - 1)]
 U64 = Annotated[int, Between(0, MAX_U64)]
 Millis = Annotated[int, Between(MIN_I64, MAX_I64), Field(description="Unix milliseconds.")]
-Json = Annotated[Any, AfterValidator(canonical_json)]
+Json = Annotated[Any, AfterValidator(canonical_json), Content]
 
 _NAME = TypeAdapter(Name)
 

@@ -5,9 +5,8 @@ from collections.abc import AsyncGenerator, Sequence
 from app.erasure.people import check_person
 from app.erasure.schemas import ErasureExportCounts, ErasureExportRequest, ErasureExportRow
 from app.store import Chain, Company, Person
-from app.store.export import BriefReader, exported_rows
-from app.store.forget import chains_of
-from app.store.user_rows import zero_counts
+from app.store.erasure.export import BriefReader, exported_rows
+from app.store.erasure.user_rows import user_chains, zero_counts
 
 ExportLine = ErasureExportRow | ErasureExportCounts
 
@@ -16,7 +15,12 @@ async def start_export(company: Company, asked: ErasureExportRequest) -> AsyncGe
     """Makes its first reads at once, while a refusal can still be told by the status."""
     known = await check_person(company, asked.person, exact=asked.exact)
     reader = BriefReader(company)
-    return _lines(reader, asked.person, await chains_of(reader, asked.person), known=known)
+    return _lines(
+        reader,
+        asked.person,
+        await user_chains(reader, asked.project_id, asked.user_id),
+        known=known,
+    )
 
 
 async def _lines(

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from app.core.text import fold
 from app.erasure.schemas import ErasureReceipt, ErasureRetained
 from app.store import Company, OneOf, Person, Reader, Statement
-from app.store.tables import TOMBSTONES
+from app.store.tables.own import TOMBSTONES
 
 MASK = "[forgotten]"
 
@@ -65,7 +65,7 @@ async def forgotten_in(
         for project in {None, project_id}
     )
     found: set[str] = set()
-    while tried := {company.tombstone(each): each for each in islice(people, _TRIED_AT_ONCE)}:
+    while tried := {company.person_hash(each): each for each in islice(people, _TRIED_AT_ONCE)}:
         rows = await reader.fetch(_FORGOTTEN, hashes=list(tried))
         found.update(tried[tombstone].user_id for (tombstone,) in rows)
     return found

@@ -3,7 +3,7 @@
 from app.identity import accounts
 from app.learners.names import check_names
 from app.store import Company, Person
-from app.store.tables import TOMBSTONES
+from app.store.tables.own import TOMBSTONES
 
 
 async def check_person(company: Company, person: Person, *, exact: bool) -> bool:
@@ -11,7 +11,7 @@ async def check_person(company: Company, person: Person, *, exact: bool) -> bool
     async with company.read() as reader:
         # Their project may have gone with them, and a repeat must still succeed.
         if await reader.fetch(
-            TOMBSTONES.one_row, **TOMBSTONES.key_params(company.tombstone(person))
+            TOMBSTONES.one_row, **TOMBSTONES.key_params(company.person_hash(person))
         ):
             return True
         is_username = await accounts.named(reader, person.user_id) is not None

@@ -3,6 +3,7 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from app.core.bounds import invalid
+from app.core.marks import Ref
 from app.core.plans import Plan
 from app.core.types import U64, Digest, Id, Millis, Model, Name
 from app.learners.names import Exact, Known
@@ -55,29 +56,29 @@ class ErasureRedactRequest(ApiRequest):
 
 
 class ErasureRetained(Model):
-    what: str
+    what: Ref
     """Stable, for programs to act on."""
     count: U64 | None
     """Null where the service cannot count."""
-    ids: list[str]
+    ids: list[Ref]
     """In a kept receipt, `[forgotten]` stands for a forgotten person's name within an id."""
-    reason: str
+    reason: Ref
 
 
 class ErasureActor(Model):
     """Who erased, by ids alone: they may be forgotten themselves."""
 
-    credential_id: str
-    account_id: str | None
+    credential_id: Ref
+    account_id: Ref | None
     """The account, if they had signed in."""
 
 
 # The signature covers every member, so one that is added later must be absent when it is unset.
 class ErasureReceipt(Model):
-    id: str | None
+    id: Ref | None
     """Null for a dry run."""
     type: ReceiptType
-    company_id: str
+    company_id: Ref
     actor: ErasureActor
     created_at_millis: Millis
     target: Digest
@@ -85,14 +86,14 @@ class ErasureReceipt(Model):
     tombstone: Digest | None
     """A keyed hash of the project and the user. Null for a redaction."""
     dry_run: bool
-    deleted: dict[str, U64]
+    deleted: dict[Ref, U64]
     """Rows by table, zeros included."""
-    ledger_row_id: str | None
+    ledger_row_id: Ref | None
     """The fact on the company's chain that records this erasure. Null for a dry run."""
     forgotten_at_millis: Millis | None
     """When the user was first forgotten, or the time of the redaction. Null for a dry run."""
     retained: list[ErasureRetained]
-    signature: str | None
+    signature: Ref | None
     """By the key of the company's checkpoints, over the other members. Null for a dry run."""
 
 

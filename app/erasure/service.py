@@ -8,7 +8,7 @@ from app.erasure import receipts
 from app.erasure.masking import masked
 from app.erasure.people import check_person
 from app.erasure.redaction import redact_within
-from app.erasure.retained import OUTSIDE_STORES, beyond_a_forget, beyond_a_redaction
+from app.erasure.retained import beyond_a_forget, beyond_a_redaction
 from app.erasure.schemas import (
     ErasureActor,
     ErasureForgetRequest,
@@ -19,9 +19,10 @@ from app.erasure.schemas import (
     ErasureRetained,
     ReceiptType,
 )
-from app.store import Company, Store, Write
-from app.store.forget import Forgetting, Retained, erasing, forget_within
-from app.store.user_rows import user_heads, zero_counts
+from app.memory.forgetting import OUTSIDE_STORES
+from app.store import Company, Forgetting, Retained, Store, Write
+from app.store.erasure.forget import erasing, forget_within
+from app.store.erasure.user_rows import user_heads, zero_counts
 from app.web.caller import Caller
 
 # A forget of every project lists what it does to these under what stays.
@@ -37,7 +38,7 @@ async def forget_person(
     async with erasing(company, caller.actor.credential_id, dry_run=asked.dry_run) as write:
         for head in await user_heads(write, person.project_id, person.user_id):
             reach.add("chain", head.chain_key, head.last_hash)
-        done = await forget_within(write, person, company.tombstone(person))
+        done = await forget_within(write, person, company.person_hash(person))
         ended = _ended_by(done)
         for id in ended:
             reach.add("ended", id)
@@ -73,7 +74,7 @@ async def redact(store: Store, caller: Caller, asked: ErasureRedactRequest) -> E
     company = caller.company
     reach = Reach(company.derive_key("plans"), "redaction", *asked.target)
     async with erasing(company, caller.actor.credential_id, dry_run=asked.dry_run) as write:
-        row_id, done = await redact_within(write, asked)
+        done = await redact_within(write, asked)
         for id in done.ids:
             reach.add("erased", id)
         _add_counts(reach, done.deleted)
@@ -88,7 +89,7 @@ async def redact(store: Store, caller: Caller, asked: ErasureRedactRequest) -> E
         )
         if not asked.dry_run:
             receipt = receipt.replace(
-                dry_run=False, ledger_row_id=row_id, forgotten_at_millis=write.now
+                dry_run=False, ledger_row_id=done.ledger_row_id, forgotten_at_millis=write.now
             )
             # A name can be used again, so only a plan marks a call as the repeat of another.
             first = await receipts.earlier(write, receipt) if asked.plan and not done.ids else None

@@ -1,32 +1,18 @@
-from typing import Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
-from app.store import UNSEALED, Chained, Seal, index
-
-Target = Literal["change", "thread"]
-
-
-class RedactedId(NamedTuple):
-    """One thing that a redaction erased, so that it can be erased from a restored copy as well."""
-
-    redaction_id: str
-    """The id of the redaction's ledger row on the company's chain. Ids sort by time."""
-    erased_id: str
-    target: Target
-    redacted_at: int
-    seal: Seal = UNSEALED
-
-
-REDACTIONS = Chained("redactions", RedactedId, key=("redaction_id", "erased_id"), personal=False)
+from app.core.marks import Holds, Ref
+from app.erasure.schemas import ErasureReceipt
+from app.store import UNANCHORED, Anchor, Chained, index
 
 
 class ReceiptRow(NamedTuple):
-    id: str
-    target: str
-    tombstone: str | None
-    names: str | None
+    id: Ref
+    target: Ref
+    tombstone: Ref | None
+    names: Ref | None
     """The names that it lists, folded, among which a later forget looks for its user's."""
-    body: bytes
-    seal: Seal = UNSEALED
+    body: Annotated[bytes, Holds(ErasureReceipt)]
+    anchor: Anchor = UNANCHORED
 
 
 RECEIPTS = Chained(

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from app.core.errors import IdempotencyConflict, InvalidRequest
-from app.core.scope import Namespace
+from app.core.scope import Space
 from app.experiences.digests import PENDING, with_digest
 from app.experiences.kinds import EXPERIENCE_EVENT
 from app.experiences.schemas import (
@@ -16,17 +16,17 @@ from app.experiences.schemas import (
     ExperienceSummary,
     ExperienceTotals,
 )
+from app.records.kind import Found
+from app.records.reading import find_all, present
 from app.store import Reader
-from app.store.records.kind import Found
-from app.store.records.reading import find_all, present
 
 
 async def export_events(
-    reader: Reader, namespace: Namespace, selection: ExperienceSelection, field: str
+    reader: Reader, space: Space, selection: ExperienceSelection, field: str
 ) -> tuple[ExperienceExport, list[Found[ExperienceEvent]]]:
     """The export of the selection in a request's `field`, and its stored events in that order."""
     addresses = [
-        EXPERIENCE_EVENT.at(namespace, reference.event_id, of=reference.attempt_id)
+        EXPERIENCE_EVENT.at(space, reference.event_id, of=reference.attempt_id)
         for reference in selection.events
     ]
     stored = await find_all(reader, addresses)

@@ -1,7 +1,7 @@
 """An attempt's events in order, up to a pin that later reports do not move."""
 
 from app.core.errors import IdempotencyConflict, InvalidRequest, StorageInconsistency
-from app.core.scope import Namespace
+from app.core.scope import Space
 from app.experiences.kinds import EXPERIENCE, EXPERIENCE_EVENT, revision_key
 from app.experiences.schemas import (
     ExperienceCursor,
@@ -9,22 +9,22 @@ from app.experiences.schemas import (
     ExperienceHistoryQuery,
     ExperiencePage,
 )
+from app.records.reading import find, looked_up, require
 from app.store import Reader
-from app.store.records.reading import find, looked_up, require
 
 _BEFORE_ANY_EVENT = 1
 
 
 async def read_history(
-    reader: Reader, namespace: Namespace, attempt_id: str, query: ExperienceHistoryQuery
+    reader: Reader, space: Space, attempt_id: str, query: ExperienceHistoryQuery
 ) -> ExperiencePage:
-    attempt = (await require(reader, EXPERIENCE.at(namespace, attempt_id), "attempt_id")).value
+    attempt = (await require(reader, EXPERIENCE.at(space, attempt_id), "attempt_id")).value
     receipt_digest = attempt.receipt.receipt_digest
 
     async def revision_at(event_id: str | None, field: str) -> int:
         if event_id is None:
             return _BEFORE_ANY_EVENT
-        (event,) = await find(reader, EXPERIENCE_EVENT.at(namespace, event_id, of=attempt_id))
+        (event,) = await find(reader, EXPERIENCE_EVENT.at(space, event_id, of=attempt_id))
         if event is None:
             raise InvalidRequest(f"query.cursor.{field}: this attempt has no such event")
         return event.value.record.revision
@@ -39,7 +39,7 @@ async def read_history(
         after = await revision_at(query.cursor.after_event_id, "after_event_id")
 
     last = min(after + query.limit, through)
-    events = await _events(reader, namespace, attempt_id, range(after + 1, last + 1))
+    events = await _events(reader, space, attempt_id, range(after + 1, last + 1))
     cursor = None
     if last < through:
         cursor = ExperienceCursor(
@@ -58,14 +58,14 @@ async def read_history(
 
 
 async def _events(
-    reader: Reader, namespace: Namespace, attempt_id: str, revisions: range
+    reader: Reader, space: Space, attempt_id: str, revisions: range
 ) -> list[ExperienceEvent]:
     if not revisions:
         return []
     found = await looked_up(
         reader,
         EXPERIENCE_EVENT,
-        EXPERIENCE_EVENT.prefix(namespace, attempt_id),
+        EXPERIENCE_EVENT.prefix(space, attempt_id),
         after=revision_key(revisions.start - 1),
         limit=len(revisions),
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from app.experiences.schemas import ExperienceAttempt, ExperienceBinding, ExperienceEvent
-from app.store.records.kind import Address, Found, Kind, Listing
+from app.records.kind import Address, Found, Kind, Listing
 
 
 def revision_key(revision: int) -> bytes:
@@ -16,7 +16,7 @@ def _last_event(found: Found[ExperienceAttempt]) -> list[Address[Any]]:
     attempt = found.value
     if attempt.last_event_id is None:
         return []
-    return [EXPERIENCE_EVENT.at(found.namespace, attempt.last_event_id, of=attempt.id)]
+    return [EXPERIENCE_EVENT.at(found.space, attempt.last_event_id, of=attempt.id)]
 
 
 def _is_as_last_reported(found: Found[ExperienceAttempt], events: Sequence[Found[Any]]) -> bool:
@@ -57,7 +57,7 @@ EXPERIENCE_EVENT: Kind[ExperienceEvent] = Kind(
         revision=event.record.revision,
         lookup=revision_key(event.record.revision),
     ),
-    related=lambda event: [EXPERIENCE.at(event.namespace, event.value.record.id)],
+    related=lambda event: [EXPERIENCE.at(event.space, event.value.record.id)],
     agrees=_belongs_to_attempt,
 )
 # It is bound to its event and its artifact, which rechecks the digests copied from them.

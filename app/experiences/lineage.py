@@ -1,17 +1,17 @@
 """The events that an attempt follows from."""
 
 from app.core.errors import StorageInconsistency
-from app.core.scope import Namespace
+from app.core.scope import Space
 from app.experiences.kinds import EXPERIENCE, EXPERIENCE_EVENT
 from app.experiences.schemas import ExperienceEvent, ExperienceLineage
+from app.records.reading import find, require
 from app.store import Reader
-from app.store.records.reading import find, require
 
 
 async def read_lineage(
-    reader: Reader, namespace: Namespace, attempt_id: str, max_depth: int
+    reader: Reader, space: Space, attempt_id: str, max_depth: int
 ) -> ExperienceLineage:
-    attempt = await require(reader, EXPERIENCE.at(namespace, attempt_id), "attempt_id")
+    attempt = await require(reader, EXPERIENCE.at(space, attempt_id), "attempt_id")
     origin = receipt = attempt.value.receipt
     ancestors: list[ExperienceEvent] = []
     # Each link pins a digest that covers the link before it, so matching digests rule out a cycle.
@@ -19,8 +19,8 @@ async def read_lineage(
         # Verifying the event needs its attempt, and asking for both saves a round trip.
         event, _ = await find(
             reader,
-            EXPERIENCE_EVENT.at(namespace, parent.event_id, of=parent.attempt_id),
-            EXPERIENCE.at(namespace, parent.attempt_id),
+            EXPERIENCE_EVENT.at(space, parent.event_id, of=parent.attempt_id),
+            EXPERIENCE.at(space, parent.attempt_id),
         )
         if event is None or event.value.event_digest != receipt.parent_event_digest:
             raise StorageInconsistency("an ancestor of this attempt is missing or was replaced")

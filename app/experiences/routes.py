@@ -22,7 +22,7 @@ from app.experiences.schemas import (
     ExperienceReportRequest,
     ExperienceResponse,
 )
-from app.store.records.reading import read
+from app.records.reading import read
 from app.web.examples import DIGEST, SCOPE
 from app.web.permissions import needs
 from app.web.routing import Call, Router
@@ -73,14 +73,14 @@ async def experience_register(
 
     The same id with an equal request, from the same subject, returns the first receipt.
     """
-    receipt = await service.register(call.caller, call.caller.namespace(body.scope), body.request)
+    receipt = await service.register(call.caller, call.caller.space(body.scope), body.request)
     return ExperienceReceiptResponse(receipt=receipt)
 
 
 @router.post("/read", needs("experience_read"), refusals=[RecordNotFound], example=_ATTEMPT)
 async def experience_read(call: Call, body: ExperienceReadRequest) -> ExperienceResponse:
     """Read an attempt as it is now."""
-    address = EXPERIENCE.at(call.caller.namespace(body.scope), body.attempt_id)
+    address = EXPERIENCE.at(call.caller.space(body.scope), body.attempt_id)
     return ExperienceResponse(experience=await read(call.caller.company, address, "attempt_id"))
 
 
@@ -96,8 +96,8 @@ async def experience_report(call: Call, body: ExperienceReportRequest) -> Experi
     Only the attempt's reporter may. Once it has succeeded, failed or been cancelled, later events
     must repeat that outcome. The same `event_id` with an equal command returns the first event.
     """
-    namespace = call.caller.namespace(body.scope)
-    event = await service.report(call.caller, namespace, body.attempt_id, body.command)
+    space = call.caller.space(body.scope)
+    event = await service.report(call.caller, space, body.attempt_id, body.command)
     return ExperienceEventResponse(event=event)
 
 
@@ -111,8 +111,8 @@ async def experience_read_event(
     call: Call, body: ExperienceEventReadRequest
 ) -> ExperienceEventResponse:
     """Read an event, with the attempt as it was just after it."""
-    namespace = call.caller.namespace(body.scope)
-    address = EXPERIENCE_EVENT.at(namespace, body.event_id, of=body.attempt_id)
+    space = call.caller.space(body.scope)
+    address = EXPERIENCE_EVENT.at(space, body.event_id, of=body.attempt_id)
     return ExperienceEventResponse(event=await read(call.caller.company, address, "event_id"))
 
 
@@ -129,9 +129,9 @@ async def experience_history(
 
     The first page pins the last event, and its cursors leave out whatever is reported later.
     """
-    namespace = call.caller.namespace(body.scope)
+    space = call.caller.space(body.scope)
     async with call.caller.company.read() as reader:
-        page = await read_history(reader, namespace, body.attempt_id, body.query)
+        page = await read_history(reader, space, body.attempt_id, body.query)
     return ExperienceHistoryResponse(page=page)
 
 
@@ -148,9 +148,9 @@ async def experience_lineage(
 
     If the answer is not `complete`, continue from the attempt of its last ancestor.
     """
-    namespace = call.caller.namespace(body.scope)
+    space = call.caller.space(body.scope)
     async with call.caller.company.read() as reader:
-        lineage = await read_lineage(reader, namespace, body.attempt_id, body.max_depth)
+        lineage = await read_lineage(reader, space, body.attempt_id, body.max_depth)
     return ExperienceLineageResponse(lineage=lineage)
 
 
@@ -165,9 +165,9 @@ async def experience_export(call: Call, body: ExperienceExportRequest) -> Experi
 
     Nothing is stored, and the same events always give the same `export_digest`.
     """
-    namespace = call.caller.namespace(body.scope)
+    space = call.caller.space(body.scope)
     async with call.caller.company.read() as reader:
-        export, _ = await export_events(reader, namespace, body.selection, "selection")
+        export, _ = await export_events(reader, space, body.selection, "selection")
     return ExperienceExportResponse(export=export)
 
 
@@ -184,8 +184,8 @@ async def experience_bind_artifact(
 
     Only the attempt's reporter may. The same id with an equal link returns the first binding.
     """
-    namespace = call.caller.namespace(body.scope)
-    binding = await service.bind(call.caller, namespace, body.attempt_id, body.binding)
+    space = call.caller.space(body.scope)
+    binding = await service.bind(call.caller, space, body.attempt_id, body.binding)
     return ExperienceBindingResponse(binding=binding)
 
 
@@ -199,5 +199,5 @@ async def experience_read_binding(
     call: Call, body: ExperienceBindingReadRequest
 ) -> ExperienceBindingResponse:
     """Read an artifact binding."""
-    address = BINDING.at(call.caller.namespace(body.scope), body.binding_id, of=body.attempt_id)
+    address = BINDING.at(call.caller.space(body.scope), body.binding_id, of=body.attempt_id)
     return ExperienceBindingResponse(binding=await read(call.caller.company, address, "binding_id"))

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import model_validator
 
 from app.core.bounds import Deferred, out_of_bounds
+from app.core.marks import Ref
 from app.core.scope import Actor
 from app.core.types import (
     MAX_U64,
@@ -62,8 +63,8 @@ class ExperienceRequest(Model):
 
 class ExperienceReceipt(Model):
     schema_version: Literal[1] = 1
-    tenant: str
-    namespace: str
+    tenant: Ref
+    namespace: Ref
     request: ExperienceRequest
     context_digest: Digest
     parent_event_digest: Digest | None
@@ -160,9 +161,9 @@ class ExperienceTotals(Model):
 
     known_reports: U32
     unknown_reports: U32
-    reported_total: str | None
+    reported_total: Ref | None
     """Null if any report is unknown."""
-    observed_lower_bound: str
+    observed_lower_bound: Ref
 
 
 class ExperienceSummary(Model):

@@ -1,7 +1,7 @@
 """Registering attempts, reporting on them and binding artifacts. A freeze stops none of these."""
 
 from app.core.errors import Forbidden, IdempotencyConflict, InvalidRequest
-from app.core.scope import Namespace
+from app.core.scope import Space
 from app.experiences.digests import PENDING, with_digest
 from app.experiences.kinds import BINDING, EXPERIENCE, EXPERIENCE_EVENT
 from app.experiences.progress import advance
@@ -15,20 +15,18 @@ from app.experiences.schemas import (
     ExperienceReceipt,
     ExperienceRequest,
 )
+from app.records.reading import find, present, require
+from app.records.writing import record, require_replay
 from app.registry.kinds import CONTEXT
 from app.store import Reader
-from app.store.records.reading import find, present, require
-from app.store.records.writing import record, require_replay
 from app.tools.kinds import ARTIFACT
 from app.web.caller import Caller
 
 
-async def register(
-    caller: Caller, namespace: Namespace, request: ExperienceRequest
-) -> ExperienceReceipt:
-    address = EXPERIENCE.at(namespace, request.id)
-    async with caller.write(namespace) as write:
-        if namespace.owner not in (None, request.reporter_subject_id):
+async def register(caller: Caller, space: Space, request: ExperienceRequest) -> ExperienceReceipt:
+    address = EXPERIENCE.at(space, request.id)
+    async with caller.write(space) as write:
+        if space.owner not in (None, request.reporter_subject_id):
             raise InvalidRequest(
                 "request.reporter_subject_id: must be the caller's own subject in a private "
                 "scope, which nobody else can reach"
@@ -43,10 +41,10 @@ async def register(
         receipt = with_digest(
             ExperienceReceipt(
                 tenant=write.company_id,
-                namespace=namespace.text,
+                namespace=space.text,
                 request=request,
                 context_digest=context.value.payload_digest,
-                parent_event_digest=await _parent_digest(write, namespace, request.parent),
+                parent_event_digest=await _parent_digest(write, space, request.parent),
                 actor=caller.actor,
                 recorded_at_millis=write.now,
                 receipt_digest=PENDING,
@@ -58,11 +56,11 @@ async def register(
 
 
 async def report(
-    caller: Caller, namespace: Namespace, attempt_id: str, command: ExperienceCommand
+    caller: Caller, space: Space, attempt_id: str, command: ExperienceCommand
 ) -> ExperienceEvent:
-    address = EXPERIENCE_EVENT.at(namespace, command.event_id, of=attempt_id)
-    async with caller.write(namespace) as write:
-        attempt, known = await find(write, EXPERIENCE.at(namespace, attempt_id), address)
+    address = EXPERIENCE_EVENT.at(space, command.event_id, of=attempt_id)
+    async with caller.write(space) as write:
+        attempt, known = await find(write, EXPERIENCE.at(space, attempt_id), address)
         attempt = present(attempt, EXPERIENCE, "attempt_id")
         _require_reporter(caller, attempt.value)
         if known:
@@ -82,15 +80,15 @@ async def report(
 
 
 async def bind(
-    caller: Caller, namespace: Namespace, attempt_id: str, link: ExperienceLink
+    caller: Caller, space: Space, attempt_id: str, link: ExperienceLink
 ) -> ExperienceBinding:
-    address = BINDING.at(namespace, link.id, of=attempt_id)
-    async with caller.write(namespace) as write:
+    address = BINDING.at(space, link.id, of=attempt_id)
+    async with caller.write(space) as write:
         event, known, artifact = await find(
             write,
-            EXPERIENCE_EVENT.at(namespace, link.event_id, of=attempt_id),
+            EXPERIENCE_EVENT.at(space, link.event_id, of=attempt_id),
             address,
-            ARTIFACT.at(namespace, link.artifact_id),
+            ARTIFACT.at(space, link.artifact_id),
         )
         event = present(event, EXPERIENCE_EVENT, "binding.event_id")
         _require_reporter(caller, event.value.record)
@@ -118,11 +116,11 @@ async def bind(
 
 
 async def _parent_digest(
-    reader: Reader, namespace: Namespace, parent: ExperienceParent | None
+    reader: Reader, space: Space, parent: ExperienceParent | None
 ) -> str | None:
     if parent is None:
         return None
-    address = EXPERIENCE_EVENT.at(namespace, parent.event_id, of=parent.attempt_id)
+    address = EXPERIENCE_EVENT.at(space, parent.event_id, of=parent.attempt_id)
     return (await require(reader, address, "request.parent")).value.event_digest
 
 

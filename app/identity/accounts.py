@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from app.core.clock import now_millis
 from app.core.digest import encode
 from app.core.errors import Forbidden, RevisionConflict
-from app.identity import credentials, lockouts, sessions
+from app.identity import credentials, lockouts, logins
 from app.identity.listing import SubjectListing
 from app.identity.login_schemas import (
     LoginAccount,
@@ -172,7 +172,7 @@ async def _store(
         encode(account),
     )
     await write.append(COMPANY_CHAIN, kind, ACCOUNTS.replace(row, changed), facts=_facts(account))
-    await sessions.end_all(write, account.id)
+    await logins.end_all(write, account.id)
     await lockouts.reset(write, account.id)
 
 

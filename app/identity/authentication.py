@@ -8,13 +8,13 @@ import sqlalchemy as sa
 from app.core.clock import now_millis
 from app.core.errors import Unauthorized
 from app.core.scope import Actor
-from app.identity import sessions
+from app.identity import logins
 from app.identity.keys import credential_id_of, verifier_of
 from app.identity.schemas import Credential
-from app.identity.tables import CREDENTIALS, LOGIN_SESSIONS, SessionRow
+from app.identity.tables import CREDENTIALS, LOGIN_SESSIONS, LoginRow
 from app.identity.tokens import session_id_of
 from app.store import Statement, Store, Values
-from app.store.tables import COMPANIES
+from app.store.tables.own import COMPANIES
 from app.web.caller import Caller
 
 _CREDENTIALS_WITH_COMPANY = sa.select(
@@ -65,7 +65,7 @@ async def _by_session(store: Store, session_id: str) -> Caller | None:
     for company_id, wrapped_key, *values in await store.look_up(_OF_SESSION, id=session_id):
         credential = _intact_credential(company_id, values[:width])
         session = LOGIN_SESSIONS.load(values[width:])
-        if sessions.is_live(session, credential, now_millis()):
+        if logins.is_live(session, credential, now_millis()):
             return _caller(store, wrapped_key, credential, session)
     return None
 
@@ -75,7 +75,7 @@ def _intact_credential(company_id: str, values: Values) -> Credential:
 
 
 def _caller(
-    store: Store, wrapped_key: bytes, credential: Credential, session: SessionRow | None = None
+    store: Store, wrapped_key: bytes, credential: Credential, session: LoginRow | None = None
 ) -> Caller | None:
     if not credential.is_live(now_millis()):
         return None

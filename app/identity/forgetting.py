@@ -6,8 +6,7 @@ from app.core.errors import InvalidState
 from app.identity import accounts, credentials
 from app.identity.login_schemas import StoredAccount
 from app.identity.schemas import Credential
-from app.store import Person, Reader, Write
-from app.store.forget import Exported, Forgetting, Retained
+from app.store import Exported, Forgetting, Person, Reader, Retained, Write
 
 _BATCH = 100
 
@@ -47,7 +46,7 @@ async def forget_identities(write: Write, forgetting: Forgetting) -> None:
     )
 
 
-async def export_identities(reader: Reader, person: Person) -> AsyncIterator[Exported]:
+async def export_identities(reader: Reader, person: Person, _: object) -> AsyncIterator[Exported]:
     async for key in _keys(reader, person.user_id):
         yield Exported("credentials", key, erased=False)
     async for account in _accounts(reader, person.user_id):

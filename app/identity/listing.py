@@ -5,7 +5,7 @@ from typing import Generic
 import sqlalchemy as sa
 
 from app.store import LIMIT, Reader, Statement, Table
-from app.store.declarations import R
+from app.store.tables.declarations import R
 
 
 class SubjectListing(Generic[R]):

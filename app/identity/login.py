@@ -6,14 +6,14 @@ import time
 import sqlalchemy as sa
 
 from app.core.errors import InvalidLogin, Unauthorized
-from app.identity import accounts, credentials, lockouts, sessions
+from app.identity import accounts, credentials, lockouts, logins
 from app.identity.login_schemas import LoginAccount, LoginRequest, LoginSession, StoredAccount
 from app.identity.passwords import Passwords
 from app.identity.sources import Source
 from app.identity.tables import ACCOUNTS, AccountRow
 from app.identity.tokens import new_token
 from app.store import Company, Statement, Store
-from app.store.tables import COMPANIES
+from app.store.tables.own import COMPANIES
 from app.web.service import Service
 
 # Only a real account has a failure to record. Every refusal takes this long after the hash, so
@@ -78,6 +78,6 @@ async def _settle(
             return None
         if not await lockouts.settle(write, company, account.id, source, matched=matched):
             return None
-        session = await sessions.start(write, account.id, credential)
+        session = await logins.start(write, account.id, credential)
     token = new_token(token_key, session.id, session.expires_at)
     return LoginSession(token=token, expires_at_millis=session.expires_at, account=account)

@@ -15,7 +15,7 @@ from app.core.errors import (
     UserForgotten,
 )
 from app.core.types import Uuid
-from app.identity import accounts, sessions
+from app.identity import accounts, logins
 from app.identity.login import log_in
 from app.identity.login_schemas import (
     LoginAccountCreateRequest,
@@ -74,7 +74,7 @@ async def login_end_session(call: Call) -> LogoutResponse:
     This ends the session whose token is sent. A key is refused.
     """
     session_id = call.caller.login_session_id
-    if session_id is None or not await sessions.end(call.caller.company, session_id):
+    if session_id is None or not await logins.end(call.caller.company, session_id):
         raise Unauthorized("the token is not that of an open login session")
     return LogoutResponse()
 

@@ -1,18 +1,21 @@
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import orjson
 import sqlalchemy as sa
 
+from app.core.marks import Holds, Ref, RefBytes
 from app.core.types import MAX_I64
-from app.store import UNSEALED, Chained, Derived, Operational, Seal, index
+from app.identity.login_schemas import StoredAccount
+from app.identity.schemas import Credential
+from app.store import UNANCHORED, Anchor, Chained, Derived, Operational, index
 
 
 class CredentialRow(NamedTuple):
-    id: str
-    subject_id: str
-    verifier: str
-    body: bytes
-    seal: Seal = UNSEALED
+    id: Ref
+    subject_id: Ref
+    verifier: Ref
+    body: Annotated[bytes, Holds(Credential)]
+    anchor: Anchor = UNANCHORED
 
 
 CREDENTIALS = Chained(
@@ -53,13 +56,13 @@ LISTED_KEYS = Derived(
 
 
 class AccountRow(NamedTuple):
-    id: str
-    username: str
-    subject_id: str
+    id: Ref
+    username: Ref
+    subject_id: Ref
     """That of the bound credential."""
-    password_hash: str
-    body: bytes
-    seal: Seal = UNSEALED
+    password_hash: Ref
+    body: Annotated[bytes, Holds(StoredAccount)]
+    anchor: Anchor = UNANCHORED
 
 
 ACCOUNTS = Chained(
@@ -73,12 +76,12 @@ ACCOUNTS = Chained(
 )
 
 
-class SessionRow(NamedTuple):
-    id: str
-    account_id: str
+class LoginRow(NamedTuple):
+    id: Ref
+    account_id: Ref
     position: int
     """Orders an account's sessions, whatever the replicas' clocks say."""
-    credential_id: str
+    credential_id: Ref
     credential_revision: int
     """The session ends when its credential moves past this."""
     expires_at: int
@@ -86,7 +89,7 @@ class SessionRow(NamedTuple):
 
 LOGIN_SESSIONS = Operational(
     "login_sessions",
-    SessionRow,
+    LoginRow,
     sa.Index("login_sessions_by_id", "id", unique=True),
     index("login_sessions_by_account", "account_id", "position"),
     key=("id",),
@@ -96,8 +99,8 @@ LOGIN_SESSIONS = Operational(
 
 
 class LockoutRow(NamedTuple):
-    account_id: str
-    source: bytes
+    account_id: Ref
+    source: RefBytes
     failures: int
     """Wrong passwords in a row since the last success or lock."""
     failed_at: int

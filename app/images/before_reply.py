@@ -11,7 +11,7 @@ from app.images.recording import record_in
 from app.images.restrictions import changes_a_restriction
 from app.images.restrictions.erasures import is_erasure
 from app.store import Company
-from app.store.ledger import Entry
+from app.store.ledger.rows import Entry
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from app.core.errors import StorageInconsistency
 from app.core.types import Name
 from app.images.container import MAX_LINE_BYTES, BadImage, damaged
 from app.store import Columns, Schema, Table, Values
-from app.store.tables import COMPANIES
+from app.store.tables.own import COMPANIES
 
 SIGNING_PURPOSE = "images"
 

@@ -1,4 +1,4 @@
-"""Writing one snapshot of a company as an image."""
+"""Writing one view of a company as an image."""
 
 import asyncio
 from collections.abc import Sequence
@@ -12,12 +12,12 @@ from app.core.clock import now_millis
 from app.core.digest import encode
 from app.core.errors import RecordNotFound, SetupError, StorageInconsistency
 from app.core.version import VERSION
-from app.erasure.tables import REDACTIONS
 from app.images.container import LineWriter, starts_as_image
 from app.images.content import SIGNING_PURPOSE, Counts, Header, Moment, batch_lines, imaged_tables
 from app.images.files import explaining, replacing
 from app.store import Company, Reader, Store, Table, Values
-from app.store.tables import COMPANIES, SEAL_QUEUE, TOMBSTONES, CompanyRow
+from app.store.erasure.redact import REDACTIONS
+from app.store.tables.own import COMPANIES, SEAL_QUEUE, TOMBSTONES, CompanyRow
 from app.store.tree.sealing import latest_checkpoint, seal, verifier_key_of
 from app.store.verify.report import Progress
 from app.store.verify.scan import OnProgress

@@ -11,14 +11,15 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from app.core.errors import RecordNotFound, SetupError
+from app.core.marks import Ref
 from app.core.settings import Settings
 from app.images.folder import Folder, Keeper
 from app.store import Company, Operational, Reader, Statement, Step, Write
-from app.store.tables import COMPANIES
+from app.store.tables.own import COMPANIES
 
 
 class Claim(NamedTuple):
-    token: str | None
+    token: Ref | None
     """None in a database that was restored as a copy."""
     serial: int
 

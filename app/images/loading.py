@@ -12,7 +12,7 @@ from app.images.content import Batch, imaged_tables
 from app.images.reading import Image, open_image, pour
 from app.images.restoring import Restore, Restored
 from app.store import Derived, Schema, Store, Totals, Values, Write
-from app.store.tables import CompanyRow
+from app.store.tables.own import CompanyRow
 from app.store.verify.scan import OnProgress
 from app.store.verify.stored import derive_if_sound
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from app.core.errors import InvalidRequest
 from app.learners.schemas import LearnerRequest
 from app.learners.sight import sight_of
-from app.learners.tables import ChangeRow
+from app.memory.tables import ChangeRow
 from app.store import Learner, Person, Reader
 from app.web.caller import Caller
 

@@ -15,7 +15,7 @@ from app.learners.admin_schemas import (
 from app.learners.queries import ChangeFilter
 from app.learners.routes import CHANGE_ID_EXAMPLE, DECIDING_REFUSALS
 from app.learners.schemas import LearnerChangePageResponse, LearnerChangeResponse
-from app.learners.tables import present
+from app.memory.tables import present
 from app.web.paging import Pager
 from app.web.permissions import ADMINISTRATOR
 from app.web.routing import Call, Router

@@ -6,10 +6,11 @@ from app.core.scope import ActingAccount
 from app.core.types import Id, Millis, Model, Name, Text2048
 from app.core.unions import PlainPaths
 from app.learners.names import Exact, Known
-from app.learners.schemas import ChangeKind, LearnerDoc, Verdict
-from app.store.documents import DocumentTable
+from app.learners.schemas import LearnerDoc
+from app.memory.documents import DocumentTable
+from app.memory.schemas import ChangeKind, Verdict
 from app.store.freezes import Mode
-from app.store.tables import FreezeMode
+from app.store.tables.own import FreezeMode
 from app.web.paging import Paged, Paging
 from app.web.schemas import ApiQuery, ApiRequest, ApiResponse
 

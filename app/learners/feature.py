@@ -1,11 +1,10 @@
 from app.learners import admin_routes, freeze_routes, routes
-from app.learners.tables import CHANGES, LATE_VERDICTS
-from app.store.documents import DOCUMENTS
-from app.store.freeze_history import EARLIER_FREEZES
-from app.store.sessions import SESSIONS
+from app.learners.freeze_history import EARLIER_FREEZE
+from app.memory.record_types import CHANGE, DOCUMENT, SESSION
+from app.memory.tables import LATE_VERDICTS
 from app.web.feature import Feature
 
 LEARNERS = Feature(
     routers=[routes.router, admin_routes.router, freeze_routes.router],
-    tables=[SESSIONS, DOCUMENTS, CHANGES, LATE_VERDICTS, EARLIER_FREEZES],
+    declares=[SESSION, DOCUMENT, CHANGE, LATE_VERDICTS, EARLIER_FREEZE],
 )

@@ -20,10 +20,8 @@ from app.learners.admin_schemas import (
     StandingTarget,
     Target,
 )
-from app.learners.names import check_names
-from app.store.freeze_history import EarlierFreeze, FreezeHistory, history_of
-from app.store.freezes import UNNAMED, freeze_rows
-from app.store.freezing import (
+from app.learners.freeze_history import EarlierFreeze, FreezeHistory, history_of
+from app.learners.freezing import (
     AnyTarget,
     FreezeTarget,
     UnnamedTarget,
@@ -32,7 +30,9 @@ from app.store.freezing import (
     lift,
     preview_freeze,
 )
-from app.store.tables import FreezeRow
+from app.learners.names import check_names
+from app.store.freezes import UNNAMED, freeze_rows
+from app.store.tables.own import FreezeRow
 from app.web.paging import Pager
 from app.web.permissions import ADMINISTRATOR
 from app.web.routing import Call, Router

@@ -14,12 +14,12 @@ from app.learners.admin_schemas import (
     LearnerMemoryRequest,
 )
 from app.learners.pages import present_doc
-from app.learners.tables import CHANGES
 from app.learners.written_notes import written_notes
+from app.memory.documents import DOCUMENTS
+from app.memory.tables import CHANGES
 from app.store import LIMIT, Reader, Statement
-from app.store.documents import DOCUMENTS
 from app.store.freezes import agent_modes
-from app.store.ledger import HEADS
+from app.store.ledger.rows import HEADS
 
 Columns = Sequence[sa.Column[Any]]
 Position = Sequence[str]

@@ -13,10 +13,10 @@ from app.identity import credentials
 from app.identity.authority import CredentialSelectOnly
 from app.identity.schemas import CredentialSpec
 from app.identity.tables import CREDENTIALS
-from app.learners.tables import CHANGES
+from app.memory.tables import CHANGES
 from app.store import COMPANY, LIMIT, Company, Person, Reader, Statement
-from app.store.ledger import HEADS
-from app.store.tables import FREEZES
+from app.store.ledger.rows import HEADS
+from app.store.tables.own import FREEZES
 
 NameField = Literal["project_id", "agent_id", "user_id"]
 Sight = Callable[[Reader, NameField, str], Awaitable[bool]]

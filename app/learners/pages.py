@@ -17,9 +17,9 @@ from app.learners.schemas import (
     LearnerState,
     ListedTable,
 )
-from app.learners.tables import ChangeRow, present
+from app.memory.documents import Document, DocumentKey, document, learner_docs
+from app.memory.tables import ChangeRow, present
 from app.store import Learner, Reader
-from app.store.documents import Document, DocumentKey, document, learner_docs
 from app.store.freezes import mode_of
 from app.web.paging import Pager, Paging
 from app.web.routing import Call

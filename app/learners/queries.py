@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, get_args
 import sqlalchemy as sa
 
 from app.core.types import MAX_I64, MIN_I64
-from app.learners.schemas import ChangeKind, Verdict
-from app.learners.tables import CHANGES, LATE_VERDICTS, ChangeRow
+from app.memory.schemas import ChangeKind, Verdict
+from app.memory.tables import CHANGES, LATE_VERDICTS, ChangeRow
 from app.store import LIMIT, OneOf, Reader, Statement
 
 # The leading columns of the queue's indexes, the most selective first.

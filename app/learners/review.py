@@ -4,11 +4,11 @@ from typing import Any
 
 from app.core.digest import digest
 from app.core.errors import ApiError, RevisionConflict
-from app.learners import changes
-from app.learners.schemas import LearnerChange, LearnerKeepPreview, LearnerKeepRefusal
-from app.learners.tables import ChangeRow, present
+from app.memory import changes
+from app.memory.documents import document
+from app.memory.schemas import LearnerChange, LearnerKeepPreview, LearnerKeepRefusal
+from app.memory.tables import ChangeRow, present
 from app.store import Reader
-from app.store.documents import document
 from app.store.freezes import mode_of, refuse_unless_on
 
 

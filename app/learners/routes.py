@@ -24,7 +24,7 @@ from app.learners.schemas import (
     LearnerSessionResponse,
     LearnerStateResponse,
 )
-from app.learners.tables import present
+from app.memory.tables import present
 from app.web.examples import SCOPE
 from app.web.permissions import endpoint_requires, needs
 from app.web.routing import Call, Router

@@ -3,20 +3,16 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from app.core.bounds import invalid
-from app.core.scope import ActingAccount
 from app.core.types import U64, Id, Items, Json, Millis, Model, Name, Text2048
+from app.memory.joining import MOST_SESSION_IDS
+from app.memory.schemas import LearnerChange, Verdict
+from app.memory.sessions import SessionKind
 from app.store.freezes import Mode
-from app.store.joining import MOST_SESSION_IDS
-from app.store.sessions import SessionKind
 from app.web.paging import Paged, Paging
 from app.web.schemas import ApiResponse, ScopedRequest
 
-ChangeKind = Literal["trait", "lesson", "skill", "outcome", "external", "note"]
-Verdict = Literal["pending", "kept", "rejected", "reverted"]
-Shelf = Literal["user", "project"]
 ListedTable = Literal["lessons", "skills", "outcomes"]
 SessionIds = Annotated[list[Id], Items(0, MOST_SESSION_IDS)]
-ForUser = Annotated[str | None, Field(exclude_if=lambda user_id: user_id is None)]
 
 TRAITS_SUBJECT = "traits"
 
@@ -58,68 +54,6 @@ class LearnerProposal(Model):
         if info.data.get("kind") == "trait" and subject != TRAITS_SUBJECT:
             raise invalid(f"must be `{TRAITS_SUBJECT}` for a change of kind `trait`")
         return subject
-
-
-class LearnerDecision(Model):
-    verdict: Verdict
-    reason: str | None
-    credential_id: str | None
-    """Null only where a restore repeated a redaction."""
-    account_id: ActingAccount = None
-    at_millis: Millis
-
-
-class LearnerKeepRefusal(Model):
-    code: str
-    """`learning_frozen` lasts until a lift. With any other, the change no longer fits."""
-    message: str
-
-
-class LearnerKeepPreview(Model):
-    """What keeping a pending change would do now."""
-
-    before: Any
-    """The document as it stands, or null if it is absent."""
-    after: Any
-    """What would be stored, where null deletes. If the change no longer fits, what it proposed."""
-    refusal: LearnerKeepRefusal | None
-    """The error that a keep would get."""
-    plan: str
-    """Send this with the verdict, to keep only what is shown here."""
-
-
-class LearnerChange(Model):
-    """A proposed change to one document. A redacted one has no bodies, evidence or reasons."""
-
-    id: str
-    request_id: str
-    project_id: str
-    agent_id: str
-    user_id: str | None
-    turn_user_id: str | None
-    """The visitor whose change this is."""
-    for_user_id: ForUser = None
-    """For whom a host changed a project's note, until they are forgotten. Otherwise absent."""
-    session_id: str | None
-    kind: ChangeKind
-    shelf: Shelf | None
-    """Where a note lies."""
-    subject: str
-    before: Any
-    after: Any
-    evidence: Any
-    reason: str | None
-    base_version: int
-    """The document's version when the change was proposed, or 0 if it was absent."""
-    verdict: Verdict
-    proposed_by: str
-    """A credential's id."""
-    proposed_by_account: ActingAccount = None
-    created_at_millis: Millis
-    history: list[LearnerDecision]
-    redacted: bool
-    if_kept: Annotated[LearnerKeepPreview | None, Field(exclude_if=lambda shown: not shown)] = None
-    """Only on a pending change in the company's review queue."""
 
 
 class LearnerDoc(Model):

@@ -2,7 +2,6 @@
 
 from app.core.digest import digest
 from app.core.errors import InvalidState
-from app.learners import changes
 from app.learners.access import Reach, shown_to
 from app.learners.admin_schemas import LearnerVerdictRequest
 from app.learners.review import require_as_previewed
@@ -13,10 +12,11 @@ from app.learners.schemas import (
     LearnerSession,
 )
 from app.learners.sight import require_in_sight
-from app.learners.tables import CHANGES, ChangeRow
+from app.memory import changes
+from app.memory.joining import Seat, Standing
+from app.memory.sessions import chain_as, session_members
+from app.memory.tables import CHANGES, ChangeRow
 from app.store import Chain, Learner, Reader
-from app.store.joining import Seat, Standing
-from app.store.sessions import chain_as, session_members
 from app.web.caller import Caller
 
 _OUTSIDE_SESSIONS = Standing("learner", visited=False)

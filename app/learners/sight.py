@@ -19,11 +19,11 @@ import sqlalchemy as sa
 from app.core.digest import digest, encode
 from app.core.errors import Forbidden
 from app.core.scope import Scope
-from app.learners.changes import no_such_change
-from app.learners.schemas import Verdict
-from app.learners.tables import CHANGES, ChangeRow
+from app.memory.changes import no_such_change
+from app.memory.documents import Document, document
+from app.memory.schemas import Verdict
+from app.memory.tables import CHANGES, ChangeRow
 from app.store import COMPANY, Chain, Derived, Learner, OneOf, Reader, Statement, Totals, Values
-from app.store.documents import Document, document
 from app.web.caller import Caller
 
 _NOTHING = b""
@@ -66,7 +66,7 @@ def _steps(change: ChangeRow) -> Iterator[NoteStep]:
     except (ValueError, LookupError, TypeError):
         return  # Damage must not stand in the way of an erasure.
     if new != _NOTHING:
-        yield NoteStep(change.seal.chain, change.project_id, name, change.id, old, new)
+        yield NoteStep(change.anchor.chain, change.project_id, name, change.id, old, new)
 
 
 def _projects(change: ChangeRow) -> Iterator[NoteProject]:

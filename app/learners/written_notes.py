@@ -6,9 +6,9 @@ from functools import cache
 import sqlalchemy as sa
 
 from app.learners.admin_schemas import LearnerMemoryRequest
-from app.learners.tables import CHANGES, KEPT_NOTES
+from app.memory.documents import Document, DocumentKey, document
+from app.memory.tables import CHANGES, KEPT_NOTES
 from app.store import LIMIT, Chain, Learner, Reader, Statement
-from app.store.documents import Document, DocumentKey, document
 
 
 async def written_notes(

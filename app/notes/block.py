@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
-from app.learners.schemas import Shelf
+from app.memory.schemas import Shelf
 from app.notes.schemas import NoteBlock, NoteShown
 from app.notes.tables import Section
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 import sqlalchemy as sa
 
+from app.memory.documents import Document, documents_with_ids
 from app.notes.tables import (
     NOTE_COUNTS,
     NOTE_FACTS,
@@ -18,7 +19,6 @@ from app.notes.tables import (
     Section,
 )
 from app.store import LIMIT, Chain, Dialect, OneOf, Reader, Statement, Table, Values
-from app.store.documents import Document, documents_with_ids
 
 _WORDS_AT_ONCE = 12
 # No word holds it, and it sorts after every character that one can.

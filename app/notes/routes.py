@@ -7,7 +7,7 @@ from app.core.errors import (
     UserForgotten,
 )
 from app.learners.routes import CHANGE_ID_EXAMPLE, DECIDING_REFUSALS
-from app.learners.tables import present
+from app.memory.tables import present
 from app.notes import service
 from app.notes.prompt import packed_block
 from app.notes.schemas import (
@@ -84,7 +84,7 @@ async def note_forget(call: Call, body: NoteChangeRequest) -> NoteChangeResponse
 
     Its history stays, and the change can be reverted. Only a redaction erases the text.
     """
-    return NoteChangeResponse(change=present(await service.forget(call.caller, body)))
+    return NoteChangeResponse(change=present(await service.delete(call.caller, body)))
 
 
 @router.post(

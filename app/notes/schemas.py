@@ -5,8 +5,9 @@ from pydantic import AfterValidator, Field
 
 from app.core.bounds import invalid, out_of_bounds
 from app.core.digest import sha256_hex
+from app.core.marks import Prose
 from app.core.types import Between, Id, Items, Matching, Millis, Model, Name, Text2048, Utf8
-from app.learners.schemas import LearnerChange, Shelf, Verdict
+from app.memory.schemas import LearnerChange, Shelf, Verdict
 from app.web.schemas import ApiRequest, ApiResponse
 
 MAX_CONTENT_BYTES = 4096
@@ -45,7 +46,9 @@ NoteName = Annotated[
     ),
 ]
 Passage = Annotated[str, Utf8(MAX_CONTENT_BYTES, blank=True)]
-Content = Annotated[Passage, AfterValidator(_not_empty), Field(json_schema_extra={"minLength": 1})]
+NoteContent = Annotated[
+    Passage, AfterValidator(_not_empty), Field(json_schema_extra={"minLength": 1})
+]
 Meta = Annotated[
     dict[NoteName, Annotated[str, Utf8(MAX_META_BYTES, blank=True)]], AfterValidator(_checked_meta)
 ]
@@ -57,8 +60,8 @@ ExpectedHash = Annotated[
 class NoteBody(Model):
     """A note as it is stored, and as a change shows it in `before` and `after`."""
 
-    content: str
-    meta: dict[str, str]
+    content: Prose
+    meta: dict[Prose, Prose]
 
     @property
     def hash(self) -> str:
@@ -114,7 +117,7 @@ class NoteChangeRequest(NoteReadRequest):
 
 
 class NoteSaveRequest(NoteChangeRequest):
-    content: Content
+    content: NoteContent
     """Markdown of 1 to 4096 UTF-8 bytes, kept exactly."""
     meta: Meta | None = None
     """Single-line values, 1024 bytes with their keys. Null keeps the old ones; `{}` clears them."""
@@ -123,7 +126,7 @@ class NoteSaveRequest(NoteChangeRequest):
 
 
 class NotePatchRequest(NoteChangeRequest):
-    old_text: Content
+    old_text: NoteContent
     """A passage that occurs exactly once in the note."""
     new_text: Passage
 

@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from app.memory.documents import Document, search_terms
 from app.notes import queries
 from app.notes.queries import Index, Spread
 from app.notes.ranking import Bm25
@@ -19,7 +20,6 @@ from app.notes.schemas import Note
 from app.notes.shelves import Shelf
 from app.notes.tables import Measure, is_sampled
 from app.store import Reader
-from app.store.documents import Document, search_terms
 
 POSTINGS_BUDGET = 2500
 LARGEST_UNSAMPLED_SHELF = 1000

@@ -1,4 +1,4 @@
-"""Saving, patching and forgetting as changes that ask, and the rule by which they are kept."""
+"""Saving, patching and deleting as changes that ask, and the rule by which they are kept."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,10 +12,11 @@ from app.core.errors import (
     RevisionConflict,
 )
 from app.core.ids import time_ordered_id
-from app.learners import changes
 from app.learners.sight import require_in_sight
-from app.learners.tables import CHANGES, ChangeRow
-from app.notes.on_behalf import point_to
+from app.memory import changes
+from app.memory.documents import Document, DocumentKey, document
+from app.memory.on_behalf import point_to
+from app.memory.tables import CHANGES, ChangeRow
 from app.notes.patching import Patch
 from app.notes.queries import shelf_counts
 from app.notes.schemas import (
@@ -29,7 +30,6 @@ from app.notes.schemas import (
 )
 from app.notes.shelves import named_shelf
 from app.store import Chain, Reader
-from app.store.documents import Document, DocumentKey, document
 from app.web.caller import Caller
 
 SHELF_CAPACITY = 10_000
@@ -56,12 +56,12 @@ async def patch(caller: Caller, request: NotePatchRequest) -> ChangeRow:
     return await _ask(caller, request, patched, edit)
 
 
-async def forget(caller: Caller, request: NoteChangeRequest) -> ChangeRow:
-    def forgotten(old: NoteBody | None) -> None:
+async def delete(caller: Caller, request: NoteChangeRequest) -> ChangeRow:
+    def deleted(old: NoteBody | None) -> None:
         if old is None:
             raise _no_such_note(request)
 
-    return await _ask(caller, request, forgotten)
+    return await _ask(caller, request, deleted)
 
 
 async def decide(caller: Caller, request: NoteDecideRequest) -> ChangeRow:

@@ -9,12 +9,12 @@ from typing import get_args
 from app.core.capabilities import Capability
 from app.core.errors import Forbidden
 from app.core.scope import Scope, Visibility
-from app.learners.schemas import Shelf as ShelfName
 from app.learners.sight import Sight, sight_of
+from app.memory.documents import Document, DocumentKey
+from app.memory.schemas import Shelf as ShelfName
 from app.notes import queries
 from app.notes.schemas import Note, NoteBody, NoteRequest, NoteShelfRequest
 from app.store import Chain, Learner, Person, Reader, Write
-from app.store.documents import Document, DocumentKey
 from app.store.freezes import mode_of
 from app.web.caller import Caller
 

@@ -13,10 +13,10 @@ import orjson
 
 from app.core.digest import sha256_hex
 from app.learners.sight import fingerprint
+from app.memory.documents import DOCUMENTS, Document
 from app.notes.schemas import content_hash
 from app.notes.sections import section
 from app.store import Derived, Totals
-from app.store.documents import DOCUMENTS, Document
 
 Measure = Literal["notes", "words", "sampled"]
 MEASURES: tuple[Measure, ...] = get_args(Measure)
@@ -65,7 +65,7 @@ class Section(NamedTuple):
 
     def checksum_for(self, note: Document) -> str:
         """Ties it to its note, so that one which was altered or left behind is not served."""
-        return sha256_hex(f"{note.seal.digest}{self.hash}".encode() + self.text)
+        return sha256_hex(f"{note.anchor.digest}{self.hash}".encode() + self.text)
 
 
 class Count(NamedTuple):
@@ -86,12 +86,12 @@ def _postings(note: Document) -> Iterator[Posting]:
     terms = _terms(note)
     for term, occurrences in Counter(terms).items():
         dilution = 16 * (32 + len(terms)) // occurrences
-        yield Posting(note.seal.chain, term, dilution, note.id, occurrences, len(terms))
+        yield Posting(note.anchor.chain, term, dilution, note.id, occurrences, len(terms))
 
 
 def _samples(note: Document) -> Iterator[Sample]:
     if is_sampled(note.id):
-        yield from (Sample(note.seal.chain, term, note.id) for term in set(_terms(note)))
+        yield from (Sample(note.anchor.chain, term, note.id) for term in set(_terms(note)))
 
 
 def _rendered(note: Document) -> Iterator[tuple[Any, bytes]]:
@@ -109,21 +109,21 @@ def _rendered(note: Document) -> Iterator[tuple[Any, bytes]]:
 def _facts(note: Document) -> Iterator[Facts]:
     for body, text in _rendered(note):
         length = len(_terms(note))
-        yield Facts(note.seal.chain, note.id, len(text), length, fingerprint(note.id, body))
+        yield Facts(note.anchor.chain, note.id, len(text), length, fingerprint(note.id, body))
 
 
 def _sections(note: Document) -> Iterator[Section]:
     for body, text in _rendered(note):
-        row = Section(note.seal.chain, note.id, content_hash(body["content"]), text, "")
+        row = Section(note.anchor.chain, note.id, content_hash(body["content"]), text, "")
         yield row._replace(checksum=row.checksum_for(note))
 
 
 def _counts(note: Document) -> Iterator[Count]:
     if note.table_name == "notes":
-        yield Count(note.seal.chain, "notes", 1)
-        yield Count(note.seal.chain, "words", len(_terms(note)))
+        yield Count(note.anchor.chain, "notes", 1)
+        yield Count(note.anchor.chain, "words", len(_terms(note)))
         if is_sampled(note.id):
-            yield Count(note.seal.chain, "sampled", 1)
+            yield Count(note.anchor.chain, "sampled", 1)
 
 
 # With every column in the key, PostgreSQL answers a search from the index alone.
@@ -135,4 +135,4 @@ NOTE_FACTS = Derived("note_facts", Facts, key=("shelf", "name"), source=DOCUMENT
 NOTE_SECTIONS = Derived(
     "note_sections", Section, key=("shelf", "name"), source=DOCUMENTS, derive=_sections, batch=500
 )
-NOTE_COUNTS = Totals("note_counts", Count, source=DOCUMENTS, derive=_counts)
+NOTE_COUNTS = Totals("note_counts", Count, source=DOCUMENTS, derive=_counts, per_chain="shelf")

@@ -1,7 +1,7 @@
 """Recording evaluations. The cost of one does not depend on how many came before it."""
 
 from app.core.errors import Forbidden, StorageInconsistency
-from app.core.scope import Namespace
+from app.core.scope import Space
 from app.procedures.admission import admit
 from app.procedures.kinds import (
     EVALUATION_SUBMISSION,
@@ -20,19 +20,19 @@ from app.procedures.schemas import (
     ProcedureTrialPoint,
 )
 from app.procedures.service import revise
+from app.records.kind import Found
+from app.records.reading import find, looked_up, present
+from app.records.writing import record, require_replay
 from app.store import Company, Edit, Reader, Write
-from app.store.records.kind import Found
-from app.store.records.reading import find, looked_up, present
-from app.store.records.writing import record, require_replay
 from app.web.caller import Caller
 
 
 async def submit(
-    caller: Caller, namespace: Namespace, procedure_id: str, submission: EvaluationSubmission
+    caller: Caller, space: Space, procedure_id: str, submission: EvaluationSubmission
 ) -> EvaluationAdmission:
-    address = EVALUATION_SUBMISSION.at(namespace, submission.case_id, of=procedure_id)
-    async with caller.write(namespace) as write:
-        procedure, known = await find(write, PROCEDURE.at(namespace, procedure_id), address)
+    address = EVALUATION_SUBMISSION.at(space, submission.case_id, of=procedure_id)
+    async with caller.write(space) as write:
+        procedure, known = await find(write, PROCEDURE.at(space, procedure_id), address)
         procedure = present(procedure, PROCEDURE, "procedure_id")
         before = procedure.value.record
         if caller.actor.subject_id != before.proposal.policy.evaluator_id:
@@ -40,8 +40,6 @@ async def submit(
         if known:
             require_replay(known, known.value.submission, submission, "submission.case_id")
             return known.value
-        if submission.phase == "Qualification":
-            await write.refuse_if_frozen()
 
         same_evidence = address.prefix + by_evidence(submission.evidence_ref)
         spent = await looked_up(write, EVALUATION_SUBMISSION, same_evidence, limit=1)
@@ -49,7 +47,7 @@ async def submit(
         pair, edits = await _count(write, procedure, trial) if trial else (None, [])
         admission = EvaluationAdmission(
             tenant=write.company_id,
-            namespace=namespace.text,
+            namespace=space.text,
             procedure_id=procedure_id,
             actor=caller.actor,
             submission=submission,
@@ -73,18 +71,18 @@ async def _count(
     sums = Sums.decode(procedure.record.memo)
     live, sums = after_trial(procedure.value.record, sums, trial, write.now)
     pair = EvaluationPair(evaluation=trial, state_after=live.state, recorded_at_millis=write.now)
-    address = PAIRED_EVALUATION.at(procedure.namespace, trial.case_id, of=procedure.record.id)
+    address = PAIRED_EVALUATION.at(procedure.space, trial.case_id, of=procedure.record.id)
     created = address.created(pair, lookup=by_admission(live.accepted_trials))
     edits = [created, *await revise(write, procedure, live, sums.encode())]
     return Found(PAIRED_EVALUATION, created.new, write.company_id), edits
 
 
 async def read(
-    company: Company, namespace: Namespace, procedure_id: str, case_id: str
+    company: Company, space: Space, procedure_id: str, case_id: str
 ) -> EvaluationAdmission:
-    address = EVALUATION_SUBMISSION.at(namespace, case_id, of=procedure_id)
+    address = EVALUATION_SUBMISSION.at(space, case_id, of=procedure_id)
     async with company.read() as reader:
-        procedure, admission = await find(reader, PROCEDURE.at(namespace, procedure_id), address)
+        procedure, admission = await find(reader, PROCEDURE.at(space, procedure_id), address)
     present(procedure, PROCEDURE, "procedure_id")
     return present(admission, EVALUATION_SUBMISSION, "case_id").value
 
@@ -94,7 +92,7 @@ async def trials(
 ) -> list[ProcedureTrialPoint]:
     """Accepted trials in the order of admission, from the one that follows the first `after`."""
     live = procedure.value.record
-    prefix = PAIRED_EVALUATION.prefix(procedure.namespace, procedure.record.id)
+    prefix = PAIRED_EVALUATION.prefix(procedure.space, procedure.record.id)
     pairs = await looked_up(
         reader, PAIRED_EVALUATION, prefix, after=by_admission(after), limit=limit
     )

@@ -5,6 +5,5 @@ from app.web.feature import Feature
 
 PROCEDURES = Feature(
     routers=[router],
-    tables=[INSTRUCTION_TERMS],
-    kinds=[PROCEDURE, STRATEGY, EVALUATION_SUBMISSION, PAIRED_EVALUATION],
+    declares=[INSTRUCTION_TERMS, PROCEDURE, STRATEGY, EVALUATION_SUBMISSION, PAIRED_EVALUATION],
 )

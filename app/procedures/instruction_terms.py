@@ -9,8 +9,8 @@ from typing import NamedTuple
 import orjson
 
 from app.core.text import words
+from app.records.tables import RECORDS, Record
 from app.store import Derived, index
-from app.store.records.tables import RECORDS, Record
 
 STRATEGY_FORMAT = "strategy-instructions.v1"
 

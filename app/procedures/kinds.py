@@ -6,7 +6,7 @@ from typing import Any
 
 from app.procedures.schemas import EvaluationAdmission, EvaluationPair, Procedure, State
 from app.procedures.strategy_schemas import StrategyDetails, StrategyReceipt
-from app.store.records.kind import Found, Kind, Listing
+from app.records.kind import Found, Kind, Listing
 
 _PARENTS = ("procedure", "strategy")
 
@@ -63,13 +63,14 @@ def _describe_submission(admission: EvaluationAdmission) -> Listing:
     )
 
 
-PROCEDURE = Kind(name="procedure", model=Procedure, describe=_describe_procedure)
+PROCEDURE = Kind(name="procedure", model=Procedure, describe=_describe_procedure, learning=True)
 # It is bound to its cohort's events, which stands for exporting them afresh at every read.
 STRATEGY = Kind(
     name="strategy",
     model=StrategyReceipt,
     describe=_describe_strategy,
-    related=lambda found: [PROCEDURE.at(found.namespace, found.record.id)],
+    learning=True,
+    related=lambda found: [PROCEDURE.at(found.space, found.record.id)],
     agrees=_matches_procedure,
     details=lambda found, related: {
         "candidate": found.record.body,
@@ -82,7 +83,8 @@ EVALUATION_SUBMISSION = Kind(
     model=EvaluationAdmission,
     parents=_PARENTS,
     describe=_describe_submission,
-    related=lambda found: [PROCEDURE.at(found.namespace, found.value.procedure_id)],
+    learning=lambda admission: admission.submission.phase == "Qualification",
+    related=lambda found: [PROCEDURE.at(found.space, found.value.procedure_id)],
 )
 PAIRED_EVALUATION = Kind(
     name="paired_evaluation",

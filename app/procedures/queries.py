@@ -4,14 +4,14 @@ from collections.abc import AsyncIterator
 
 import sqlalchemy as sa
 
-from app.core.scope import Namespace
+from app.core.scope import Space
 from app.procedures.kinds import PROCEDURE, by_state
 from app.procedures.schemas import Procedure, ProcedureItem, State
 from app.procedures.service import Contract
+from app.records.kind import Found, bound_column
+from app.records.reading import end_of, in_order, looked_up, read_listed
+from app.records.tables import RECORDS
 from app.store import LIMIT, Reader, Statement
-from app.store.records.kind import Found, bound_column
-from app.store.records.reading import end_of, in_order, looked_up, read_listed
-from app.store.records.tables import RECORDS
 
 # A procedure can take 200 kB, so only a few are held at once.
 _BATCH = 32
@@ -30,9 +30,9 @@ _BOUND_ALIKE = Statement(
 
 
 async def items(
-    reader: Reader, namespace: Namespace, state: State | None, *, after_id: str, limit: int
+    reader: Reader, space: Space, state: State | None, *, after_id: str, limit: int
 ) -> list[ProcedureItem]:
-    prefix, after = PROCEDURE.prefix(namespace), after_id.encode()
+    prefix, after = PROCEDURE.prefix(space), after_id.encode()
     if state is None:
         found = await in_order(reader, PROCEDURE, prefix, after=after, limit=limit)
     else:
@@ -50,10 +50,10 @@ async def items(
 
 
 async def active_under(
-    reader: Reader, namespace: Namespace, contract: Contract
+    reader: Reader, space: Space, contract: Contract
 ) -> AsyncIterator[Procedure]:
     """The active procedures of one policy and context, by id. No others are fetched."""
-    after = PROCEDURE.prefix(namespace) + by_state("Active")
+    after = PROCEDURE.prefix(space) + by_state("Active")
     before, bound = end_of(after), bound_column(contract)
     while True:
         rows = await reader.fetch(

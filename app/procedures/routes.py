@@ -21,7 +21,7 @@ from app.procedures.strategy_schemas import (
     StrategyReadRequest,
     StrategyResponse,
 )
-from app.store.records.reading import read
+from app.records.reading import read
 from app.web.examples import SCOPE
 from app.web.paging import Pager
 from app.web.permissions import needs
@@ -80,7 +80,7 @@ async def procedure_propose(call: Call, body: ProcedureProposeRequest) -> Proced
     It starts as a candidate, and is not selected until its trials qualify it. The same id with an
     equal proposal returns the first receipt.
     """
-    receipt = await service.propose(call.caller, call.caller.namespace(body.scope), body.proposal)
+    receipt = await service.propose(call.caller, call.caller.space(body.scope), body.proposal)
     return ProcedureProposeResponse(receipt=receipt)
 
 
@@ -92,7 +92,7 @@ async def procedure_propose(call: Call, body: ProcedureProposeRequest) -> Proced
 )
 async def procedure_read(call: Call, body: ProcedureReadRequest) -> ProcedureResponse:
     """Read a procedure, with its figures and the reason for each change of state."""
-    address = PROCEDURE.at(call.caller.namespace(body.scope), body.procedure_id)
+    address = PROCEDURE.at(call.caller.space(body.scope), body.procedure_id)
     return ProcedureResponse(procedure=await read(call.caller.company, address, "procedure_id"))
 
 
@@ -104,11 +104,11 @@ async def procedure_query(call: Call, body: ProcedureQueryRequest) -> ProcedureQ
 
     An evaluator finds its work here: candidates to qualify, and active procedures to monitor.
     """
-    namespace = call.caller.namespace(body.scope)
-    pager = Pager(call, body, "procedures", namespace.text, body.state)
+    space = call.caller.space(body.scope)
+    pager = Pager(call, body, "procedures", space.text, body.state)
     async with call.caller.company.read() as reader:
         found = await queries.items(
-            reader, namespace, body.state, after_id=pager.after or "", limit=pager.fetch_limit
+            reader, space, body.state, after_id=pager.after or "", limit=pager.fetch_limit
         )
     items, cursor = pager.cut(found, lambda item: item.id)
     return ProcedureQueryResponse(page=ProcedurePage(items=items, next_cursor=cursor))
@@ -127,8 +127,8 @@ async def evaluation_submit(call: Call, body: EvaluationSubmitRequest) -> Evalua
     spent: `outcome` says whether it counted. The same case with equal content returns the first
     receipt.
     """
-    namespace = call.caller.namespace(body.scope)
-    receipt = await evaluations.submit(call.caller, namespace, body.procedure_id, body.submission)
+    space = call.caller.space(body.scope)
+    receipt = await evaluations.submit(call.caller, space, body.procedure_id, body.submission)
     return EvaluationResponse(receipt=receipt)
 
 
@@ -140,8 +140,8 @@ async def evaluation_submit(call: Call, body: EvaluationSubmitRequest) -> Evalua
 )
 async def evaluation_read(call: Call, body: EvaluationReadRequest) -> EvaluationResponse:
     """Read the receipt of one case, as it was written."""
-    company, namespace = call.caller.company, call.caller.namespace(body.scope)
-    receipt = await evaluations.read(company, namespace, body.procedure_id, body.case_id)
+    company, space = call.caller.company, call.caller.space(body.scope)
+    receipt = await evaluations.read(company, space, body.procedure_id, body.case_id)
     return EvaluationResponse(receipt=receipt)
 
 
@@ -158,7 +158,7 @@ async def procedure_select(call: Call, body: ProcedureSelectRequest) -> Procedur
     bound wins, then the smallest id. With none, or while learning is `off`, the answer is the
     context's baseline.
     """
-    chosen = await selection.select(call.caller.company, call.caller.namespace(body.scope), body)
+    chosen = await selection.select(call.caller.company, call.caller.space(body.scope), body)
     return ProcedureSelectResponse(
         policy_id=body.policy_id, context_id=body.context_id, selection=chosen
     )
@@ -177,8 +177,8 @@ async def strategy_propose(call: Call, body: StrategyProposeRequest) -> Strategy
     The cited experiences count for nothing towards qualifying it. The same id with an equal
     strategy returns the first receipt.
     """
-    namespace = call.caller.namespace(body.scope)
-    return StrategyResponse(receipt=await strategies.propose(call.caller, namespace, body.strategy))
+    space = call.caller.space(body.scope)
+    return StrategyResponse(receipt=await strategies.propose(call.caller, space, body.strategy))
 
 
 @router.post(
@@ -189,5 +189,5 @@ async def strategy_propose(call: Call, body: StrategyProposeRequest) -> Strategy
 )
 async def strategy_read(call: Call, body: StrategyReadRequest) -> StrategyResponse:
     """Read a strategy's receipt. Its live state is that of its procedure."""
-    address = STRATEGY.at(call.caller.namespace(body.scope), body.strategy_id)
+    address = STRATEGY.at(call.caller.space(body.scope), body.strategy_id)
     return StrategyResponse(receipt=await read(call.caller.company, address, "strategy_id"))

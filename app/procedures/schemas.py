@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field
 
 from app.core.bounds import Deferred
+from app.core.marks import Content, Prose, Ref
 from app.core.scope import ActingAccount, Actor
 from app.core.types import (
     U32,
@@ -47,27 +48,27 @@ class ProcedureProposal(Model):
     id: Id
     policy_id: Id
     context_id: Id
-    instructions: Annotated[str, Utf8(MAX_INSTRUCTION_BYTES), Deferred]
+    instructions: Annotated[str, Utf8(MAX_INSTRUCTION_BYTES), Content, Deferred]
     source_refs: Annotated[list[Text2048], Items(1, 128), Deferred]
     """What the instructions were drawn from. None of these can count as evidence for them."""
 
 
 class ProcedureScope(Model):
-    tenant: str
-    agent: str
+    tenant: Ref
+    agent: Ref
     """`scope-sha256:` and the digest of the namespace."""
-    environment: str
+    environment: Ref
     """`contract-sha256:` and the digest of the ids and digests of the policy and the context."""
 
 
 class ProcedureTerms(Model):
     """The proposal, with what it takes from its context and its policy."""
 
-    id: str
-    task: str
-    baseline_revision: str
-    instructions: str
-    source_refs: list[str]
+    id: Ref
+    task: Prose
+    baseline_revision: Prose
+    instructions: Prose
+    source_refs: list[Prose]
     policy: PolicyParameters
 
 
@@ -76,8 +77,8 @@ class ProcedureDecision(Model):
 
     from_: Annotated[State, Field(alias="from")]
     to: State
-    reason: str
-    triggering_case: str
+    reason: Prose
+    triggering_case: Ref
     """The case that decided it, or `operator` for an administrator's decision."""
     recorded_at_millis: Millis
 
@@ -104,12 +105,12 @@ class ProcedureRecord(Model):
 
 class ProcedureReceipt(Model):
     schema_version: Literal[1] = 1
-    tenant: str
-    namespace: str
+    tenant: Ref
+    namespace: Ref
     request: ProcedureProposal
     policy_digest: Digest
     context_digest: Digest
-    actor: str
+    actor: Ref
     """`<credential id>:<subject>`."""
     actor_account: ActingAccount = None
     record: ProcedureRecord
@@ -145,11 +146,11 @@ class EvaluationSubmission(Model):
 
 
 class EvaluationTrial(Model):
-    case_id: str
+    case_id: Ref
     phase: Phase
-    evaluator_id: str
-    evaluation_contract: str
-    evidence_ref: str
+    evaluator_id: Ref
+    evaluation_contract: Prose
+    evidence_ref: Prose
     baseline_utility: float
     candidate_utility: float
     candidate_cost_units: U64
@@ -166,9 +167,9 @@ class EvaluationPair(Model):
 
 class EvaluationAdmission(Model):
     schema_version: Literal[1] = 1
-    tenant: str
-    namespace: str
-    procedure_id: str
+    tenant: Ref
+    namespace: Ref
+    procedure_id: Ref
     actor: Actor
     submission: EvaluationSubmission
     outcome: Outcome

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from app.core.scope import Namespace
+from app.core.scope import Space
 from app.procedures.kinds import PROCEDURE
 from app.procedures.queries import active_under
 from app.procedures.schemas import (
@@ -13,21 +13,21 @@ from app.procedures.schemas import (
     ProcedureSelectRequest,
 )
 from app.procedures.service import Contract, require_contract
+from app.records.kind import Address
+from app.records.reading import require
 from app.store import Chain, Company, Reader
 from app.store.freezes import mode_of
-from app.store.records.kind import Address
-from app.store.records.reading import require
 
 
 async def select(
-    company: Company, namespace: Namespace, asked: ProcedureSelectRequest
+    company: Company, space: Space, asked: ProcedureSelectRequest
 ) -> ProcedureSelected | ProcedureBaseline:
     async with company.read() as reader:
         contract = await require_contract(reader, asked.policy_id, asked.context_id)
-        best = await _best_id(reader, namespace, contract, asked.max_instruction_bytes)
+        best = await _best_id(reader, space, contract, asked.max_instruction_bytes)
         if best is not None:
             # Read again, so that what is served is also checked against the ledger.
-            winner = await require(reader, PROCEDURE.at(namespace, best), "selection")
+            winner = await require(reader, PROCEDURE.at(space, best), "selection")
             return ProcedureSelected(procedure=winner.value)
     return ProcedureBaseline(baseline_revision=contract.context.value.payload.baseline_revision)
 
@@ -39,25 +39,21 @@ async def served_beside(
     best: dict[tuple[str, str, str], str | None] = {}
     served = []
     for address in addresses:
-        assert address.namespace is not None
+        assert address.space is not None
         proposal = (await require(reader, address, "resources")).value.receipt.request
-        contest = (address.namespace.text, proposal.policy_id, proposal.context_id)
+        contest = (address.space.text, proposal.policy_id, proposal.context_id)
         if contest not in best:
             contract = await require_contract(reader, proposal.policy_id, proposal.context_id)
-            best[contest] = await _best_id(
-                reader, address.namespace, contract, MAX_INSTRUCTION_BYTES
-            )
+            best[contest] = await _best_id(reader, address.space, contract, MAX_INSTRUCTION_BYTES)
         served.append(best[contest])
     return served
 
 
-async def _best_id(
-    reader: Reader, namespace: Namespace, contract: Contract, max_bytes: int
-) -> str | None:
-    if await mode_of(reader, Chain.of_namespace(namespace).learner) == "off":
+async def _best_id(reader: Reader, space: Space, contract: Contract, max_bytes: int) -> str | None:
+    if await mode_of(reader, Chain.of_space(space).learner) == "off":
         return None
     best_id, best_bound = None, float("-inf")
-    async for procedure in active_under(reader, namespace, contract):
+    async for procedure in active_under(reader, space, contract):
         terms, bound = procedure.record.proposal, procedure.record.lower_improvement_bound
         assert bound is not None, "only a verdict makes a procedure active"
         # They come by id, so the smallest keeps a tie.

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from app.core.bounds import require_bounds
 from app.core.digest import digest
 from app.core.errors import IdempotencyConflict, InvalidRequest
-from app.core.scope import Actor, Namespace
+from app.core.scope import Actor, Space
 from app.procedures import qualification
 from app.procedures.kinds import PROCEDURE, STRATEGY
 from app.procedures.schemas import (
@@ -16,14 +16,14 @@ from app.procedures.schemas import (
     ProcedureScope,
     ProcedureTerms,
 )
+from app.records.kind import Address, Found
+from app.records.reading import find, present
+from app.records.tables import RECORDS
+from app.records.writing import record, require_replay
 from app.registry.kinds import CONTEXT, POLICY
 from app.registry.schemas import ContextEntry, PolicyEntry
 from app.store import Edit, Reader, Write
-from app.store.carried import is_carried
-from app.store.records.kind import Address, Found
-from app.store.records.reading import find, present
-from app.store.records.tables import RECORDS
-from app.store.records.writing import record, require_replay
+from app.store.erasure.carried import is_carried
 from app.web.caller import Caller
 
 STOPPED = "stopped_procedures"
@@ -52,11 +52,9 @@ async def require_contract(
     return Contract(policy, context)
 
 
-async def propose(
-    caller: Caller, namespace: Namespace, proposal: ProcedureProposal
-) -> ProcedureReceipt:
-    address = PROCEDURE.at(namespace, proposal.id)
-    async with caller.write(namespace) as write:
+async def propose(caller: Caller, space: Space, proposal: ProcedureProposal) -> ProcedureReceipt:
+    address = PROCEDURE.at(space, proposal.id)
+    async with caller.write(space) as write:
         (known,) = await find(write, address)
         if known:
             require_replay(known, known.value.receipt.request, proposal, "proposal.id")
@@ -67,7 +65,7 @@ async def propose(
             write, proposal.policy_id, proposal.context_id, at="proposal."
         )
         require_bounds(proposal, "instructions", "source_refs", at="proposal")
-        procedure = new_procedure(caller.actor, namespace, proposal, contract, write.now)
+        procedure = new_procedure(caller.actor, space, proposal, contract, write.now)
         await record(write, address, address.created(procedure, bound_to=contract))
         return procedure.receipt
 
@@ -86,14 +84,14 @@ async def refuse_if_stopped(reader: Reader, address: Address[Procedure], field: 
 
 
 def new_procedure(
-    actor: Actor, namespace: Namespace, proposal: ProcedureProposal, contract: Contract, now: int
+    actor: Actor, space: Space, proposal: ProcedureProposal, contract: Contract, now: int
 ) -> Procedure:
     policy, context = contract.policy.value, contract.context.value
     environment = [policy.id, policy.payload_digest, context.id, context.payload_digest]
     candidate = ProcedureRecord(
         scope=ProcedureScope(
-            tenant=namespace.company_id,
-            agent=f"scope-sha256:{digest(namespace.text)}",
+            tenant=space.company_id,
+            agent=f"scope-sha256:{digest(space.text)}",
             environment=f"contract-sha256:{digest(environment)}",
         ),
         proposal=ProcedureTerms(
@@ -108,8 +106,8 @@ def new_procedure(
         created_at_millis=now,
     )
     receipt = ProcedureReceipt(
-        tenant=namespace.company_id,
-        namespace=namespace.text,
+        tenant=space.company_id,
+        namespace=space.text,
         request=proposal,
         policy_digest=policy.payload_digest,
         context_digest=context.payload_digest,
@@ -122,7 +120,7 @@ def new_procedure(
 
 async def procedure_of(reader: Reader, resource: Address[Any]) -> Found[Procedure]:
     """The procedure at an address, or that of the strategy there."""
-    named, procedure = await find(reader, resource, PROCEDURE.at(resource.namespace, resource.id))
+    named, procedure = await find(reader, resource, PROCEDURE.at(resource.space, resource.id))
     present(named, resource.kind, "resource")
     return present(procedure, PROCEDURE, "resource")
 
@@ -142,7 +140,7 @@ async def revise(
     edits = [procedure.revised(procedure.value.replace(record=live), memo=memo)]
     if live.state != procedure.value.record.state:
         # The row alone: damage to a strategy's cohort must not keep its procedure in service.
-        row = await reader.row(RECORDS, STRATEGY.at(procedure.namespace, procedure.record.id).key)
+        row = await reader.row(RECORDS, STRATEGY.at(procedure.space, procedure.record.id).key)
         if row:
             strategy = Found(STRATEGY, row, reader.company_id)
             edits.append(strategy.revised(strategy.value, status=live.state.lower()))

@@ -2,7 +2,7 @@
 
 from app.core.digest import digest, encode
 from app.core.errors import IdempotencyConflict
-from app.core.scope import Namespace
+from app.core.scope import Space
 from app.experiences.digests import PENDING, with_digest
 from app.experiences.export import export_events
 from app.experiences.schemas import ExperienceExport
@@ -11,17 +11,17 @@ from app.procedures.kinds import PROCEDURE, STRATEGY
 from app.procedures.schemas import ProcedureProposal
 from app.procedures.service import new_procedure, refuse_if_stopped, require_contract
 from app.procedures.strategy_schemas import Strategy, StrategyReceipt
-from app.store.records.reading import find
-from app.store.records.writing import record, require_replay
+from app.records.reading import find
+from app.records.writing import record, require_replay
 from app.web.caller import Caller
 
 
-async def propose(caller: Caller, namespace: Namespace, strategy: Strategy) -> StrategyReceipt:
+async def propose(caller: Caller, space: Space, strategy: Strategy) -> StrategyReceipt:
     address, its_procedure = (
-        STRATEGY.at(namespace, strategy.id),
-        PROCEDURE.at(namespace, strategy.id),
+        STRATEGY.at(space, strategy.id),
+        PROCEDURE.at(space, strategy.id),
     )
-    async with caller.write(namespace) as write:
+    async with caller.write(space) as write:
         known, taken = await find(write, address, its_procedure)
         if known:
             require_replay(known, known.value.request, strategy, "strategy.id")
@@ -32,9 +32,7 @@ async def propose(caller: Caller, namespace: Namespace, strategy: Strategy) -> S
                 "strategy.id: a procedure already has this id; choose another"
             )
         await refuse_if_stopped(write, its_procedure, "strategy.id")
-        export, cohort = await export_events(
-            write, namespace, strategy.selection, "strategy.selection"
-        )
+        export, cohort = await export_events(write, space, strategy.selection, "strategy.selection")
         contract = await require_contract(
             write, strategy.policy_id, strategy.context_id, at="strategy."
         )
@@ -44,7 +42,7 @@ async def propose(caller: Caller, namespace: Namespace, strategy: Strategy) -> S
             )
 
         proposal = _proposal(strategy, export)
-        procedure = new_procedure(caller.actor, namespace, proposal, contract, write.now)
+        procedure = new_procedure(caller.actor, space, proposal, contract, write.now)
         receipt = with_digest(
             StrategyReceipt(
                 request=strategy,

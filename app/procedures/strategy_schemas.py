@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal
 
+from app.core.marks import Content
 from app.core.types import Digest, Id, Items, Model, Text, Text2048, Utf8
 from app.experiences.schemas import ExperienceReference, ExperienceSelection, ExperienceSummary
 from app.procedures.schemas import Procedure, ProcedureReceipt
 from app.web.schemas import ApiResponse, ScopedRequest
 
-Condition = Annotated[str, Utf8(1024)]
+Condition = Annotated[str, Utf8(1024), Content]
 
 
 class StrategyExtractor(Model):
@@ -30,7 +31,7 @@ class Strategy(Model):
     id: Id
     policy_id: Id
     context_id: Id
-    instructions: Annotated[str, Utf8(16_384)]
+    instructions: Annotated[str, Utf8(16_384), Content]
     preconditions: Annotated[list[Condition], Items(1, 16)]
     counterexamples: Annotated[list[Condition], Items(0, 16)]
     extractor: StrategyExtractor

@@ -1,5 +1,5 @@
+from app.records.kind import Kind, Listing
 from app.registry.schemas import ContextEntry, PolicyEntry
-from app.store.records.kind import Kind, Listing
 
 POLICY = Kind(
     name="policy",

@@ -1,5 +1,6 @@
 from app.core.errors import IdempotencyConflict, RecordNotFound
 from app.core.types import Id
+from app.records.reading import read
 from app.registry.kinds import CONTEXT, POLICY
 from app.registry.schemas import (
     ContextRegisterRequest,
@@ -8,7 +9,6 @@ from app.registry.schemas import (
     PolicyResponse,
 )
 from app.registry.service import register
-from app.store.records.reading import read
 from app.web.permissions import needs
 from app.web.routing import Call, Router
 

@@ -3,6 +3,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 from pydantic import Field, field_validator
 
 from app.core.bounds import out_of_bounds
+from app.core.marks import Ref
 from app.core.scope import ActingAccount
 from app.core.types import U64, Between, Digest, Generated, Id, Millis, Model, Text
 from app.web.schemas import ApiRequest, ApiResponse
@@ -58,11 +59,11 @@ class ContextDefinition(Model):
 
 class Entry(Generated, Generic[Payload]):
     schema_version: Literal[1] = 1
-    tenant: str
+    tenant: Ref
     id: Id
     payload: Payload
     payload_digest: Digest
-    registered_by: Annotated[str, Field(description="`<credential id>:<subject>`.")]
+    registered_by: Annotated[Ref, Field(description="`<credential id>:<subject>`.")]
     registered_by_account: ActingAccount = None
     recorded_at_millis: Millis
 

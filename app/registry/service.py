@@ -4,10 +4,10 @@ from typing import Any, TypeVar
 
 from app.core.digest import digest
 from app.core.types import Model
+from app.records.kind import Kind
+from app.records.reading import find
+from app.records.writing import record, require_replay
 from app.registry.schemas import Entry
-from app.store.records.kind import Kind
-from app.store.records.reading import find
-from app.store.records.writing import record, require_replay
 from app.web.caller import Caller
 
 E = TypeVar("E", bound=Entry[Any])

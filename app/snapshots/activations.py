@@ -7,14 +7,14 @@ import sqlalchemy as sa
 
 from app.catalog.postings import Terms, newest_with_terms
 from app.catalog.schemas import CompanyLearningResource
-from app.core.scope import Namespace, parse_namespace
+from app.core.scope import Space, parse_space
 from app.procedures.kinds import PAIRED_EVALUATION, PROCEDURE
+from app.records.reading import end_of
+from app.records.tables import RECORDS
+from app.records.terms import status_facet
 from app.store import OneOf, Reader, Statement
-from app.store.ledger import LEDGER
-from app.store.records.reading import end_of
-from app.store.records.tables import RECORDS
-from app.store.records.terms import status_facet
-from app.store.tables import LEAVES
+from app.store.ledger.rows import LEDGER
+from app.store.tables.own import LEAVES
 
 BATCH = 200
 
@@ -59,7 +59,7 @@ _QUALIFIED = Statement(
 
 
 async def activated_since(
-    reader: Reader, size: int, shows: Callable[[Namespace], bool], *, limit: int
+    reader: Reader, size: int, shows: Callable[[Space], bool], *, limit: int
 ) -> list[CompanyLearningResource]:
     """Those that are still active, the last proposed first."""
     found = []
@@ -67,14 +67,14 @@ async def activated_since(
     while stamps := await newest_with_terms(reader, Terms([_ACTIVE]), before, BATCH):
         revised = await reader.fetch(_REVISED, stamps=stamps, size=size)
         for _, place, id in sorted(map(tuple, revised), reverse=True):
-            namespace = parse_namespace(place, reader.company_id)
-            if shows(namespace) and await _qualified_since(reader, namespace, id, size):
+            space = parse_space(place, reader.company_id)
+            if shows(space) and await _qualified_since(reader, space, id, size):
                 found.append(
                     CompanyLearningResource(
                         kind=PROCEDURE.name,
                         id=id,
-                        scope=namespace.scope,
-                        private_subject_id=namespace.owner,
+                        scope=space.scope,
+                        private_subject_id=space.owner,
                     )
                 )
             if len(found) == limit:
@@ -83,7 +83,7 @@ async def activated_since(
     return found
 
 
-async def _qualified_since(reader: Reader, namespace: Namespace, id: str, size: int) -> bool:
-    trials = PAIRED_EVALUATION.prefix(namespace, id)
+async def _qualified_since(reader: Reader, space: Space, id: str, size: int) -> bool:
+    trials = PAIRED_EVALUATION.prefix(space, id)
     ((qualified,),) = await reader.fetch(_QUALIFIED, after=trials, before=end_of(trials), size=size)
     return bool(qualified)

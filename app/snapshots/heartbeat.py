@@ -15,8 +15,8 @@ from app.snapshots import queries
 from app.snapshots.service import TAKEN, record
 from app.snapshots.tables import SNAPSHOTS, SnapshotRow
 from app.store import COMPANY_CHAIN, LIMIT, Company, Reader, Statement
-from app.store.ledger import LEDGER, read_body
-from app.store.tables import LEAVES
+from app.store.ledger.rows import LEDGER, read_body
+from app.store.tables.own import LEAVES
 from app.store.tree.sealing import seal
 from app.web.service import Service
 

@@ -14,11 +14,11 @@ import sqlalchemy as sa
 from app.core.digest import same
 from app.core.errors import StorageInconsistency
 from app.learners.queries import changes_by_id
-from app.learners.tables import CHANGES, ChangeRow
+from app.memory.documents import DocumentKey
+from app.memory.tables import CHANGES, ChangeRow
 from app.store import Reader, Statement
-from app.store.documents import DocumentKey
-from app.store.ledger import LEDGER
-from app.store.tables import LEAVES, SEAL_QUEUE
+from app.store.ledger.rows import LEDGER
+from app.store.tables.own import LEAVES, SEAL_QUEUE
 
 BATCH = 20
 

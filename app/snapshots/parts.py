@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from app.core.errors import LearningFrozen, UserForgotten
-from app.core.scope import Namespace
+from app.core.scope import Space
 from app.learners.names import NameField, check_names
 from app.learners.queries import ChangeFilter, review_queue
 from app.learners.schemas import LearnerRequest
 from app.learners.sight import sight_of
-from app.learners.tables import ChangeRow
+from app.memory.tables import ChangeRow
 from app.snapshots.history import Drift
 from app.store import Company, Learner, Person, Reader
 from app.store.freezes import mode_of
@@ -27,10 +27,10 @@ class Part:
     def selects(self, change: ChangeRow) -> bool:
         return self._matches(*change.learner)
 
-    def shows(self, namespace: Namespace) -> bool:
+    def shows(self, space: Space) -> bool:
         """Whether the answer may list a procedure that lies there."""
-        scope = namespace.scope
-        return self._matches(scope.project_id, scope.agent_id, namespace.owner)
+        scope = space.scope
+        return self._matches(scope.project_id, scope.agent_id, space.owner)
 
     async def check_names(self, *, exact: bool) -> bool:
         """Whether all its names are known. Call this outside any transaction."""
@@ -93,9 +93,9 @@ class AgentPart(Part):
         is_own = change.user_id == self.caller.actor.subject_id
         return is_own and self.caller.covers(scope.replace(visibility="private"))
 
-    def shows(self, namespace: Namespace) -> bool:
-        reachable = namespace.owner in (None, self.caller.actor.subject_id)
-        return reachable and self.caller.covers(namespace.scope) and super().shows(namespace)
+    def shows(self, space: Space) -> bool:
+        reachable = space.owner in (None, self.caller.actor.subject_id)
+        return reachable and self.caller.covers(space.scope) and super().shows(space)
 
     async def require_open(self, reader: Reader) -> None:
         scope = self.request.scope

@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import aclosing
 
 from app.core.plans import Reach
-from app.learners.changes import move
+from app.memory.changes import move
 from app.snapshots import queries
 from app.snapshots.activations import activated_since
 from app.snapshots.history import drifts_since

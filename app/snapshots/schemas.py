@@ -8,8 +8,8 @@ from app.core.plans import Plan
 from app.core.types import U64, Id, Millis, Model, Name, Text
 from app.learners.names import Exact, Known
 from app.learners.schemas import LearnerRequest
+from app.memory.documents import DocumentTable
 from app.snapshots.tables import Origin, SnapshotRow
-from app.store.documents import DocumentTable
 from app.store.tree.checkpoints import to_base64
 from app.web.paging import Paged, Paging
 from app.web.schemas import ApiQuery, ApiRequest, ApiResponse, ScopedRequest

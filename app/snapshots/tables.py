@@ -1,20 +1,21 @@
 from typing import Literal, NamedTuple
 
-from app.store import UNSEALED, Chained, Seal, index
+from app.core.marks import ProseBytes, Ref, RefBytes
+from app.store import UNANCHORED, Anchor, Chained, index
 
 Origin = Literal["manual", "heartbeat", "undo"]
 
 
 class SnapshotRow(NamedTuple):
-    id: str
+    id: Ref
     """Also the id of its ledger row. Ids rise along the company's chain."""
     origin: Origin
     size: int
     """A ledger row lies inside the snapshot if the position of its leaf is below this."""
-    root: bytes
-    label: bytes | None
+    root: RefBytes
+    label: ProseBytes | None
     created_at: int
-    seal: Seal = UNSEALED
+    anchor: Anchor = UNANCHORED
 
 
 SNAPSHOTS = Chained(

@@ -1,31 +1,47 @@
-"""The guarded store: reading, the one write path, forgetting and verifying. It knows no kind."""
+"""The guarded store: reading, the one write path, forgetting and verifying. It names no feature."""
 
-from app.store.chains import COMPANY_CHAIN, Chain, Learner
-from app.store.company import Company, Person
+from app.store.chains import COMPANY_CHAIN, Chain, Learner, Person
+from app.store.company import Company
 from app.store.database.base import Lock
 from app.store.database.bulk import Columns
-from app.store.database.statement import COMPANY, LIMIT, Dialect, OneOf, Statement, Step, Values
-from app.store.declarations import (
-    UNSEALED,
+from app.store.database.statement import (
+    COMPANY,
+    INTEGER,
+    LIMIT,
+    TEXT,
+    Dialect,
+    OneOf,
+    Statement,
+    Step,
+    Values,
+    array_of,
+)
+from app.store.outcomes import Exported, Forgetting, Redacted, Retained
+from app.store.record_type import RecordType
+from app.store.store import Store
+from app.store.tables.declarations import (
+    UNANCHORED,
+    Anchor,
     Chained,
     Derived,
     Edit,
     Operational,
-    Seal,
     Table,
     Totals,
     index,
 )
-from app.store.schema import Schema
-from app.store.store import Store
+from app.store.tables.schema import Schema
 from app.store.transaction import Reader
 from app.store.write import Write
 
 __all__ = [
     "COMPANY",
     "COMPANY_CHAIN",
+    "INTEGER",
     "LIMIT",
-    "UNSEALED",
+    "TEXT",
+    "UNANCHORED",
+    "Anchor",
     "Chain",
     "Chained",
     "Columns",
@@ -33,14 +49,18 @@ __all__ = [
     "Derived",
     "Dialect",
     "Edit",
+    "Exported",
+    "Forgetting",
     "Learner",
     "Lock",
     "OneOf",
     "Operational",
     "Person",
     "Reader",
+    "RecordType",
+    "Redacted",
+    "Retained",
     "Schema",
-    "Seal",
     "Statement",
     "Step",
     "Store",
@@ -48,5 +68,6 @@ __all__ = [
     "Totals",
     "Values",
     "Write",
+    "array_of",
     "index",
 ]

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, cast
 from urllib.parse import unquote
 
-from app.core.scope import Namespace
+from app.core.scope import Space
 
 Sort = Literal["c", "a", "u", "t"]
 
@@ -42,11 +42,11 @@ class Chain:
         return cls("t", *visitor)
 
     @classmethod
-    def of_namespace(cls, namespace: Namespace | None) -> "Chain":
-        if namespace is None:
+    def of_space(cls, space: Space | None) -> "Chain":
+        if space is None:
             return COMPANY_CHAIN
-        scope = namespace.scope
-        return cls.of_learner(Learner(scope.project_id, scope.agent_id, namespace.owner))
+        scope = space.scope
+        return cls.of_learner(Learner(scope.project_id, scope.agent_id, space.owner))
 
     @classmethod
     def from_key(cls, key: str) -> "Chain":
@@ -75,3 +75,10 @@ def chain_id(chain_key: str) -> bytes:
 
 
 COMPANY_CHAIN = Chain("c")
+
+
+class Person(NamedTuple):
+    """A user in one project, or in all of them."""
+
+    user_id: str
+    project_id: str | None = None

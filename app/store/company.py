@@ -10,12 +10,12 @@ from app.core.digest import encode
 from app.core.errors import StorageInconsistency, Unauthorized, UserForgotten
 from app.core.secret import derive_key
 from app.core.settings import Settings
-from app.store.chains import COMPANY_CHAIN, Chain, Learner
+from app.store.chains import COMPANY_CHAIN, Chain, Learner, Person
 from app.store.database.base import Database, Lock, Work
-from app.store.ledger import Entry
-from app.store.preflight import Preflight, is_forgotten, read_preflight
-from app.store.schema import Schema
-from app.store.tables import COMPANIES
+from app.store.guards import Preflight, is_forgotten, read_preflight
+from app.store.ledger.rows import Entry
+from app.store.tables.own import COMPANIES
+from app.store.tables.schema import Schema
 from app.store.transaction import Reader, Transaction
 from app.store.write import Write
 
@@ -25,15 +25,11 @@ GATE = "gate"
 # that compares the two must not begin in the middle of such a write.
 _BETWEEN_KEY_CHANGES = (Lock(GATE, shared=True), Lock(f"chain {COMPANY_CHAIN.key}", shared=True))
 
-CommitHook = Callable[[Settings, "Company", Sequence[Entry]], Awaitable[None]]
-"""Is told of a write's ledger rows that have facts, after its commit and before the reply."""
 
+class AfterCommit(NamedTuple):
+    """Is told of a write's ledger rows that have facts, after its commit and before the reply."""
 
-class Person(NamedTuple):
-    """A user in one project, or in all of them."""
-
-    user_id: str
-    project_id: str | None = None
+    run: Callable[[Settings, "Company", Sequence[Entry]], Awaitable[None]]
 
 
 class LearningStore:
@@ -79,7 +75,7 @@ class Company(LearningStore):
         super().__init__(database, company_id, schema)
         self._settings = settings
         self._key = key
-        self._tombstone_key = derive_key(key, "tombstones")
+        self._person_key = derive_key(key, "tombstones")
         self._pseudonym_key = derive_key(key, "pseudonyms")
         self._account_id: str | None = None
 
@@ -92,15 +88,15 @@ class Company(LearningStore):
     def derive_key(self, purpose: str) -> bytes:
         return derive_key(self._key, purpose)
 
-    def tombstone(self, person: Person) -> str:
-        # Keyed, so that a list of names cannot be tried against it.
+    def person_hash(self, person: Person) -> str:
+        """What their tombstone holds. Keyed, so that names cannot be tried against it."""
         name = encode([person.project_id, person.user_id])
-        return hmac.digest(self._tombstone_key, name, "sha256").hex()
+        return hmac.digest(self._person_key, name, "sha256").hex()
 
     async def has_forgotten(self, reader: Reader, person: Person) -> bool:
         """In the person's project, or in all. `write` asks this itself; `write_alone` cannot."""
         for each in {person, Person(person.user_id)}:
-            if await is_forgotten(reader, self.tombstone(each)):
+            if await is_forgotten(reader, self.person_hash(each)):
                 return True
         return False
 
@@ -125,8 +121,10 @@ class Company(LearningStore):
             learner = chains[0].learner
         owners = [*(chain.learner for chain in chains), *filter(None, [learner])]
         people = {*about, *(Person(user, project or None) for project, _, user in owners if user)}
-        tombstones = [self.tombstone(person) for person in people | {Person(u) for u, _ in people}]
-        of_author = [self.tombstone(Person(author))] if author else []
+        tombstones = [
+            self.person_hash(person) for person in people | {Person(u) for u, _ in people}
+        ]
+        of_author = [self.person_hash(Person(author))] if author else []
         # All locks at once and in one order: taken as they are needed, they would deadlock.
         names = sorted({*(f"chain {chain.key}" for chain in chains), *locks})
         async with self.transaction(Lock(GATE, shared=True), *map(Lock, names)) as transaction:
@@ -162,8 +160,8 @@ class Company(LearningStore):
 
     async def _committed(self, write: Write) -> None:
         if write.entries_with_facts:
-            for hook in write.schema.commit_hooks:
-                await hook(self._settings, self, write.entries_with_facts)
+            for hook in self.schema.declared(AfterCommit):
+                await hook.run(self._settings, self, write.entries_with_facts)
 
 
 async def _preflight(

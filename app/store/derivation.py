@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from app.store.database.statement import Step, Values
-from app.store.declarations import Chained, Totals
-from app.store.schema import Schema
+from app.store.tables.declarations import Chained, Totals
+from app.store.tables.schema import Schema
 
 
 class Derivation:

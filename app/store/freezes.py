@@ -9,8 +9,8 @@ from app.core.errors import LearningFrozen
 from app.core.types import MAX_I64
 from app.store.chains import Learner, join_key
 from app.store.database.statement import LIMIT, TEXT, OneOf, Statement
-from app.store.ledger import HEADS
-from app.store.tables import FREEZES, FreezeRow
+from app.store.ledger.rows import HEADS
+from app.store.tables.own import FREEZES, FreezeRow
 from app.store.transaction import Reader
 
 Mode = Literal["on", "frozen", "off"]
@@ -106,3 +106,19 @@ async def freeze_rows(
     return await reader.rows(
         FREEZES, statement, user_id=user_id, scope_key=scope_key, mode=mode, limit=limit
     )
+
+
+def freeze_owner(row: FreezeRow) -> Learner:
+    return Learner(row.namespace or "", row.agent_key or "", row.user_id)
+
+
+def freeze_members(row: FreezeRow) -> object:
+    return {
+        "project_id": row.namespace,
+        "agent_id": row.agent_key,
+        "user_id": row.user_id,
+        "mode": row.mode,
+        "reason": row.reason and row.reason.decode(),
+        "set_by": row.set_by,
+        "created_at_millis": row.created_at,
+    }

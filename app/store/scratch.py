@@ -11,7 +11,7 @@ from sqlalchemy.schema import CreateTable
 from app.core.data_dir import make_private_directory
 from app.store.database.sqlite_connection import Driver, SqliteConnection, translating
 from app.store.database.sqlite_library import keep_temporary_files_in, require_recent_sqlite
-from app.store.schema import Schema
+from app.store.tables.schema import Schema
 from app.store.transaction import Transaction
 
 # Rows come in no order of their keys, whose pages the default cache of 2 MiB would not hold.

@@ -6,7 +6,7 @@ from app.core.errors import SetupError
 from app.core.secret import ServiceSecret
 from app.store.database import migrations
 from app.store.database.statement import Statement
-from app.store.tables import COMPANIES, SERVICE
+from app.store.tables.own import COMPANIES, SERVICE
 
 _NAME = "secret_fingerprint"
 _FINGERPRINT = sa.select(SERVICE.c.value).filter_by(name=_NAME)

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import lru_cache
-from typing import Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import sqlalchemy as sa
 
@@ -17,10 +17,10 @@ from app.store.database import distribution, migrations
 from app.store.database.base import Lock
 from app.store.database.statement import Statement, Step, Values
 from app.store.database.url import choose_database
-from app.store.preflight import read_preflight
-from app.store.schema import Schema
+from app.store.guards import read_preflight
 from app.store.service_secret import FINGERPRINT, require_same_secret, wrong_secret
-from app.store.tables import COMPANIES, CompanyRow
+from app.store.tables.own import COMPANIES, CompanyRow
+from app.store.tables.schema import Schema
 from app.store.tree.sealing import SEAL_LOCK
 from app.store.write import Write
 
@@ -32,6 +32,12 @@ _ALL_COMPANIES = Statement(
 _WRAPPED_KEY = Statement(
     sa.select(COMPANIES.c.wrapped_key).where(COMPANIES.c.company_id == sa.bindparam("company_id"))
 )
+
+
+class SchemaCheck(NamedTuple):
+    """Inspects the live schema at start-up and in `db check`, and gives a line for each finding."""
+
+    run: Callable[[sa.Connection], list[str]]
 
 
 class Store:
@@ -185,7 +191,9 @@ class Store:
             raise SetupError("; ".join(findings))
 
     def _feature_findings(self, connection: sa.Connection) -> list[str]:
-        return [finding for check in self.schema.schema_checks for finding in check(connection)]
+        return [
+            line for check in self.schema.declared(SchemaCheck) for line in check.run(connection)
+        ]
 
 
 def _no_such_company(company_id: str) -> RecordNotFound:

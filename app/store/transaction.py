@@ -6,9 +6,10 @@ from typing import Any
 
 from app.store.batching import fitting, largest_sizes, sizes_in_order
 from app.store.database.base import Connection
+from app.store.database.bulk import Columns
 from app.store.database.statement import Params, Statement, Step, Values
-from app.store.declarations import Chained, R, Table
-from app.store.schema import Schema
+from app.store.tables.declarations import Chained, R, Table
+from app.store.tables.schema import Schema
 
 
 class Reader:
@@ -47,13 +48,14 @@ class Reader:
 
     async def page(self, table: Table[R], statement: Statement, **params: object) -> list[R]:
         """As `rows`, and fills in `LIMIT` to suit their size. Only an empty page is the last."""
-        limit = table.batch
+        limit = await self.page_size(table, statement, **params)
+        return await self.rows(table, statement, **params, limit=limit) if limit else []
+
+    async def page_size(self, table: Table[R], statement: Statement, **params: object) -> int:
         if sizes := sizes_in_order(statement):
-            found = await self.fetch(sizes, **params, limit=limit)
-            if not found:
-                return []
-            limit = fitting(found, len(found))
-        return await self.rows(table, statement, **params, limit=limit)
+            found = await self.fetch(sizes, **params, limit=table.batch)
+            return fitting(found, len(found)) if found else 0
+        return table.batch
 
     async def row(self, table: Table[R], *key: object) -> R | None:
         params: Params = table.key_params(*key)
@@ -70,3 +72,7 @@ class Transaction(Reader):
     async def apply(self, *steps: Step) -> list[int]:
         """Runs steps that touch different rows, and counts the rows that each changed."""
         return await self._connection.apply(steps)
+
+    async def copy_in(self, table: Table[Any], columns: Columns) -> None:
+        """Puts back rows as they were stored before. A restore does this before it appends."""
+        await self._connection.copy_in(table.sql, columns)

@@ -8,12 +8,11 @@ from app.core.clock import now_millis
 from app.core.ids import time_ordered_id
 from app.store.chains import Chain, Learner
 from app.store.database.base import Lock, row_in_the_way
-from app.store.database.bulk import Columns
 from app.store.database.statement import Params, Statement, Step, Values
-from app.store.declarations import Chained, Edit, Table
 from app.store.derivation import Derivation
-from app.store.freezes import Mode, mode_of, refuse_unless_on
-from app.store.ledger import (
+from app.store.freezes import mode_of, refuse_unless_on
+from app.store.guards import Preflight, read_preflight
+from app.store.ledger.rows import (
     Entry,
     Facts,
     Head,
@@ -24,8 +23,8 @@ from app.store.ledger import (
     insert_ledger_row,
     next_row,
 )
-from app.store.preflight import Preflight, read_preflight
-from app.store.tables import SEAL_QUEUE, QueuedRow
+from app.store.tables.declarations import Chained, Edit
+from app.store.tables.own import SEAL_QUEUE, QueuedRow
 from app.store.transaction import Transaction
 
 _MOST_WAITING = 2000
@@ -69,7 +68,7 @@ class Write(Transaction):
         """Those that it has appended, on any chain."""
         self._locked = None if chains is None else set(chains)
         self._learner = learner
-        self._mode = preflight.mode
+        self._modes = {learner: preflight.mode}
         self._stored_heads = preflight.heads
         self._heads = dict(preflight.heads)
         self._derivation = Derivation(self.schema)
@@ -97,22 +96,18 @@ class Write(Transaction):
         """Surround the calls of `copy_in` with this, and read nothing within it."""
         return self._connection.restoring()
 
-    async def copy_in(self, table: Table[Any], columns: Columns) -> None:
-        """Puts back rows that were stored before, as they were. Only a restore does this."""
-        assert not self._heads, "rows go in before anything is appended"
-        await self._connection.copy_in(table.sql, columns)
-
     async def lock(self, name: str) -> None:
         """Takes one more lock, which is safe only under the exclusive gate."""
         assert self._locked is None, "a write takes all its locks at the start"
         await self._connection.lock(Lock(name))
 
     async def refuse_if_frozen(self, learner: Learner | None = None) -> None:
-        """Call this right after the replay step of a write that learns."""
+        """`append` asks this unbidden. Ask sooner only to come before other refusals."""
         learner = learner or self._learner
         assert learner is not None, "this write is about no learner"
-        mode: Mode = self._mode if learner == self._learner else await mode_of(self, learner)
-        refuse_unless_on(mode)
+        if learner not in self._modes:
+            self._modes[learner] = await mode_of(self, learner)
+        refuse_unless_on(self._modes[learner])
 
     async def next_id(self, chain: Chain) -> str:
         """An id for the chain's next ledger row, for a stored row that has to name it."""
@@ -133,13 +128,18 @@ class Write(Transaction):
 
         `kind` and `facts` stay when the rows are erased, so they hold no content and name nobody.
         """
+        # What holds the exclusive gate restores or erases, and no freeze may stand in its way.
+        for edit in edits if self._locked is not None else ():
+            taught_by = self.schema.learning.get(edit.table)
+            if taught_by and (learner := taught_by(edit)):
+                await self.refuse_if_frozen(learner)
         head = await self._head(chain)
         # New rows can wait together; any other change might touch a row that is waiting.
         only_inserts = not any(edit.old for edit in edits)
         if not (only_inserts and 0 < self._waiting_inserts < _MOST_WAITING):
             await self._flush()
         self._waiting_inserts = self._waiting_inserts + len(edits) + 1 if only_inserts else 0
-        edits = tuple(self._seal(edit, chain, head.seq + 1) for edit in edits)
+        edits = tuple(self._anchored(edit, chain, head.seq + 1) for edit in edits)
         entry = Entry(
             id=row_id or await self.next_id(chain),
             row_type=row_type,
@@ -148,8 +148,8 @@ class Write(Transaction):
             verdict=verdict,
             credential_id=self.credential_id,
             created_at=self.now,
-            wrote=[(table.name, new.seal.digest) for table, _, new in edits if new],
-            deleted=[(table.name, old.seal.digest) for table, old, _ in edits if old],
+            wrote=[(table.name, new.anchor.digest) for table, _, new in edits if new],
+            deleted=[(table.name, old.anchor.digest) for table, old, _ in edits if old],
             facts=facts or {},
             account_id=self.account_id,
         )
@@ -185,11 +185,11 @@ class Write(Transaction):
             self._heads |= heads
         return self._heads[chain]
 
-    def _seal(self, edit: Edit, chain: Chain, seq: int) -> Edit:
+    def _anchored(self, edit: Edit, chain: Chain, seq: int) -> Edit:
         table, old, new = edit
-        assert old is None or old.seal.chain == chain.id, "a row lies on one chain for life"
+        assert old is None or old.anchor.chain == chain.id, "a row lies on one chain for life"
         assert table.personal or chain.user_id is None, "a forget would not find this row"
-        return Edit(table, old, new and table.sealed(self.company_id, new, chain.id, seq))
+        return Edit(table, old, new and table.anchored(self.company_id, new, chain.id, seq))
 
     def _stage(self, table: Chained[Any], edits: Sequence[Edit]) -> None:
         self._required += table.steps(edits)

@@ -6,5 +6,5 @@ from app.web.feature import Feature
 
 TOOLS = Feature(
     routers=[router, development_router],
-    kinds=[EXECUTOR, ARTIFACT, DEVELOPMENT, DEVELOPMENT_EVENT],
+    declares=[EXECUTOR, ARTIFACT, DEVELOPMENT, DEVELOPMENT_EVENT],
 )

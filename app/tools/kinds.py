@@ -1,4 +1,4 @@
-from app.store.records.kind import Kind, Listing
+from app.records.kind import Kind, Listing
 from app.tools.schemas import ToolArtifact, ToolExecutor
 
 EXECUTOR = Kind(
@@ -15,6 +15,7 @@ EXECUTOR = Kind(
 ARTIFACT = Kind(
     name="tool_artifact",
     model=ToolArtifact,
+    learning=True,
     describe=lambda artifact: Listing(
         artifact.proposal.id,
         artifact.proposal.entrypoint,

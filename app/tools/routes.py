@@ -1,6 +1,6 @@
 from app.core.errors import IdempotencyConflict, LearningFrozen, RecordNotFound, UserForgotten
 from app.core.types import Id
-from app.store.records.reading import read
+from app.records.reading import read
 from app.tools import service
 from app.tools.kinds import ARTIFACT, EXECUTOR
 from app.tools.schemas import (
@@ -73,8 +73,8 @@ async def tool_register_artifact(
 
     The same id with an equal proposal returns the first record. The service never runs the code.
     """
-    namespace = call.caller.namespace(body.scope)
-    artifact = await service.register_artifact(call.caller, namespace, body.artifact)
+    space = call.caller.space(body.scope)
+    artifact = await service.register_artifact(call.caller, space, body.artifact)
     return ToolArtifactResponse(artifact=artifact)
 
 
@@ -86,5 +86,5 @@ async def tool_register_artifact(
 )
 async def tool_read_artifact(call: Call, body: ToolArtifactReadRequest) -> ToolArtifactResponse:
     """Read an artifact, with its source."""
-    address = ARTIFACT.at(call.caller.namespace(body.scope), body.artifact_id)
+    address = ARTIFACT.at(call.caller.space(body.scope), body.artifact_id)
     return ToolArtifactResponse(artifact=await read(call.caller.company, address, "artifact_id"))

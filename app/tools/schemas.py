@@ -6,6 +6,7 @@ from pydantic import AfterValidator, WithJsonSchema, model_validator
 
 from app.core.bounds import invalid, out_of_bounds
 from app.core.digest import encode
+from app.core.marks import AnyContent, Content, Ref
 from app.core.scope import Actor
 from app.core.types import (
     MAX_U64,
@@ -37,9 +38,9 @@ def _json_schema(value: Any) -> Any:
     return schema
 
 
-Image = Annotated[str, Matching("sha256:[0-9a-f]{64}", "sha256: and 64 lowercase hex digits")]
+Image = Annotated[Ref, Matching("sha256:[0-9a-f]{64}", "sha256: and 64 lowercase hex digits")]
 JsonSchema = Annotated[
-    Any,
+    AnyContent,
     AfterValidator(_json_schema),
     WithJsonSchema(
         {
@@ -63,7 +64,7 @@ class ToolProfile(Model):
 
 class ToolExecutor(Model):
     schema_version: Literal[1] = 1
-    tenant: str
+    tenant: Ref
     profile: ToolProfile
     profile_digest: Digest
     actor: Actor
@@ -72,8 +73,8 @@ class ToolExecutor(Model):
 
 class ToolProposal(Model):
     id: Id
-    source: Annotated[str, Utf8(24_576)]
-    dependency_lock: Annotated[str, Utf8(8192, blank=True)]
+    source: Annotated[str, Utf8(24_576), Content]
+    dependency_lock: Annotated[str, Utf8(8192, blank=True), Content]
     runtime_image_digest: Image
     entrypoint: Text
     input_schema: JsonSchema
@@ -93,8 +94,8 @@ class ToolProposal(Model):
 
 class ToolArtifact(Model):
     schema_version: Literal[1] = 1
-    tenant: str
-    namespace: str
+    tenant: Ref
+    namespace: Ref
     proposal: ToolProposal
     artifact_digest: Digest
     source_digest: Digest

@@ -1,10 +1,10 @@
 """Registering executors and artifacts. Both are immutable, and nothing here runs them."""
 
 from app.core.digest import digest, sha256_hex
-from app.core.scope import Actor, Namespace
+from app.core.scope import Actor, Space
+from app.records.reading import find, require
+from app.records.writing import record, require_replay
 from app.store import Edit, Write
-from app.store.records.reading import find, require
-from app.store.records.writing import record, require_replay
 from app.tools.kinds import ARTIFACT, EXECUTOR
 from app.tools.schemas import ToolArtifact, ToolExecutor, ToolProfile, ToolProposal
 from app.web.caller import Caller
@@ -28,34 +28,30 @@ async def register_executor(caller: Caller, profile: ToolProfile) -> ToolExecuto
         return executor
 
 
-async def register_artifact(
-    caller: Caller, namespace: Namespace, proposal: ToolProposal
-) -> ToolArtifact:
-    async with caller.write(namespace) as write:
-        artifact, edit = await prepare_artifact(
-            write, caller.actor, namespace, proposal, "artifact"
-        )
+async def register_artifact(caller: Caller, space: Space, proposal: ToolProposal) -> ToolArtifact:
+    async with caller.write(space) as write:
+        artifact, edit = await prepare_artifact(write, caller.actor, space, proposal, "artifact")
         if edit:
-            await record(write, ARTIFACT.at(namespace, proposal.id), edit)
+            await record(write, ARTIFACT.at(space, proposal.id), edit)
         return artifact
 
 
 async def prepare_artifact(
-    write: Write, actor: Actor, namespace: Namespace, proposal: ToolProposal, field: str
+    write: Write, actor: Actor, space: Space, proposal: ToolProposal, field: str
 ) -> tuple[ToolArtifact, Edit | None]:
     """The artifact and the edit that would register it, or none if an equal one exists."""
-    address = ARTIFACT.at(namespace, proposal.id)
+    address = ARTIFACT.at(space, proposal.id)
     (known,) = await find(write, address)
     if known:
         require_replay(known, known.value.proposal, proposal, f"{field}.id")
         return known.value, None
     await write.refuse_if_frozen()
     if proposal.parent_artifact_id is not None:
-        parent = ARTIFACT.at(namespace, proposal.parent_artifact_id)
+        parent = ARTIFACT.at(space, proposal.parent_artifact_id)
         await require(write, parent, f"{field}.parent_artifact_id")
     artifact = ToolArtifact(
         tenant=write.company_id,
-        namespace=namespace.text,
+        namespace=space.text,
         proposal=proposal,
         artifact_digest=digest(proposal),
         source_digest=sha256_hex(proposal.source.encode()),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from app.core.capabilities import Capability
 from app.core.errors import Forbidden
-from app.core.scope import Actor, Namespace, Scope
+from app.core.scope import Actor, Scope, Space
 from app.store import Chain, Company, Write
 
 
@@ -31,11 +31,11 @@ class Caller:
         if scope is not None and not self.covers(scope):
             raise Forbidden("scope: no grant or scope policy of this credential allows it")
 
-    def namespace(self, scope: Scope) -> Namespace:
+    def space(self, scope: Scope) -> Space:
         owner = self.actor.subject_id if scope.visibility == "private" else None
-        return Namespace(self.company.id, scope, owner)
+        return Space(self.company.id, scope, owner)
 
-    def write(self, namespace: Namespace | None) -> AbstractAsyncContextManager[Write]:
+    def write(self, space: Space | None) -> AbstractAsyncContextManager[Write]:
         """A write on the chain of one namespace, or on the company's own."""
-        chain = Chain.of_namespace(namespace)
+        chain = Chain.of_space(space)
         return self.company.write(self.actor.credential_id, chain, author=self.actor.subject_id)

@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from app.core.digest import digest, sha256_hex
-from app.core.scope import Actor, Namespace, Scope
+from app.core.scope import Actor, Scope, Space
 from app.core.types import Model
 from app.experiences.digests import PENDING, with_digest
 from app.experiences.kinds import EXPERIENCE
@@ -14,11 +14,11 @@ from app.procedures import qualification
 from app.procedures.kinds import PROCEDURE
 from app.procedures.schemas import ProcedureProposal
 from app.procedures.service import Contract, new_procedure
+from app.records.kind import Address, Found, Kind
+from app.records.writing import record
 from app.registry.kinds import CONTEXT, POLICY
 from app.registry.schemas import ContextDefinition, PolicyDefinition
 from app.store import Company, Write
-from app.store.records.kind import Address, Found, Kind
-from app.store.records.writing import record
 from app.tools.development.kinds import DEVELOPMENT
 from app.tools.development.schemas import (
     ToolDevelopment,
@@ -55,10 +55,10 @@ async def fill(company: Company, credential_id: str, records: int) -> None:
             print(f"  {start - done:,} of {records:,} records", file=sys.stderr, flush=True)
 
 
-def namespaces_of(company_id: str) -> list[Namespace]:
+def namespaces_of(company_id: str) -> list[Space]:
     """Forty agents, each with a shared scope and four people's private ones."""
     return [
-        Namespace(
+        Space(
             company_id,
             Scope(
                 project_id=f"project-{agent % 8}",
@@ -130,7 +130,7 @@ class _Filler:
         return await self._put(write, kind.at(None, id), entry)
 
     async def _experience(
-        self, write: Write, namespace: Namespace, number: int, context: Found[Any]
+        self, write: Write, namespace: Space, number: int, context: Found[Any]
     ) -> None:
         request = experiences.request(
             id=f"e{number}",
@@ -147,7 +147,7 @@ class _Filler:
         attempt = ExperienceAttempt(receipt=with_digest(receipt))
         await self._put(write, EXPERIENCE.at(namespace, attempt.id), attempt, context)
 
-    async def _artifact(self, write: Write, namespace: Namespace, number: int, task: str) -> None:
+    async def _artifact(self, write: Write, namespace: Space, number: int, task: str) -> None:
         entrypoint = task.replace(" the ", "_")
         proposal = ToolProposal(**samples.artifact(id=f"t{number}", entrypoint=entrypoint))
         artifact = ToolArtifact(
@@ -159,9 +159,7 @@ class _Filler:
         )
         await self._put(write, ARTIFACT.at(namespace, proposal.id), artifact)
 
-    async def _development(
-        self, write: Write, namespace: Namespace, number: int, task: str
-    ) -> None:
+    async def _development(self, write: Write, namespace: Space, number: int, task: str) -> None:
         request = ToolDevelopmentRequest(**development.request(id=f"d{number}", objective=task))
         receipt = ToolDevelopmentReceipt(
             **self._receipt(namespace, number),
@@ -173,7 +171,7 @@ class _Filler:
         await self._put(write, address, ToolDevelopment(receipt=receipt), self._executor)
 
     async def _procedure(
-        self, write: Write, namespace: Namespace, id: str, number: int, context: Found[Any]
+        self, write: Write, namespace: Space, id: str, number: int, context: Found[Any]
     ) -> None:
         proposal = ProcedureProposal(**procedures.proposal(id=id, context_id=context.record.id))
         contract = Contract(self._policy, context)
@@ -183,7 +181,7 @@ class _Filler:
             procedure = procedure.replace(record=qualification.stopped(procedure.record, "No", now))
         await self._put(write, PROCEDURE.at(namespace, id), procedure, *contract)
 
-    def _receipt(self, namespace: Namespace, number: int) -> dict[str, Any]:
+    def _receipt(self, namespace: Space, number: int) -> dict[str, Any]:
         return {
             "tenant": self._company_id,
             "namespace": namespace.text,
@@ -191,7 +189,7 @@ class _Filler:
             "recorded_at_millis": _EPOCH + number,
         }
 
-    def _author(self, namespace: Namespace) -> Actor:
+    def _author(self, namespace: Space) -> Actor:
         return self._actor.replace(subject_id=namespace.owner) if namespace.owner else self._actor
 
     async def _put(

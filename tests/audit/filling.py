@@ -3,7 +3,7 @@
 from app.conversations.routes import MESSAGES_EXAMPLE
 from app.demo import client, registry
 from app.learners.routes import CHANGE_EXAMPLE
-from app.store.carried import Carried, carry
+from app.store.erasure.carried import Carried, carry
 from tests.audit.support import append, checkpoint
 from tests.support.api import SHARED
 from tests.support.notes import SAMPLED_NAME, Shelf

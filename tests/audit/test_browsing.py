@@ -1,7 +1,7 @@
 import json
 
 from app.store import Chain
-from app.store.ledger import GENESIS, LEDGER
+from app.store.ledger.rows import GENESIS, LEDGER
 from tests.audit import outsider
 from tests.audit.support import AGENT, append
 from tests.support.api import refused

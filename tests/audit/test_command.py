@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from app.store.ledger import LEDGER
+from app.store.ledger.rows import LEDGER
 from tests.audit.support import append, checkpoint
 from tests.support.processes import COMMAND, environment
 

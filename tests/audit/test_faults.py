@@ -6,10 +6,10 @@ import sqlalchemy as sa
 
 from app.core.digest import sha256_hex
 from app.identity.tables import CREDENTIALS
-from app.store.documents import DOCUMENTS
-from app.store.ledger import GENESIS, HEADS, LEDGER
-from app.store.records.tables import RECORD_TERMS, RECORDS
-from app.store.tables import ERASED_ROWS, LEAVES, SEAL_QUEUE
+from app.memory.documents import DOCUMENTS
+from app.records.tables import RECORD_TERMS, RECORDS
+from app.store.ledger.rows import GENESIS, HEADS, LEDGER
+from app.store.tables.own import ERASED_ROWS, LEAVES, SEAL_QUEUE
 from app.store.tree.tables import CHECKPOINTS, TREE_NODES
 from app.store.verify.verification import verified_tables
 from app.wiring import SCHEMA
@@ -96,8 +96,8 @@ async def test_two_swapped_rows_are_named(filled, table):
 @each(SCHEMA.chained)
 async def test_a_row_forged_with_a_fitting_digest_is_named_with_its_chain(filled, table):
     row = (await filled.rows(table))[0]
-    forged = table.sealed(filled.id, row, row.seal.chain, row.seal.seq)
-    (writer,) = (each for each in await filled.rows(LEDGER) if row.seal.digest in str(each.body))
+    forged = table.anchored(filled.id, row, row.anchor.chain, row.anchor.seq)
+    (writer,) = (each for each in await filled.rows(LEDGER) if row.anchor.digest in str(each.body))
 
     problems = await problems_after(filled, [[table.updates(row, forged)]])
     assert {problem[:3] for problem in problems if f"`{table.name}`" in problem.reason} == {

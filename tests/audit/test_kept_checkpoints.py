@@ -5,8 +5,8 @@ import base64
 import pytest
 
 from app.store import Person
-from app.store.ledger import HEADS, LEDGER
-from app.store.tables import ERASED_ROWS, LEAVES, SEAL_QUEUE, ErasedRow, QueuedRow
+from app.store.ledger.rows import HEADS, LEDGER
+from app.store.tables.own import ERASED_ROWS, LEAVES, SEAL_QUEUE, ErasedRow, QueuedRow
 from app.store.tree.sealing import start_new_origin
 from app.store.tree.tables import CHECKPOINTS, TREE_NODES
 from app.wiring import SCHEMA

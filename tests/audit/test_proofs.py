@@ -4,7 +4,7 @@ import itertools
 import pytest
 
 from app.store import Person
-from app.store.tables import LEAVES
+from app.store.tables.own import LEAVES
 from app.store.tree.sealing import BATCH
 from app.store.tree.tables import TREE_NODES
 from tests.audit import outsider

@@ -8,8 +8,8 @@ import pytest
 from app.core.errors import Unauthorized
 from app.identity.tables import CREDENTIALS
 from app.store import COMPANY_CHAIN, Chain, Lock, Person
-from app.store.ledger import LEDGER
-from app.store.tables import LEAVES, SEAL_QUEUE
+from app.store.ledger.rows import LEDGER
+from app.store.tables.own import LEAVES, SEAL_QUEUE
 from app.store.tree import sealing
 from app.store.tree.checkpoints import Checkpoint, Signer
 from app.store.tree.reading import position_of
@@ -49,7 +49,7 @@ async def test_two_processes_seal_beside_slow_writers(company, deployment, serve
             taken.append(sealed := await checkpoint(admin))
             async with company.store.read() as reader:
                 stored = await reader.row(CREDENTIALS, issued.credential["id"])
-                row = await reader.row(LEDGER, stored.seal.chain, stored.seal.seq)
+                row = await reader.row(LEDGER, stored.anchor.chain, stored.anchor.seq)
                 assert await position_of(reader, row.id) < sealed["size"]
 
     sealers = map(write_and_seal, [remote, remote, company.admin])

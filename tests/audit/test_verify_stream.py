@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from app.audit import verifying
-from app.store.ledger import LEDGER
+from app.store.ledger.rows import LEDGER
 from tests.audit.support import append, verify_lines
 
 

@@ -1,7 +1,7 @@
 """Asking the catalog, and putting records in without a request for each."""
 
 from app.core.digest import digest, sha256_hex
-from app.core.scope import Actor, Namespace, Scope
+from app.core.scope import Actor, Scope, Space
 from app.store import Chain
 from app.tools.kinds import ARTIFACT
 from app.tools.schemas import ToolArtifact, ToolProposal
@@ -43,7 +43,7 @@ def ids(entries):
 
 
 def artifact_record(company, id, title="run", *, scope=SHARED, owner=None, at=1_790_000_000_000):
-    namespace = Namespace(company.id, Scope(**scope), owner)
+    namespace = Space(company.id, Scope(**scope), owner)
     proposal = ToolProposal(**samples.artifact(id=id, entrypoint=title))
     artifact = ToolArtifact(
         tenant=company.id,
@@ -55,7 +55,7 @@ def artifact_record(company, id, title="run", *, scope=SHARED, owner=None, at=1_
         actor=Actor(subject_id="dana", credential_id=company.admin.credential["id"]),
         recorded_at_millis=at,
     )
-    return Chain.of_namespace(namespace), ARTIFACT.at(namespace, id).created(artifact)
+    return Chain.of_space(namespace), ARTIFACT.at(namespace, id).created(artifact)
 
 
 def with_columns(placed, **columns):

@@ -1,7 +1,7 @@
 import hashlib
 import json
 
-from app.store.records.tables import RECORDS
+from app.records.tables import RECORDS
 from tests.support import experiences
 from tests.support.api import SHARED, refused
 

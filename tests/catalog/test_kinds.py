@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from app.core.clock import now_millis
-from app.store.ledger import LEDGER
-from app.store.records.tables import RECORDS
+from app.records.tables import RECORDS
+from app.store.ledger.rows import LEDGER
 from tests.catalog.support import QUERY, READ, SEARCH, artifact_record, ids, page_of, store, walk
 from tests.support import development, samples
 from tests.support.api import PRIVATE, SHARED, refused, succeeded
@@ -142,7 +142,7 @@ async def test_a_context_that_was_removed_and_registered_anew_is_not_the_same(co
 async def test_a_forgery_with_a_fresh_digest_is_caught_by_the_ledger(company, resources):
     row = await stored(company, "tool_artifact")
     forged = row._replace(body=row.body.replace(b"return", b"import"))
-    resealed = RECORDS.sealed(company.id, forged, row.seal.chain, row.seal.seq)
+    resealed = RECORDS.anchored(company.id, forged, row.anchor.chain, row.anchor.seq)
 
     await company.tamper(RECORDS.updates(row, resealed))
 

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from app.records.tables import RECORDS
 from app.store import Chain
-from app.store.records.tables import RECORDS
 from tests.catalog.support import (
     QUERY,
     READ,

@@ -4,7 +4,7 @@ import re
 
 from playwright.async_api import expect
 
-from app.store.documents import DOCUMENTS
+from app.memory.documents import DOCUMENTS
 from tests.support.api import SHARED, refused, succeeded
 from tests.support.learners import AGENT_TARGET, Learning
 

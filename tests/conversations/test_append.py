@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from app.conversations.tables import MESSAGES
+from app.memory.sessions import SESSIONS
 from app.store import Chain, Learner
-from app.store.ledger import LEDGER
-from app.store.sessions import SESSIONS
+from app.store.ledger.rows import LEDGER
 from tests.support.api import SHARED, refused
 from tests.support.conversations import (
     assistant,
@@ -50,7 +50,7 @@ async def test_a_batch_is_one_ledger_row_on_each_chain_that_it_writes(company, c
     await chat.append(assistant(), started_by=None)
 
     alices, agents = (Chain.of_learner(Learner("billing", "clerk", u)) for u in ("alice", None))
-    chains = {row.position: row.seal.chain for row in await company.rows(MESSAGES)}
+    chains = {row.position: row.anchor.chain for row in await company.rows(MESSAGES)}
     assert chains == {1: alices.id, 2: alices.id, 3: agents.id, 4: agents.id}
     appends = [row.chain_key for row in await company.rows(LEDGER) if row.chain_key != "c"]
     assert sorted(appends) == [agents.key, agents.key, alices.key]

@@ -4,11 +4,15 @@ from dataclasses import replace
 import orjson
 import pytest
 
+from app.conversations.feature import MESSAGE
 from app.conversations.forgetting import export_summaries
-from app.conversations.redaction import redact_messages, redact_thread
 from app.conversations.tables import MESSAGES, OPEN_CALLS, THREAD_OWNERS
 from app.core.errors import RecordNotFound
+from app.erasure.redaction import redact_within
+from app.erasure.schemas import ErasureRedactRequest, ErasureThread
 from app.store import Person
+from app.store.erasure.redact import redact as redact_refs
+from app.store.erasure.user_rows import user_chains
 from tests.support.api import SHARED, refused
 from tests.support.conversations import assistant, calls, result, seqs, summary, user
 from tests.support.stored import forget
@@ -22,13 +26,19 @@ async def forget_user(company, user_id, project_id=None):
 
 async def redact(company, thread="chat"):
     async with company.store.write_alone(None) as write:
-        return await redact_thread(write, "billing", "clerk", thread)
+        place = ErasureThread(project_id="billing", agent_id="clerk", thread=thread)
+        return await redact_within(write, ErasureRedactRequest(contract_version=1, thread=place))
 
 
 async def exported_summaries(company, user_id):
     """The text of each, or None for one that is only counted."""
     async with company.store.read() as reader:
-        rows = [each.row async for each in export_summaries(reader, Person(user_id))]
+        rows = [
+            each.row
+            async for each in export_summaries(
+                reader, Person(user_id), await user_chains(reader, None, user_id)
+            )
+        ]
     return [row and orjson.loads(orjson.dumps(row))["text"] for row in rows]
 
 
@@ -188,7 +198,7 @@ async def test_a_redaction_repeated_by_ids_erases_only_those(company, chat, alic
     later = await chat.append(calls("new"), started_by="alice")
 
     async with company.store.write_alone(None) as write:
-        redacted = await redact_messages(write, [*ids, "not-in-this-copy"])
+        redacted = await redact_refs(write, "thread", MESSAGE, [*ids, "not-in-this-copy"])
 
     assert sorted(redacted.ids) == sorted(ids)
     assert await chat.messages() == later

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from app.core.scope import Actor, Namespace, Scope
+from app.core.scope import Actor, Scope, Space
 from app.store import Chain
 from app.store.database.postgres_connection import set_company
 from app.tools.kinds import ARTIFACT
@@ -99,7 +99,7 @@ async def write_artifacts(store, owners_and_words, count, scope=PRIVATE):
     async with store.write_alone(None) as write:
         for number in range(count):
             for owner, word in owners_and_words:
-                namespace = Namespace(store.id, Scope(**scope), owner)
+                namespace = Space(store.id, Scope(**scope), owner)
                 source = f"# {word}\n" * (1 + number % 40)
                 members = samples.artifact(id=f"{word}-{number}", entrypoint=word, source=source)
                 artifact = ToolArtifact(
@@ -113,4 +113,4 @@ async def write_artifacts(store, owners_and_words, count, scope=PRIVATE):
                     recorded_at_millis=write.now,
                 )
                 edit = ARTIFACT.at(namespace, members["id"]).created(artifact)
-                await write.append(Chain.of_namespace(namespace), ARTIFACT.name, edit)
+                await write.append(Chain.of_space(namespace), ARTIFACT.name, edit)

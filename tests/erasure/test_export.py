@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack
 
 import httpx
 
-from app.store.records.tables import RECORDS
+from app.records.tables import RECORDS
 from tests.erasure.support import (
     EXPORT,
     export,

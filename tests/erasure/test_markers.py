@@ -7,9 +7,10 @@ from collections import Counter
 import pytest
 
 from app.core.logs import JsonFormatter
-from app.learners.tables import CHANGES
-from app.store.ledger import HEADS
-from app.store.records.tables import RECORDS
+from app.memory.tables import CHANGES
+from app.records.kind import kinds_of
+from app.records.tables import RECORDS
+from app.store.ledger.rows import HEADS
 from app.wiring import SCHEMA
 from tests.erasure.planting import Owner, open_company, plant_everywhere
 from tests.erasure.support import (
@@ -24,7 +25,7 @@ from tests.erasure.support import (
     write_artifacts,
 )
 
-RESOURCE_KINDS = [name for name, kind in SCHEMA.kinds.items() if not kind.parents]
+RESOURCE_KINDS = [name for name, kind in kinds_of(SCHEMA).items() if not kind.parents]
 
 
 @pytest.fixture
@@ -72,7 +73,7 @@ async def test_the_planting_reaches_every_table_and_kind_that_a_person_can_own(
     personal = {table.name for table in SCHEMA.chained if table.personal}
     assert await tables_holding(running, company, marker) >= personal | {"note_terms"}
     planted = {row.kind for row in await company.rows(RECORDS) if holds(row, marker)}
-    assert planted == {name for name, kind in SCHEMA.kinds.items() if kind.scoped}
+    assert planted == {name for name, kind in kinds_of(SCHEMA).items() if kind.scoped}
 
 
 async def test_a_marker_is_nowhere_after_a_forget(running, company, owners, caplog):

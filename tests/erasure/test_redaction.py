@@ -5,8 +5,8 @@ import uuid
 import pytest
 
 from app.core.logs import JsonFormatter
-from app.erasure.tables import REDACTIONS
-from app.store.ledger import LEDGER
+from app.store.erasure.redact import REDACTIONS
+from app.store.ledger.rows import LEDGER
 from tests.erasure.support import (
     REDACT,
     export,

@@ -1,4 +1,4 @@
-from app.store.records.tables import RECORDS
+from app.records.tables import RECORDS
 from tests.support import development, samples
 from tests.support.api import PRIVATE, SHARED, refused, succeeded
 from tests.support.experiences import post_binding, post_report, reported, request

@@ -1,6 +1,6 @@
 import pytest
 
-from app.store.records.tables import RECORDS
+from app.records.tables import RECORDS
 from tests.support.api import SHARED, refused, succeeded
 from tests.support.experiences import register, report
 from tests.support.stored import stored

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from app.core.capabilities import CAPABILITIES
-from app.store.ledger import LEDGER
+from app.store.ledger.rows import LEDGER
 from tests.identity.logins import create_account, log_in
 from tests.support import samples
 from tests.support.api import SHARED

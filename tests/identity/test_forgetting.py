@@ -6,7 +6,7 @@ from app.identity import accounts, credentials
 from app.identity.forgetting import export_identities
 from app.identity.tables import ACCOUNTS, CREDENTIALS, LOCKOUTS, LOGIN_SESSIONS
 from app.store import Person
-from app.store.ledger import LEDGER
+from app.store.ledger.rows import LEDGER
 from tests.identity.logins import attempt, create_account, log_in, works
 from tests.support.api import SHARED, refused, succeeded
 from tests.support.learners import Learning

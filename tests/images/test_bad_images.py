@@ -7,7 +7,7 @@ import pytest
 
 from app.core.errors import LedgerError
 from app.images import container
-from app.store.records.tables import RECORDS
+from app.records.tables import RECORDS
 from app.store.tree.checkpoints import Signer
 from tests.audit.support import append, checkpoint
 from tests.images.support import (

@@ -13,8 +13,8 @@ from app.images.deleting import delete_company
 from app.images.folder import Folder
 from app.images.periodic import persist_image, refresh_images
 from app.images.restoring import apply_tombstones
-from app.store.ledger import LEDGER
-from app.store.tables import TOMBSTONES
+from app.store.ledger.rows import LEDGER
+from app.store.tables.own import TOMBSTONES
 from app.store.tree.tables import CHECKPOINTS
 from tests.audit.support import append
 from tests.erasure.support import FORGET, forget, learn, redact, tables_holding

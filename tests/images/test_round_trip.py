@@ -9,7 +9,7 @@ import pytest
 from app.catalog.kinds import RESOURCE_KINDS
 from app.images.content import imaged_tables
 from app.store import Totals
-from app.store.tables import COMPANIES
+from app.store.tables.own import COMPANIES
 from app.store.tree.tables import CHECKPOINTS
 from app.wiring import SCHEMA
 from tests.audit.support import all_rows, checkpoint, consistency, report

@@ -7,7 +7,7 @@ import pytest
 from app.core.errors import LedgerError
 from app.images.restoring import apply_tombstones
 from app.images.tombstones import signature
-from app.store.tables import TOMBSTONES
+from app.store.tables.own import TOMBSTONES
 from tests.audit.support import checkpoint, report
 from tests.erasure import planting
 from tests.erasure.support import files_holding, forget, learn, redact, say, tables_holding

@@ -6,10 +6,10 @@ import orjson
 import pytest
 
 from app.core.errors import InvalidState
-from app.learners import changes
-from app.learners.tables import present
+from app.memory import changes
+from app.memory.documents import DocumentKey
+from app.memory.tables import present
 from app.store import Chain, Learner
-from app.store.documents import DocumentKey
 from app.wiring import SCHEMA
 from tests.support.api import PRIVATE, refused
 from tests.support.learners import AGENT_TARGET, Learning, learner_target

@@ -3,9 +3,9 @@ from itertools import product
 
 import pytest
 
-from app.learners.tables import CHANGES
-from app.store.ledger import LEDGER
-from app.store.sessions import SESSIONS
+from app.memory.sessions import SESSIONS
+from app.memory.tables import CHANGES
+from app.store.ledger.rows import LEDGER
 from tests.support.api import refused
 
 VERDICTS = ("pending", "kept", "rejected", "reverted")

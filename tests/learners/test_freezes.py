@@ -4,9 +4,9 @@ import itertools
 import pytest
 import sqlalchemy as sa
 
-from app.learners.tables import CHANGES
+from app.memory.tables import CHANGES
 from app.store import Statement
-from app.store.ledger import LEDGER
+from app.store.ledger.rows import LEDGER
 from tests.support.api import refused, succeeded
 from tests.support.learners import AGENT_TARGET, COMPANY_TARGET, Learning, learner_target
 

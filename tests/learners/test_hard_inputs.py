@@ -1,9 +1,9 @@
 import json
 import random
 
-from app.learners import changes
+from app.memory import changes
+from app.memory.documents import DocumentKey
 from app.store import Learner
-from app.store.documents import DocumentKey
 from tests.support.api import SHARED, refused, succeeded
 from tests.support.learners import Learning, learner_target, proposed
 from tests.support.notes import Shelf

@@ -3,7 +3,7 @@ import itertools
 
 import pytest
 
-from app.store.ledger_reads import agent_pending_rows
+from app.store.ledger.reads import agent_pending_rows
 from tests.support import samples
 from tests.support.api import PRIVATE, SHARED, refused, succeeded
 from tests.support.learners import AGENT_TARGET, COMPANY_TARGET, Learning, learner_target

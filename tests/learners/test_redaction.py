@@ -3,14 +3,25 @@
 import pytest
 
 from app.core.errors import RecordNotFound
-from app.learners.redaction import redact_change, redact_changes
-from app.learners.tables import CHANGES
-from app.store.ledger_reads import candidate_rows
+from app.erasure.redaction import redact_within
+from app.erasure.schemas import ErasureRedactRequest
+from app.memory.record_types import CHANGE
+from app.memory.tables import CHANGES
+from app.store.erasure.redact import redact
+from app.store.ledger.reads import candidate_rows
 from tests.support.api import refused
 
 SECRET = "hunter2"
 TELLING = {"after": SECRET, "evidence": SECRET, "reason": SECRET}
 EMPTIED = dict.fromkeys(("before", "after", "evidence", "reason")) | {"redacted": True}
+
+
+async def redact_change(write, change_id):
+    return await redact_within(write, ErasureRedactRequest(contract_version=1, change_id=change_id))
+
+
+async def redact_changes(write, change_ids):
+    return await redact(write, "change", CHANGE, change_ids)
 
 
 async def redacted(company, rule, argument):

@@ -1,7 +1,7 @@
 import asyncio
 
-from app.store.ledger import LEDGER
-from app.store.sessions import SESSIONS
+from app.memory.sessions import SESSIONS
+from app.store.ledger.rows import LEDGER
 from tests.support.api import refused
 
 

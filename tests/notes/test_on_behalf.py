@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from app.learners.tables import CHANGES
+from app.memory.tables import CHANGES
 from tests.erasure.support import export, files_holding, forget, redact, retained, tables_holding
 from tests.images.support import dump, restore, save_tombstones
 from tests.support.api import refused, succeeded

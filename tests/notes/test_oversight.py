@@ -5,7 +5,7 @@ import uuid
 
 from app.demo import notes as demo_notes
 from app.demo.client import Client
-from app.store.documents import DOCUMENTS
+from app.memory.documents import DOCUMENTS
 from tests.erasure.support import export, files_holding, forget, redact, retained, tables_holding
 from tests.support.api import PRIVATE, SHARED, refused, succeeded
 from tests.support.learners import AGENT_TARGET, Learning, learner_target

@@ -2,12 +2,12 @@
 
 import pytest
 
-from app.learners import changes
+from app.learners.freezing import FreezeTarget, freeze
+from app.memory import changes
+from app.memory.documents import DocumentKey
 from app.snapshots.service import record
 from app.store import Learner
-from app.store.documents import DocumentKey
-from app.store.forget import insert_forgotten
-from app.store.freezing import FreezeTarget, freeze
+from app.store.erasure.forget import insert_forgotten
 from app.store.tree.sealing import seal
 from app.wiring import SCHEMA
 from tests.fuzz.valid import ROUTES_IN_ORDER, ValidRequests, send

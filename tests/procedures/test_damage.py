@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.store.records.tables import RECORDS
+from app.records.tables import RECORDS
 from tests.support.api import refused, succeeded
 from tests.support.procedures import STRATEGY_ID
 

@@ -6,8 +6,8 @@ import asyncpg
 import pytest
 
 from app.identity.tables import CREDENTIALS
-from app.store.ledger import LEDGER
-from app.store.records.tables import RECORDS
+from app.records.tables import RECORDS
+from app.store.ledger.rows import LEDGER
 from app.store.tree.sealing import verifier_key_of
 from app.store.verify.verification import verify
 from app.wiring import SCHEMA

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import httpx
 
-from app.store.ledger import LEDGER
+from app.store.ledger.rows import LEDGER
 from tests.support.api import SHARED, succeeded
 from tests.support.processes import eventually
 from tests.support.samples import artifact

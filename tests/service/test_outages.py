@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from app.core.errors import StorageUnavailable
 from app.store import COMPANY_CHAIN, Statement
-from app.store.ledger import LEDGER
+from app.store.ledger.rows import LEDGER
 from tests.support.api import SHARED, refused, succeeded
 from tests.support.samples import artifact, context
 

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from app.core.errors import SetupError, StorageUnavailable
 from app.store import COMPANY_CHAIN, Person, Statement
 from app.store.database.url import SQLITE_FILE
-from app.store.forget import forget_within
+from app.store.erasure.forget import forget_within
 from app.store.scratch import scratch
 from app.wiring import SCHEMA
 from tests.erasure.support import FORGET, files_holding, write_artifacts
@@ -110,7 +110,7 @@ async def test_a_repeat_scrubs_what_a_process_erased_just_before_it_died(local, 
     async with local.running() as running, running.company() as company:
         await write_artifacts(company.store, [("dana", "mymarker")], 30)
         async with company.store.write_alone(None) as write:
-            await forget_within(write, Person("dana"), company.store.tombstone(Person("dana")))
+            await forget_within(write, Person("dana"), company.store.person_hash(Person("dana")))
         survivor = Deployment.of(shutil.copytree(file.parent, tmp_path / "as a kill leaves it"))
 
     async with survivor.running() as running:

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from app.learners.tables import CHANGES
+from app.memory.tables import CHANGES
 from app.snapshots import history
-from app.store.ledger import LEDGER, read_body
+from app.store.ledger.rows import LEDGER, read_body
 from tests.support.api import refused
 from tests.support.learners import COMPANY_TARGET
 from tests.support.snapshots import listed, memory, roll_back, take, undo

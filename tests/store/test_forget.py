@@ -2,27 +2,29 @@
 
 import sqlite3
 from contextlib import asynccontextmanager, closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from app.store import COMPANY_CHAIN, Person, Schema, Store
-from app.store.ledger import LEDGER
-from app.store.tables import ERASED_ROWS
-from app.wiring import FEATURES, SCHEMA
+from app.snapshots.tables import SNAPSHOTS
+from app.store import COMPANY_CHAIN, Person, RecordType, Store
+from app.store.declaring import schema_of
+from app.store.ledger.rows import LEDGER
+from app.store.tables.own import ERASED_ROWS
+from app.wiring import DECLARATIONS, SCHEMA
 from tests.erasure.support import FORGET, files_holding, stable_dump, write_artifacts
 from tests.support.api import refused
 from tests.support.stored import forget
 
+(SNAPSHOT,) = (each for each in SCHEMA.declared(RecordType) if each.table is SNAPSHOTS)
+
 
 @asynccontextmanager
 async def with_hook(deployment, company, hook):
-    """The company, in a store that has one more forget hook."""
-    schema = Schema(
-        tables=[table for feature in FEATURES for table in feature.tables],
-        kinds=SCHEMA.kinds.values(),
-        forget_hooks=[*SCHEMA.forget_hooks, hook],
-    )
+    """The company, in a store that asks this of one more record type in a forget."""
+    hooked = replace(SNAPSHOT, forget_elsewhere=hook)
+    schema = schema_of(hooked if each is SNAPSHOT else each for each in DECLARATIONS)
     async with Store(deployment.settings(), schema) as store:
         yield await store.company(company.id)
 

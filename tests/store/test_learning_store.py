@@ -6,24 +6,24 @@ import pytest
 
 from app.core.errors import StorageInconsistency, StorageUnavailable
 from app.identity.credentials import create_company
+from app.learners.freezing import FreezeTarget, delete_freeze, insert_freeze
 from app.main import create_app
-from app.store import Chain, Learner, Store
-from app.store.documents import (
+from app.memory.documents import (
     DocumentKey,
     document,
     insert_document,
     learner_docs,
     update_document,
 )
-from app.store.forget import insert_forgotten
+from app.memory.joining import Seat
+from app.memory.sessions import put_session_row, session_row, session_rows_in, session_rows_of
+from app.store import Chain, Learner, Store
+from app.store.erasure.forget import insert_forgotten
+from app.store.erasure.user_rows import delete_user_rows, mark_heads_forgotten
 from app.store.freezes import freeze_rows
-from app.store.freezing import FreezeTarget, delete_freeze, insert_freeze
-from app.store.joining import Seat
-from app.store.ledger import HEADS, advance_head, insert_head, insert_ledger_row
-from app.store.ledger_reads import candidate_rows, chain_rows, head
-from app.store.preflight import is_forgotten
-from app.store.sessions import put_session_row, session_row, session_rows_in, session_rows_of
-from app.store.user_rows import delete_user_rows, mark_heads_forgotten
+from app.store.guards import is_forgotten
+from app.store.ledger.reads import candidate_rows, chain_rows, head
+from app.store.ledger.rows import HEADS, advance_head, insert_head, insert_ledger_row
 from app.wiring import SCHEMA
 from tests.support.deployment import Deployment
 

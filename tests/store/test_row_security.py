@@ -9,9 +9,9 @@ import asyncpg
 import pytest
 import sqlalchemy as sa
 
+from app.records.tables import RECORDS
 from app.store import Statement, Step
-from app.store.ledger import HEADS
-from app.store.records.tables import RECORDS
+from app.store.ledger.rows import HEADS
 from app.wiring import SCHEMA
 from tests.support.api import succeeded
 from tests.support.deployment import empty_database

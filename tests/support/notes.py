@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, replace
 
 from app.core.text import words
-from app.learners import changes
+from app.memory import changes
+from app.memory.documents import DocumentKey
 from app.store import Learner
-from app.store.documents import DocumentKey
 from tests.support.api import Client, succeeded
 
 # One of the few names whose notes are also indexed in `note_samples`.

@@ -2,7 +2,7 @@
 
 import json
 
-from app.store.documents import DOCUMENTS
+from app.memory.documents import DOCUMENTS
 from tests.support.api import succeeded
 
 

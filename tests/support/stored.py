@@ -2,8 +2,8 @@
 
 from contextlib import asynccontextmanager
 
-from app.store.forget import erasing, forget_within
-from app.store.records.tables import RECORDS
+from app.records.tables import RECORDS
+from app.store.erasure.forget import erasing, forget_within
 
 
 @asynccontextmanager
@@ -38,4 +38,4 @@ async def damage(company, how, kind, id):
 async def forget(company, credential_id, person, *, dry_run=False):
     """The store's part of a forget, without the route's checks and receipt."""
     async with erasing(company, credential_id, dry_run=dry_run) as write:
-        return await forget_within(write, person, company.tombstone(person))
+        return await forget_within(write, person, company.person_hash(person))

@@ -1,6 +1,6 @@
 import asyncio
 
-from app.store.ledger import LEDGER, read_body
+from app.store.ledger.rows import LEDGER, read_body
 from tests.support import samples
 from tests.support.api import PRIVATE, SHARED, refused
 from tests.support.development import (

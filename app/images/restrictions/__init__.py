@@ -15,8 +15,8 @@ from app.images.restrictions.restriction import Restriction, unchecked
 from app.images.schemas import TombstoneEntries
 from app.images.tombstones import NO_ENTRIES, merged
 from app.store import Company, Reader, Write
-from app.store.carried import CARRIED, Carried, carry
-from app.store.ledger import Entry
+from app.store.erasure.carried import CARRIED, Carried, carry
+from app.store.ledger.rows import Entry
 
 # In the order of applying. Freezes and stops go on chains that a forget may then delete, and
 # forgets find summaries through messages that a redaction may then delete. Receipts come last,

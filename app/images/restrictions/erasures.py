@@ -2,24 +2,22 @@
 
 import sqlalchemy as sa
 
-from app.conversations.redaction import redact_messages
-from app.erasure import tables
 from app.erasure.receipts import mask_in_kept, portable_receipts, restore_receipts
-from app.erasure.redaction import REDACTION, record_redaction
+from app.erasure.redaction import TYPE_OF_TARGET
 from app.identity.tables import ACCOUNTS, CREDENTIALS
 from app.images.restrictions.restriction import Restriction, Sections, unchecked
 from app.images.schemas import TombstoneEntries
-from app.learners.redaction import redact_changes
 from app.store import Company, Person, Reader, Statement, Write
-from app.store.forget import FORGET, forget_within, insert_forgotten
-from app.store.ledger import HEADS, Entry
-from app.store.tables import TOMBSTONES
+from app.store.erasure.forget import FORGET, forget_within, insert_forgotten
+from app.store.erasure.redact import REDACTION, redact
+from app.store.erasure.redact import REDACTIONS as REDACTED_IDS
+from app.store.ledger.rows import HEADS, Entry
+from app.store.tables.own import TOMBSTONES
 
+_SECTION_OF_TARGET = {"change": "redacted_changes", "thread": "redacted_messages"}
 _FORGOTTEN = Statement(sa.select(TOMBSTONES.c.hash).where(TOMBSTONES.of_company))
 _REDACTED = Statement(
-    sa.select(tables.REDACTIONS.c.target, tables.REDACTIONS.c.erased_id).where(
-        tables.REDACTIONS.of_company
-    )
+    sa.select(REDACTED_IDS.c.target, REDACTED_IDS.c.erased_id).where(REDACTED_IDS.of_company)
 )
 # Everyone from whom a forget could take something, with the project if there is one.
 _PEOPLE = [
@@ -51,7 +49,7 @@ async def _forget(write: Write, company: Company, entries: TombstoneEntries) -> 
     for statement in _PEOPLE if forgotten else ():
         async for user_id, project_id in unchecked(write, statement):
             for person in (Person(user_id), Person(user_id, project_id or None)):
-                if (tombstone := company.tombstone(person)) in forgotten:
+                if (tombstone := company.person_hash(person)) in forgotten:
                     people[tombstone] = person
     for tombstone in sorted(forgotten):
         if tombstone in people:
@@ -62,28 +60,20 @@ async def _forget(write: Write, company: Company, entries: TombstoneEntries) -> 
     return {"forgets": len(forgotten)}
 
 
-async def _redacted_ids(reader: Reader) -> tuple[list[str], list[str]]:
-    changes: list[str] = []
-    messages: list[str] = []
+async def _gather_redactions(reader: Reader) -> dict[str, list[str]]:
+    sections: dict[str, list[str]] = {section: [] for section in _SECTION_OF_TARGET.values()}
     async for target, erased_id in unchecked(reader, _REDACTED):
-        (changes if target == "change" else messages).append(str(erased_id))
-    return changes, messages
-
-
-async def _gather_redactions(reader: Reader) -> Sections:
-    changes, messages = await _redacted_ids(reader)
-    return {"redacted_changes": changes, "redacted_messages": messages}
+        sections[_SECTION_OF_TARGET.get(target, "redacted_messages")].append(str(erased_id))
+    return sections
 
 
 async def _redact(write: Write, _: Company, entries: TombstoneEntries) -> dict[str, int]:
-    known_changes, known_messages = await _redacted_ids(write)
-    if changes := sorted(set(entries.redacted_changes).difference(known_changes)):
-        await redact_changes(write, changes)
-        await record_redaction(write, "change", changes)
-    if messages := sorted(set(entries.redacted_messages).difference(known_messages)):
-        await redact_messages(write, messages)
-        await record_redaction(write, "thread", messages)
-    return {"redacted_changes": len(changes), "redacted_messages": len(messages)}
+    known, counts = await _gather_redactions(write), {}
+    for target, section in _SECTION_OF_TARGET.items():
+        if refs := sorted(set(getattr(entries, section)).difference(known[section])):
+            await redact(write, target, TYPE_OF_TARGET[target], refs, again=True)
+        counts[section] = len(refs)
+    return counts
 
 
 async def _gather_receipts(reader: Reader) -> Sections:

@@ -9,10 +9,11 @@ import sqlalchemy as sa
 
 from app.images.restrictions.restriction import Restriction, unchecked
 from app.images.schemas import TombstoneEntries
-from app.store import Company, Reader, Statement, Write, tables
+from app.learners.freezing import AnyTarget, FreezeTarget, UnnamedTarget, insert_freeze
+from app.store import Company, Reader, Statement, Write
 from app.store.freezes import target_hash
-from app.store.freezing import AnyTarget, FreezeTarget, UnnamedTarget, insert_freeze
-from app.store.ledger import HEADS
+from app.store.ledger.rows import HEADS
+from app.store.tables import own as tables
 
 _SET_BY = "restore"
 _REASON = "Set again from the tombstone file, which keeps no reasons."

@@ -11,7 +11,7 @@ from app.identity.tables import ACCOUNTS, CREDENTIALS
 from app.images.restrictions.restriction import Restriction, Sections, unchecked
 from app.images.schemas import TombstoneEntries
 from app.store import Chained, Company, Reader, Write
-from app.store.ledger import Entry
+from app.store.ledger.rows import Entry
 
 _ENDED_AT: dict[Chained[Any], str] = {
     CREDENTIALS: "revoked_at_millis",

@@ -6,14 +6,14 @@ from contextlib import suppress
 import sqlalchemy as sa
 
 from app.core.errors import StorageInconsistency
-from app.core.scope import parse_namespace
+from app.core.scope import parse_space
 from app.images.restrictions.restriction import Restriction, Sections, unchecked
 from app.images.schemas import TombstoneEntries
 from app.procedures.kinds import PROCEDURE
 from app.procedures.service import STOPPED, stop_hash, suspend
+from app.records.tables import RECORD_TERMS, RECORDS
+from app.records.terms import status_facet
 from app.store import Company, Reader, Statement, Write
-from app.store.records.tables import RECORD_TERMS, RECORDS
-from app.store.records.terms import status_facet
 
 _REASON = "Stopped again after a restore: the tombstone file lists it as suspended or rejected."
 
@@ -36,9 +36,9 @@ async def _stop(write: Write, _: Company, entries: TombstoneEntries) -> dict[str
     """A candidate is rejected, or it would qualify once more and be served."""
     stopped, count = set(entries.stopped_procedures), 0
     live = _with_status(write, "candidate", "active")
-    for _hash, namespace, id in [each async for each in live if each[0] in stopped]:
+    for _hash, space, id in [each async for each in live if each[0] in stopped]:
         with suppress(StorageInconsistency):  # A damaged procedure is served to nobody.
-            address = PROCEDURE.at(parse_namespace(namespace, write.company_id), id)
+            address = PROCEDURE.at(parse_space(space, write.company_id), id)
             await suspend(write, address, _REASON)
             count += 1
     return {STOPPED: count}
@@ -48,9 +48,9 @@ async def _with_status(reader: Reader, *statuses: str) -> AsyncIterator[tuple[st
     """Each one's hash, namespace and id."""
     for status in statuses:
         term = status_facet(PROCEDURE.name, status)
-        async for key, namespace, id in unchecked(reader, _WITH_TERM, term=term):
+        async for key, space, id in unchecked(reader, _WITH_TERM, term=term):
             if isinstance(key, bytes):
-                yield stop_hash(reader, key), namespace, id
+                yield stop_hash(reader, key), space, id
 
 
 STOPS = Restriction(

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 from app.images.schemas import TombstoneEntries
 from app.store import Company, Reader, Statement, Values, Write
-from app.store.ledger import Entry
+from app.store.ledger.rows import Entry
 
 _BATCH = 2000
 

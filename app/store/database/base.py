@@ -24,11 +24,11 @@ class Lock(NamedTuple):
 
 
 class Work(NamedTuple):
-    """What a transaction is for: one read-only snapshot, or a write."""
+    """What a transaction is for: one read-only view, or a write."""
 
     writing: bool
     locks: Sequence[Lock] = ()
-    """Taken in this order, before anything else. A read takes them only where its snapshot spans
+    """Taken in this order, before anything else. A read takes them only where its view spans
     nodes, and only while that begins."""
     patient: bool = False
     """Bulk work, whose statements have no time limit."""

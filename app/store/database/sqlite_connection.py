@@ -102,7 +102,7 @@ class SqliteConnection(Connection):
 
     async def end(self) -> None:
         self._driver = None
-        # A stream that was left unfinished would keep its snapshot open.
+        # A stream that was left unfinished would keep its view open.
         while self._cursors:
             await self._cursors.pop().close()
 

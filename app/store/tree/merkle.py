@@ -5,6 +5,8 @@ from functools import reduce
 from hashlib import sha256
 from typing import NamedTuple
 
+from app.core.marks import RefBytes
+
 EMPTY_ROOT = sha256().digest()
 
 # Smaller subtrees are hashed again from their leaves, which spares seven nodes in eight.
@@ -40,7 +42,7 @@ class Node(NamedTuple):
     """The hash of a full subtree. No two of them have the same `split`."""
 
     split: int
-    hash: bytes
+    hash: RefBytes
 
 
 class Frontier:

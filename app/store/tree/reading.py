@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from app.core.errors import StorageInconsistency
 from app.store.database.statement import OneOf, Statement
-from app.store.tables import LEAVES
+from app.store.tables.own import LEAVES
 from app.store.transaction import Reader
 from app.store.tree.merkle import SMALLEST_STORED, Span, join, root_of
 from app.store.tree.tables import TREE_NODES

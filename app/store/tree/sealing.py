@@ -8,7 +8,7 @@ from app.core.errors import Unauthorized
 from app.store.company import Company
 from app.store.database.base import Lock
 from app.store.database.statement import LIMIT, OneOf, Statement, Step
-from app.store.tables import COMPANIES, LEAVES, SEAL_QUEUE, Leaf
+from app.store.tables.own import COMPANIES, LEAVES, SEAL_QUEUE, Leaf
 from app.store.transaction import Reader, Transaction
 from app.store.tree.checkpoints import BadCheckpoint, Checkpoint, Signer, VerifierKey
 from app.store.tree.merkle import EMPTY_ROOT, Frontier, Span

@@ -2,15 +2,16 @@
 
 from typing import NamedTuple
 
-from app.store.declarations import Operational
+from app.core.marks import Ref
+from app.store.tables.declarations import Operational
 from app.store.tree.merkle import Node
 
 
 class CheckpointRow(NamedTuple):
     """The latest checkpoint. It changes with the leaves, so it always covers all of them."""
 
-    note: str
-    verifier_key: str
+    note: Ref
+    verifier_key: Ref
     """For a reader who has neither the secret nor the key. The service never trusts it."""
 
 

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from hashlib import sha256
 
 from app.store.chains import COMPANY_CHAIN, chain_id
-from app.store.ledger import (
+from app.store.ledger.rows import (
     BODY_COLUMNS,
     BODY_FORMAT,
     GENESIS,

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from app.core.errors import StorageInconsistency
 from app.store.database.statement import Statement, Values
-from app.store.declarations import Derived, Table
-from app.store.ledger import HEADS
+from app.store.ledger.rows import HEADS
+from app.store.tables.declarations import Derived, Table
 from app.store.transaction import Reader
 from app.store.verify import wording
 from app.store.verify.report import MAX_PROBLEMS, Place, Problem, Progress, Report

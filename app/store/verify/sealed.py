@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from app.store.forget import FORGET, erased_by
-from app.store.ledger import Body, LedgerRow
-from app.store.tables import ERASED_ROWS, LEAVES, SEAL_QUEUE
+from app.store.erasure.forget import FORGET, erased_by
+from app.store.ledger.rows import Body, LedgerRow
+from app.store.tables.own import ERASED_ROWS, LEAVES, SEAL_QUEUE
 from app.store.verify import wording
 from app.store.verify.balance import Balance
 from app.store.verify.report import Place

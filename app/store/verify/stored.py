@@ -5,8 +5,8 @@ from itertools import chain, repeat
 from typing import Any
 
 from app.store.database.statement import Values
-from app.store.declarations import Chained, Derived, Totals
-from app.store.ledger import Body, LedgerRow
+from app.store.ledger.rows import Body, LedgerRow
+from app.store.tables.declarations import Chained, Derived, Totals
 from app.store.verify import wording
 from app.store.verify.balance import Balance
 from app.store.verify.report import Place

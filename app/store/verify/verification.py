@@ -1,12 +1,12 @@
-"""Verifies one company, in one snapshot and in bounded memory."""
+"""Verifies one company, in one view and in bounded memory."""
 
 from typing import Any
 
 from app.core.errors import StorageInconsistency
-from app.store.declarations import Table
-from app.store.ledger import HEADS, LEDGER
-from app.store.schema import Schema
-from app.store.tables import ERASED_ROWS, LEAVES, SEAL_QUEUE
+from app.store.ledger.rows import HEADS, LEDGER
+from app.store.tables.declarations import Table
+from app.store.tables.own import ERASED_ROWS, LEAVES, SEAL_QUEUE
+from app.store.tables.schema import Schema
 from app.store.transaction import Reader
 from app.store.tree.checkpoints import VerifierKey, require_checkpoint
 from app.store.tree.tables import CHECKPOINTS, TREE_NODES

@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from app.store.database.statement import Values
-from app.store.declarations import Table
-from app.store.ledger import LedgerRow
+from app.store.ledger.rows import LedgerRow
+from app.store.tables.declarations import Table
 
 RESTORE = (
     "Keep a copy of the database, and find out who or what wrote to it. Then restore the company "
@@ -48,7 +48,7 @@ def whole_table(table: Table[Any]) -> str:
 
 
 def stored_row(table: Table[Any], values: Values) -> str:
-    """As in `document (table "lessons", project "billing", agent "clerk", id "currency")`."""
+    """As in `bookmark (project "billing", agent "clerk", id "currency")`."""
     named = {
         _WORDS.get(column, column): value
         for column, value in zip(table.columns, values, strict=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from app.store.records.kind import Address, Found, Kind, Listing
+from app.records.kind import Address, Found, Kind, Listing
 from app.tools.development.schemas import State, ToolDevelopment, ToolDevelopmentEvent
 from app.tools.kinds import ARTIFACT
 
@@ -17,7 +17,7 @@ def _last_event(found: Found[ToolDevelopment]) -> list[Address[Any]]:
     development = found.value
     if development.last_event_id is None:
         return []
-    return [DEVELOPMENT_EVENT.at(found.namespace, development.last_event_id, of=development.id)]
+    return [DEVELOPMENT_EVENT.at(found.space, development.last_event_id, of=development.id)]
 
 
 def _is_as_last_commanded(found: Found[ToolDevelopment], events: Sequence[Found[Any]]) -> bool:
@@ -28,10 +28,10 @@ def _is_as_last_commanded(found: Found[ToolDevelopment], events: Sequence[Found[
 
 def _request_and_artifact(found: Found[ToolDevelopmentEvent]) -> list[Address[Any]]:
     then = found.value.record
-    request = DEVELOPMENT.at(found.namespace, then.id)
+    request = DEVELOPMENT.at(found.space, then.id)
     if then.artifact_id is None:
         return [request]
-    return [request, ARTIFACT.at(found.namespace, then.artifact_id)]
+    return [request, ARTIFACT.at(found.space, then.artifact_id)]
 
 
 def _belongs_to_request(found: Found[ToolDevelopmentEvent], related: Sequence[Found[Any]]) -> bool:
@@ -62,6 +62,7 @@ DEVELOPMENT: Kind[ToolDevelopment] = Kind(
 DEVELOPMENT_EVENT: Kind[ToolDevelopmentEvent] = Kind(
     name="tool_development_event",
     model=ToolDevelopmentEvent,
+    learning=lambda event: bool((told := event.command.report) and told.outcome == "succeeded"),
     parents=[DEVELOPMENT.name],
     describe=lambda event: Listing(
         event.command.event_id,

@@ -5,7 +5,7 @@ from app.core.errors import (
     RevisionConflict,
     UserForgotten,
 )
-from app.store.records.reading import read
+from app.records.reading import read
 from app.tools.development import service
 from app.tools.development.kinds import DEVELOPMENT, DEVELOPMENT_EVENT
 from app.tools.development.schemas import (
@@ -60,8 +60,8 @@ async def tool_open_development(
     The same id with an equal request, from the same subject, returns the first receipt. A worker
     with another subject can reach the request only in a shared scope.
     """
-    namespace = call.caller.namespace(body.scope)
-    receipt = await service.open_request(call.caller, namespace, body.request)
+    space = call.caller.space(body.scope)
+    receipt = await service.open_request(call.caller, space, body.request)
     return ToolDevelopmentReceiptResponse(receipt=receipt)
 
 
@@ -70,7 +70,7 @@ async def tool_read_development(
     call: Call, body: ToolDevelopmentReadRequest
 ) -> ToolDevelopmentResponse:
     """Read a development request as it is now."""
-    address = DEVELOPMENT.at(call.caller.namespace(body.scope), body.request_id)
+    address = DEVELOPMENT.at(call.caller.space(body.scope), body.request_id)
     development = await read(call.caller.company, address, "request_id")
     return ToolDevelopmentResponse(development=development)
 
@@ -83,10 +83,10 @@ async def tool_query_development(
 
     This is how a worker finds its work.
     """
-    namespace = call.caller.namespace(body.scope)
-    pager = Pager(call, body, "development", namespace.text, body.state)
+    space = call.caller.space(body.scope)
+    pager = Pager(call, body, "development", space.text, body.state)
     async with call.caller.company.read() as reader:
-        page = await service.list_requests(reader, namespace, body.state, pager)
+        page = await service.list_requests(reader, space, body.state, pager)
     return ToolDevelopmentQueryResponse(page=page)
 
 
@@ -106,8 +106,8 @@ async def tool_command_development(
     transaction. The same `event_id` with an equal command returns the first event.
     """
     call.caller.require("tool_report" if body.command.report else "tool_develop", scope=body.scope)
-    namespace = call.caller.namespace(body.scope)
-    event = await service.apply_command(call.caller, namespace, body.request_id, body.command)
+    space = call.caller.space(body.scope)
+    event = await service.apply_command(call.caller, space, body.request_id, body.command)
     return ToolDevelopmentEventResponse(event=event)
 
 
@@ -121,6 +121,6 @@ async def tool_read_development_event(
     call: Call, body: ToolDevelopmentEventReadRequest
 ) -> ToolDevelopmentEventResponse:
     """Read an event, with the request as it was just after it."""
-    namespace = call.caller.namespace(body.scope)
-    address = DEVELOPMENT_EVENT.at(namespace, body.event_id, of=body.request_id)
+    space = call.caller.space(body.scope)
+    address = DEVELOPMENT_EVENT.at(space, body.event_id, of=body.request_id)
     return ToolDevelopmentEventResponse(event=await read(call.caller.company, address, "event_id"))

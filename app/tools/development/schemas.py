@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from app.core.bounds import Deferred
+from app.core.marks import Content, Ref
 from app.core.scope import Actor
 from app.core.types import U64, Digest, Id, Millis, Model, Text2048, Utf8
 from app.core.unions import PlainPaths
@@ -25,7 +26,7 @@ Reason = Literal[
     "worker_confirmed_cancellation",
     "worker_outcome_unknown",
 ]
-Text8192 = Annotated[str, Utf8(8192)]
+Text8192 = Annotated[str, Utf8(8192), Content]
 
 
 class ToolDevelopmentRequest(Model):
@@ -40,8 +41,8 @@ class ToolDevelopmentRequest(Model):
 
 class ToolDevelopmentReceipt(Model):
     schema_version: Literal[1] = 1
-    tenant: str
-    namespace: str
+    tenant: Ref
+    namespace: Ref
     request: ToolDevelopmentRequest
     request_digest: Digest
     executor_profile_digest: Digest

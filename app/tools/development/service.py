@@ -3,10 +3,10 @@
 from app.core.bounds import require_bounds
 from app.core.digest import digest
 from app.core.errors import Forbidden, InvalidRequest
-from app.core.scope import Namespace
+from app.core.scope import Space
+from app.records.reading import find, in_order, looked_up, present, require
+from app.records.writing import record, require_replay
 from app.store import Reader
-from app.store.records.reading import find, in_order, looked_up, present, require
-from app.store.records.writing import record, require_replay
 from app.tools.development.kinds import DEVELOPMENT, DEVELOPMENT_EVENT, state_prefix
 from app.tools.development.schemas import (
     State,
@@ -27,10 +27,10 @@ from app.web.paging import Pager
 
 
 async def open_request(
-    caller: Caller, namespace: Namespace, request: ToolDevelopmentRequest
+    caller: Caller, space: Space, request: ToolDevelopmentRequest
 ) -> ToolDevelopmentReceipt:
-    address = DEVELOPMENT.at(namespace, request.id)
-    async with caller.write(namespace) as write:
+    address = DEVELOPMENT.at(space, request.id)
+    async with caller.write(space) as write:
         known, executor = await find(write, address, EXECUTOR.at(None, request.executor_id))
         if known:
             first = known.value.receipt
@@ -39,10 +39,10 @@ async def open_request(
             return first
         require_bounds(request, "executor_id", at="request")
         executor = present(executor, EXECUTOR, "request.executor_id")
-        await _require_repairable(write, namespace, request)
+        await _require_repairable(write, space, request)
         receipt = ToolDevelopmentReceipt(
             tenant=write.company_id,
-            namespace=namespace.text,
+            namespace=space.text,
             request=request,
             request_digest=digest(request),
             executor_profile_digest=executor.value.profile_digest,
@@ -55,12 +55,12 @@ async def open_request(
 
 
 async def apply_command(
-    caller: Caller, namespace: Namespace, request_id: str, command: ToolCommand
+    caller: Caller, space: Space, request_id: str, command: ToolCommand
 ) -> ToolDevelopmentEvent:
-    address = DEVELOPMENT_EVENT.at(namespace, command.event_id, of=request_id)
+    address = DEVELOPMENT_EVENT.at(space, command.event_id, of=request_id)
     report = command.report
-    async with caller.write(namespace) as write:
-        development, known = await find(write, DEVELOPMENT.at(namespace, request_id), address)
+    async with caller.write(space) as write:
+        development, known = await find(write, DEVELOPMENT.at(space, request_id), address)
         development = present(development, DEVELOPMENT, "request_id")
         receipt = development.value.receipt
         executor = EXECUTOR.at(None, receipt.request.executor_id)
@@ -85,7 +85,7 @@ async def apply_command(
         if report and report.artifact:
             # It has to be fit to register even when its figures keep it from being registered.
             _, registration = await prepare_artifact(
-                write, caller.actor, namespace, report.artifact, f"{REPORT}.artifact"
+                write, caller.actor, space, report.artifact, f"{REPORT}.artifact"
             )
             if registration and event.record.state == "succeeded":
                 edits.append(registration)
@@ -94,9 +94,9 @@ async def apply_command(
 
 
 async def list_requests(
-    reader: Reader, namespace: Namespace, state: State | None, pager: Pager
+    reader: Reader, space: Space, state: State | None, pager: Pager
 ) -> ToolDevelopmentPage:
-    prefix, after = DEVELOPMENT.prefix(namespace), (pager.after or "").encode()
+    prefix, after = DEVELOPMENT.prefix(space), (pager.after or "").encode()
     if state is None:
         found = await in_order(reader, DEVELOPMENT, prefix, after=after, limit=pager.fetch_limit)
     else:
@@ -116,11 +116,11 @@ def _item(development: ToolDevelopment) -> ToolDevelopmentItem:
 
 
 async def _require_repairable(
-    reader: Reader, namespace: Namespace, request: ToolDevelopmentRequest
+    reader: Reader, space: Space, request: ToolDevelopmentRequest
 ) -> None:
     if (request.parent_artifact_id is None) != (request.repair_evidence_ref is None):
         raise InvalidRequest(f"request: {REPAIR_PAIR}")
     if request.parent_artifact_id is not None:
         require_bounds(request, "parent_artifact_id", "repair_evidence_ref", at="request")
-        parent = ARTIFACT.at(namespace, request.parent_artifact_id)
+        parent = ARTIFACT.at(space, request.parent_artifact_id)
         await require(reader, parent, "request.parent_artifact_id")

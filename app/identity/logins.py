@@ -1,0 +1,54 @@
+"""Stored login sessions. Whoever opens one, or ends them all, holds the account's lock."""
+
+import secrets
+
+import sqlalchemy as sa
+
+from app.identity.schemas import Credential
+from app.identity.tables import LOGIN_SESSIONS, LoginRow
+from app.store import Company, Statement, Step, Write
+
+LIFETIME_MILLIS = 15 * 60_000
+MAX_PER_ACCOUNT = 32
+
+_OF_ACCOUNT = LOGIN_SESSIONS.c.account_id == sa.bindparam("account_id")
+_NEWEST_FIRST = Statement(
+    LOGIN_SESSIONS.select().where(_OF_ACCOUNT).order_by(LOGIN_SESSIONS.c.position.desc())
+)
+_END_ALL = Statement(sa.delete(LOGIN_SESSIONS.sql).where(LOGIN_SESSIONS.of_company, _OF_ACCOUNT))
+_END_ONE = Statement(sa.delete(LOGIN_SESSIONS.sql).where(LOGIN_SESSIONS.has_key))
+
+
+def is_live(session: LoginRow, credential: Credential, now: int) -> bool:
+    return session.credential_revision == credential.revision and now < session.expires_at
+
+
+async def start(write: Write, account_id: str, credential: Credential) -> LoginRow:
+    """Opens a session, and drops the account's dead ones and those past its limit."""
+    earlier = await write.rows(LOGIN_SESSIONS, _NEWEST_FIRST, account_id=account_id)
+    live = [session for session in earlier if is_live(session, credential, write.now)]
+    kept = live[: MAX_PER_ACCOUNT - 1]
+    expires_at = write.now + LIFETIME_MILLIS
+    session = LoginRow(
+        id=secrets.token_hex(16),
+        account_id=account_id,
+        position=earlier[0].position + 1 if earlier else 1,
+        credential_id=credential.id,
+        credential_revision=credential.revision,
+        expires_at=min(expires_at, credential.spec.expires_at_millis or expires_at),
+    )
+    if dropped := [session for session in earlier if session not in kept]:
+        await write.apply(LOGIN_SESSIONS.deletes(dropped))
+    await write.apply(LOGIN_SESSIONS.inserts([session]))
+    return session
+
+
+async def end(company: Company, session_id: str) -> bool:
+    """Whether the session was still there."""
+    async with company.transaction() as transaction:
+        (count,) = await transaction.apply(Step(_END_ONE, [LOGIN_SESSIONS.key_params(session_id)]))
+    return count > 0
+
+
+async def end_all(write: Write, account_id: str) -> None:
+    await write.apply(Step(_END_ALL, [{"account_id": account_id}]))

@@ -1,0 +1,206 @@
+"""Finding records, each checked against its digest, its ledger row and the records it rests on."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar, overload
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from app.core.digest import sha256_hex
+from app.core.errors import RecordNotFound, StorageInconsistency
+from app.core.types import Model
+from app.records.kind import Address, Found, Kind, M, bonds, kinds_of
+from app.records.tables import RECORDS, Record
+from app.store import COMPANY, LIMIT, Company, Dialect, OneOf, Reader, Statement, array_of
+from app.store.ledger.rows import LEDGER, read_body
+
+N = TypeVar("N", bound=Model)
+P = TypeVar("P", bound=Model)
+
+
+def _with_ledger_rows(dialect: Dialect) -> sa.Select[Any]:
+    wanted: sa.ColumnElement[bool] = OneOf(RECORDS.c.key, "keys")
+    if dialect == "postgresql":
+        # A round trip costs more there than all the checks, so the bound records come at once.
+        asked = RECORDS.sql.alias("asked")
+        bond = sa.func.regexp_matches(
+            asked.c.bound, "((?:[0-9a-f]{2})+):", "g", type_=ARRAY(sa.Text)
+        )
+        bound_keys = sa.select(sa.func.decode(bond[1], "hex")).where(
+            asked.c.company_id == COMPANY, OneOf(asked.c.key, "keys")
+        )
+        keys = sa.select(sa.func.unnest(sa.bindparam("keys", type_=array_of(RECORDS.c.key))))
+        # One subquery for both: under row-level security, `array_cat` would rule out the index.
+        wanted = RECORDS.c.key == sa.any_(
+            sa.func.array(keys.union_all(bound_keys).scalar_subquery())
+        )
+    wrote_it = sa.and_(
+        *(LEDGER.c[name] == RECORDS.c[name] for name in ("company_id", "chain", "seq"))
+    )
+    with_ledger = RECORDS.select().add_columns(LEDGER.c.hash, LEDGER.c.body)
+    return with_ledger.outerjoin(LEDGER.sql, wrote_it).where(wanted)
+
+
+_KEY = Statement(sa.select(RECORDS.c.key).where(RECORDS.has_key))
+_BY_KEYS = Statement(RECORDS.select().where(OneOf(RECORDS.c.key, "keys")))
+_WITH_LEDGER_ROWS = Statement(_with_ledger_rows)
+_KEYS_IN_RANGE = {
+    column.name: Statement(
+        sa.select(RECORDS.c.key, RECORDS.c.bound)
+        .where(RECORDS.of_company, column > sa.bindparam("after"), column < sa.bindparam("before"))
+        .order_by(column)
+        .limit(LIMIT)
+    )
+    for column in (RECORDS.c.key, RECORDS.c.lookup)
+}
+
+
+@overload
+async def find(reader: Reader, a: Address[M], /) -> tuple[Found[M] | None]: ...
+@overload
+async def find(
+    reader: Reader, a: Address[M], b: Address[N], /
+) -> tuple[Found[M] | None, Found[N] | None]: ...
+@overload
+async def find(
+    reader: Reader, a: Address[M], b: Address[N], c: Address[P], /
+) -> tuple[Found[M] | None, Found[N] | None, Found[P] | None]: ...
+async def find(reader: Reader, /, *addresses: Address[Any]) -> tuple[Found[Any] | None, ...]:
+    """The record at each address, or None. Asking for several at once saves round trips."""
+    return tuple(await find_all(reader, addresses))
+
+
+async def find_all(reader: Reader, addresses: Sequence[Address[M]]) -> list[Found[M] | None]:
+    found = await read_closure(reader, [address.key for address in addresses])
+    return [found.get(address.key) for address in addresses]
+
+
+async def require(reader: Reader, address: Address[M], field: str) -> Found[M]:
+    """The record that a request's `field` names, or 404."""
+    (found,) = await find(reader, address)
+    return present(found, address.kind, field)
+
+
+async def read(company: Company, address: Address[M], field: str) -> M:
+    """As `require`, for a request that reads nothing else."""
+    async with company.read(keyed=True) as reader:
+        return (await require(reader, address, field)).value
+
+
+def present(found: Found[M] | None, kind: Kind[M], field: str) -> Found[M]:
+    if found is None:
+        raise not_found(kind, field)
+    return found
+
+
+def not_found(kind: Kind[Any], field: str) -> RecordNotFound:
+    place = "scope" if kind.scoped else "company"
+    return RecordNotFound(f"{field}: there is no such {kind.name} in this {place}")
+
+
+async def exists(reader: Reader, address: Address[Any]) -> bool:
+    """Whether a record lies there, verified or not."""
+    return bool(await reader.fetch(_KEY, **RECORDS.key_params(address.key)))
+
+
+async def read_closure(reader: Reader, keys: Iterable[bytes]) -> dict[bytes, Found[Any]]:
+    """These records and all that they rest on, fully verified. Absent ones are left out."""
+    found: dict[bytes, Found[Any]] = {}
+    related: dict[bytes, list[bytes]] = {}
+    asked: set[bytes] = set()
+    wanted = set(keys)
+    while wanted:
+        asked |= wanted
+        rows = await reader.fetch(_WITH_LEDGER_ROWS, keys=list(wanted))
+        wanted = set()
+        for row in rows:
+            record = RECORDS.load_intact(reader.company_id, row[:-2])
+            _require_ledger_row(record, *row[-2:])
+            found[record.key] = each = _with_kind(reader, record)
+            related[record.key] = related_keys(each)
+            wanted.update(related[record.key], (key for key, _ in bonds(record.bound)))
+        wanted -= asked | found.keys()
+
+    records = {key: each.record for key, each in found.items()}
+    for key, each in found.items():
+        _require_bonds(each.record.bound, records)
+        if not found.keys() >= set(related[key]):
+            raise _inconsistent("a record that it relates to is missing")
+        if each.kind.agrees and not each.kind.agrees(each, [found[k] for k in related[key]]):
+            raise _inconsistent("it disagrees with a record that it relates to")
+    return found
+
+
+def related_keys(found: Found[Any]) -> list[bytes]:
+    return [address.key for address in found.kind.related(found)] if found.kind.related else []
+
+
+async def read_listed(reader: Reader, listed: Mapping[bytes, str]) -> list[Record]:
+    """Records for a list, given each one's key and `bound`: verified, in one statement."""
+    if not listed:
+        return []
+    distinct_bounds = set(listed.values())
+    try:
+        bound_keys = {key for bound in distinct_bounds for key, _ in bonds(bound)}
+    except (ValueError, TypeError, AttributeError):
+        raise _inconsistent("its bonds are unreadable") from None
+    rows = await reader.rows(RECORDS, _BY_KEYS, keys=list(bound_keys.union(listed)))
+    records = {record.key: record for record in rows}
+    for bound in distinct_bounds:
+        _require_bonds(bound, records)
+    if not records.keys() >= listed.keys():
+        raise _inconsistent("it cannot be found by its key")
+    return [records[key] for key in listed]
+
+
+async def in_order(
+    reader: Reader, kind: Kind[M], prefix: bytes, *, after: bytes = b"", limit: int
+) -> list[Found[M]]:
+    """Records whose key begins with `prefix`, by id, from the id `after`. Verified as in a list."""
+    return await _in_range(reader, "key", kind, prefix, after, limit)
+
+
+async def looked_up(
+    reader: Reader, kind: Kind[M], prefix: bytes, *, after: bytes = b"", limit: int
+) -> list[Found[M]]:
+    """As `in_order`, by their second key: `prefix` is a key's, and may go on into a `lookup`."""
+    return await _in_range(reader, "lookup", kind, prefix, after, limit)
+
+
+def end_of(prefix: bytes) -> bytes:
+    """The least value above all that begin with the prefix."""
+    kept = prefix.rstrip(b"\xff")
+    return kept[:-1] + bytes([kept[-1] + 1])
+
+
+async def _in_range(
+    reader: Reader, column: str, kind: Kind[M], prefix: bytes, after: bytes, limit: int
+) -> list[Found[M]]:
+    rows = await reader.fetch(
+        _KEYS_IN_RANGE[column], after=prefix + after, before=end_of(prefix), limit=limit
+    )
+    records = await read_listed(reader, {row[0]: row[1] for row in rows})
+    return [Found(kind, record, reader.company_id) for record in records]
+
+
+def _with_kind(reader: Reader, record: Record) -> Found[Any]:
+    kinds = kinds_of(reader.schema)
+    if record.kind not in kinds:
+        raise _inconsistent("its kind is unknown")
+    return Found(kinds[record.kind], record, reader.company_id)
+
+
+def _require_ledger_row(record: Record, row_hash: object, body: object) -> None:
+    intact = isinstance(body, bytes) and sha256_hex(body) == row_hash and read_body(body)
+    if not intact or [RECORDS.name, record.anchor.digest] not in intact.wrote:
+        raise _inconsistent("the ledger does not account for it")
+
+
+def _require_bonds(bound: str, records: Mapping[bytes, Record]) -> None:
+    for key, body_hash in bonds(bound):
+        if key not in records or sha256_hex(records[key].body) != body_hash:
+            raise _inconsistent("a record that it is bound to is missing or was replaced")
+
+
+def _inconsistent(reason: str) -> StorageInconsistency:
+    return StorageInconsistency(f"a stored record fails verification: {reason}")

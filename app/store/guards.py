@@ -1,0 +1,64 @@
+"""What a write must know once it holds its locks, read in one statement."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from app.store.chains import Chain, Learner
+from app.store.database.statement import OneOf, Statement
+from app.store.freezes import COVERING, Mode, covering_scope_keys, strongest
+from app.store.ledger.rows import HEADS, Head, empty_head
+from app.store.tables.own import FREEZES, TOMBSTONES
+from app.store.transaction import Reader
+
+_PREFLIGHT = Statement(
+    sa.union_all(
+        sa.select(
+            sa.literal_column("'head'"),
+            HEADS.c.chain,
+            HEADS.c.last_id,
+            HEADS.c.last_hash,
+            HEADS.c.seq,
+        ).where(HEADS.of_company, OneOf(HEADS.c.chain, "chains")),
+        sa.select(
+            sa.literal_column("'tombstone'"), sa.null(), TOMBSTONES.c.hash, sa.null(), sa.null()
+        ).where(TOMBSTONES.of_company, OneOf(TOMBSTONES.c.hash, "tombstones")),
+        sa.select(FREEZES.c.mode, sa.null(), sa.null(), sa.null(), sa.null()).where(COVERING),
+    )
+)
+
+
+class Preflight(NamedTuple):
+    heads: dict[Chain, Head]
+    """An empty head stands for a chain that has no row yet."""
+    tombstones: set[str]
+    """Those asked for that exist."""
+    mode: Mode
+
+
+async def read_preflight(
+    reader: Reader, chains: Iterable[Chain], tombstones: list[str], learner: Learner | None
+) -> Preflight:
+    heads = {chain: empty_head(chain) for chain in chains}
+    chains_by_id = {chain.id: chain for chain in heads}
+    buried, modes = set(), set()
+    for finding, chain_id, name, last_hash, seq in await reader.fetch(
+        _PREFLIGHT,
+        chains=list(chains_by_id),
+        tombstones=tombstones,
+        scope_keys=covering_scope_keys(reader, learner) if learner else [],
+    ):
+        if finding == "head":
+            chain = chains_by_id[chain_id]
+            heads[chain] = heads[chain]._replace(last_id=name, last_hash=last_hash, seq=seq)
+        elif finding == "tombstone":
+            buried.add(name)
+        else:
+            modes.add(finding)
+    return Preflight(heads, buried, strongest(modes))
+
+
+async def is_forgotten(reader: Reader, tombstone: str) -> bool:
+    # Unchecked: a damaged tombstone still forbids.
+    return bool(await reader.fetch(TOMBSTONES.one_row, **TOMBSTONES.key_params(tombstone)))

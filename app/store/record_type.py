@@ -1,0 +1,56 @@
+"""A sort of record, declared once. All that a company can do to its data follows from this."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Generic
+
+import orjson
+
+from app.store.chains import Chain, Learner, Person
+from app.store.outcomes import Exported, Forgetting, Redacted
+from app.store.tables.declarations import Chained, Edit, R, Table
+from app.store.transaction import Reader
+from app.store.write import Write
+
+
+@dataclass(frozen=True, eq=False)
+class RecordType(Generic[R]):
+    """Which of its strings are content is marked on their fields: see `app.core.marks`."""
+
+    table: Chained[R]
+    _: KW_ONLY
+    owner: Callable[[R], Learner | None] = lambda _: None
+    """A row's project, agent and user, or None if it is the company's."""
+    ref: str | None = None
+    """The column that names a row to outsiders: opaque, unique, and leading an index."""
+    written_at: str | None = None
+    """The column of the time when a row was last written."""
+    refers_to: Sequence[Table[Any]] = ()
+    """The tables whose rows its own name, beside its foreign keys. A forget reaches it first."""
+    learning: Callable[[R | None, R], bool] | None = None
+    """Whether going from one row, or none, to another is learning, which a freeze refuses."""
+    erase: Callable[[Write, Sequence[R], Redacted], Awaitable[None]] | None = None
+    """How a redaction blanks, rewrites or deletes rows, which may be damaged. None deletes them."""
+    forget_elsewhere: Callable[[Write, Forgetting], Awaitable[None]] | None = None
+    """Changes or reports the rows about a person on chains that are not theirs, before those go."""
+    export_elsewhere: (
+        Callable[[Reader, Person, Sequence[Chain]], AsyncIterator[Exported]] | None
+    ) = None
+    """Gives those rows, told the person's chains. Each statement runs in a view of its own."""
+    exported: Callable[[R], object] = lambda row: orjson.Fragment(row[-2])
+    """A row in its owner's export, as a model or a JSON value. By default, its `body`."""
+    labels: Sequence[str] = ()
+    """What receipts and exports count its rows under, if not under the table's name."""
+    label: Callable[[R], str] | None = None
+    """Chooses among several `labels`."""
+
+    @property
+    def counted_as(self) -> Sequence[str]:
+        return self.labels or [self.table.name]
+
+    def label_of(self, row: R) -> str:
+        return self.label(row) if self.label else self.counted_as[0]
+
+    def taught_by(self, edit: Edit) -> Learner | None:
+        learns = self.learning and edit.new and self.learning(edit.old, edit.new)
+        return self.owner(edit.new) if learns else None

@@ -1,0 +1,45 @@
+"""All that the store is told about what lies above it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from app.store.chains import Learner
+from app.store.tables.declarations import Chained, Derived, Edit, Table
+from app.store.tables.own import SERVICE
+
+D = TypeVar("D")
+
+
+class Schema:
+    def __init__(
+        self,
+        tables: Iterable[Table[Any]],
+        declarations: Iterable[object],
+        learning: Mapping[Chained[Any], Callable[[Edit], Learner | None]],
+    ) -> None:
+        """A table comes after those that it refers to. `learning` says whom an edit teaches."""
+        self.tables = tuple(tables)
+        self.chained = [table for table in self.tables if isinstance(table, Chained)]
+        self.derived = [table for table in self.tables if isinstance(table, Derived)]
+        self.declarations = tuple(declarations)
+        self.learning = learning
+
+    def declared(self, sort: type[D]) -> Sequence[D]:
+        """Each layer asks for the declarations that it defines, so the schema need know none."""
+        return [each for each in self.declarations if isinstance(each, sort)]
+
+    def derived_from(self, source: Chained[Any]) -> list[Derived[Any]]:
+        return [table for table in self.derived if table.source is source]
+
+    def without_derived(self) -> "Schema":
+        """That of a copy which holds only what cannot be computed."""
+        stored = (table for table in self.tables if table not in self.derived)
+        return Schema(stored, self.declarations, self.learning)
+
+    def metadata(self) -> sa.MetaData:
+        metadata = sa.MetaData()
+        for table in (SERVICE, *(table.sql for table in self.tables)):
+            table.to_metadata(metadata)
+        return metadata
