@@ -41,7 +41,7 @@ class _Candidate(NamedTuple):
 
     @property
     def is_ours(self) -> bool:
-        return self.namespace is None or str(self.space).startswith(NAMESPACE_PREFIX)
+        return self.namespace is None or str(self.namespace).startswith(NAMESPACE_PREFIX)
 
 
 _CANDIDATES = Statement(
