@@ -29,7 +29,7 @@ async def verify_company(
 
 
 async def lines(company: Company, checkpoint: str | None) -> AsyncGenerator[LedgerVerifyLine]:
-    # A task of its own holds the snapshot and never waits for the client, who is sent only the
+    # A task of its own holds the view and never waits for the client, who is sent only the
     # latest progress.
     latest: deque[Progress] = deque(maxlen=1)
     verification = asyncio.create_task(verify_company(company, checkpoint, latest.append))

@@ -51,8 +51,8 @@ def details(found: Found[Any], closure: Mapping[bytes, Found[Any]]) -> Members:
 
 
 @lru_cache(maxsize=4096)
-def _place(space: str | None, company_id: str) -> tuple[Fragment | None, str | None]:
-    if space is None:
+def _place(namespace: str | None, company_id: str) -> tuple[Fragment | None, str | None]:
+    if namespace is None:
         return None, None
-    parsed = parse_space(space, company_id)
+    parsed = parse_space(namespace, company_id)
     return Fragment(encode(parsed.scope)), parsed.owner

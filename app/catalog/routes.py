@@ -1,3 +1,5 @@
+from functools import partial
+
 from app.catalog import evidence, presentation, search, service
 from app.catalog.evidence_schemas import (
     CompanyLearningEvidenceQueryRequest,
@@ -26,14 +28,13 @@ from app.web.responses import Encoded
 from app.web.routing import Call, Router
 
 router = Router("/api/v1/company/learning", tag="Catalog")
+retrieval = partial(router.post, permission=ADMINISTRATOR, retrieval=True)
 
 _EXPERIENCE = {"kind": "experience", "id": "run-9", "scope": SCOPE}
 
 
-@router.post(
+@retrieval(
     "/query",
-    ADMINISTRATOR,
-    retrieval=True,
     response=CompanyLearningQueryResponse,
     example={"query": {"kind": "context", "filter": {"text": "invoice"}, "limit": 25}},
 )
@@ -48,10 +49,8 @@ async def catalog_query(call: Call, body: CompanyLearningQueryRequest) -> Encode
     return Encoded(company_id=company.id, page=page)
 
 
-@router.post(
+@retrieval(
     "/read",
-    ADMINISTRATOR,
-    retrieval=True,
     response=CompanyLearningReadResponse,
     refusals=[RecordNotFound],
     example={"resource": {"kind": "tool_artifact", "id": "csv-fix", "scope": SCOPE}},
@@ -67,10 +66,8 @@ async def catalog_read(call: Call, body: CompanyLearningReadRequest) -> Encoded:
     return Encoded(company_id=company.id, resource=body.resource.model_dump(), details=details)
 
 
-@router.post(
+@retrieval(
     "/evidence/query",
-    ADMINISTRATOR,
-    retrieval=True,
     response=CompanyLearningEvidenceQueryResponse,
     refusals=[RecordNotFound],
     example={"query": {"resource": _EXPERIENCE, "kind": "experience_event", "text": "failed"}},
@@ -85,10 +82,8 @@ async def catalog_query_evidence(call: Call, body: CompanyLearningEvidenceQueryR
     return Encoded(company_id=company.id, page=page)
 
 
-@router.post(
+@retrieval(
     "/evidence/read",
-    ADMINISTRATOR,
-    retrieval=True,
     response=CompanyLearningEvidenceReadResponse,
     refusals=[RecordNotFound],
     example={"evidence": {"resource": _EXPERIENCE, "kind": "experience_event", "id": "finished"}},
@@ -100,10 +95,8 @@ async def catalog_read_evidence(call: Call, body: CompanyLearningEvidenceReadReq
     return Encoded(company_id=company.id, evidence=body.evidence.model_dump(), details=details)
 
 
-@router.post(
+@retrieval(
     "/search",
-    ADMINISTRATOR,
-    retrieval=True,
     response=CompanyLearningSearchResponse,
     example={"query": {"status": "active", "filter": {"text": "invoice"}}},
 )
@@ -122,7 +115,7 @@ async def catalog_search(call: Call, body: CompanyLearningSearchRequest) -> Enco
     return Encoded(company_id=company.id, page={"items": items, "next_cursor": cursor})
 
 
-@router.post("/summary", ADMINISTRATOR, retrieval=True, example={})
+@retrieval("/summary", example={})
 async def catalog_summarize(
     call: Call, body: CompanyLearningSummaryRequest
 ) -> CompanyLearningSummaryResponse:

@@ -4,11 +4,12 @@ import asyncio
 import json
 import sys
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from app.core.errors import SetupError
+from app.core.errors import SetupError, explaining
 from app.core.text import printable
 
 if TYPE_CHECKING:
@@ -59,13 +60,22 @@ def with_store_as_it_is(task: Callable[["Store"], Awaitable[T]]) -> T:
     return asyncio.run(run())
 
 
+def read_file(path: Path, what: str, most_bytes: int, *, limit: str) -> bytes:
+    """`limit` is `most_bytes` as a refusal words it."""
+    with explaining(f"read the {what} {path}"), path.open("rb") as file:
+        saved = file.read(most_bytes + 1)
+    if len(saved) > most_bytes:
+        raise SetupError(f"{path} is not a {what}: it has over {limit}")
+    return saved
+
+
 def print_json(value: object) -> None:
     """One line of JSON on standard output, in which nothing can command a terminal."""
     from app.core.digest import encode
 
     text = encode(value).decode()
     if not text.isprintable():
-        text = "".join(each if each.isprintable() else _json_escape(each) for each in text)
+        text = "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)
     sys.stdout.buffer.write(text.encode() + b"\n")
     sys.stdout.flush()
 
@@ -93,7 +103,3 @@ def require_name(value: str, what: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _json_escape(character: str) -> str:
-    return json.dumps(character)[1:-1]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from app.cli.common import CompanyArgument, counted, print_json, require_name, with_store
+from app.cli.common import CompanyArgument, counted, print_json, read_file, require_name, with_store
 from app.core.errors import SetupError
 from app.core.text import printable
 
@@ -53,13 +53,7 @@ def read_checkpoint(path: Path | None) -> str | None:
 
     if path is None:
         return None
-    try:
-        with path.open("rb") as file:
-            saved = file.read(MAX_NOTE_BYTES + 1)
-    except OSError as failure:
-        raise SetupError(f"cannot read the checkpoint {path}: {failure.strerror}") from None
-    if len(saved) > MAX_NOTE_BYTES:
-        raise SetupError(f"{path} is not a checkpoint: it has over {MAX_NOTE_BYTES} bytes")
+    saved = read_file(path, "checkpoint", MAX_NOTE_BYTES, limit=f"{MAX_NOTE_BYTES} bytes")
     try:
         note = saved.decode("utf-8-sig")
     except UnicodeDecodeError:

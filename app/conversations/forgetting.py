@@ -5,14 +5,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from app.conversations.erasing import (
-    ERASED,
-    find,
-    in_batches,
-    mark_erased,
-    without_content,
-)
 from app.conversations.queries import AFTER, IN_THREAD, IS_SUMMARY, THREAD_ID, of_its_call
+from app.conversations.redaction import ERASED, mark_erased
 from app.conversations.schemas import ConversationCalls
 from app.conversations.tables import MESSAGES, OPEN_CALLS, OpenCall, Thread, covered_by, exported
 from app.memory.sessions import sessions_involving
@@ -28,6 +22,7 @@ from app.store import (
     Statement,
     Write,
 )
+from app.store.batching import in_batches
 from app.store.erasure.redact import delete_rows
 from app.store.erasure.user_rows import id_batches
 
@@ -46,7 +41,12 @@ _ANSWERS_TO_OTHERS = Statement(
         MESSAGES.c.chain != of_its_call("chain"),
     )
 )
-_SUMMARIES_IN = Statement(without_content().where(OneOf(MESSAGES.c.thread_id, "ids"), IS_SUMMARY))
+# Null for the content, which a deletion does not need.
+_SUMMARIES_IN = Statement(
+    sa.select(
+        *(sa.null() if name in ("data", "text") else MESSAGES.c[name] for name in MESSAGES.columns)
+    ).where(MESSAGES.of_company, OneOf(MESSAGES.c.thread_id, "ids"), IS_SUMMARY)
+)
 _NEXT_SUMMARIES = Statement(
     MESSAGES.select()
     .where(MESSAGES.c.thread_id == THREAD_ID, MESSAGES.c.position > AFTER, IS_SUMMARY)
@@ -79,7 +79,8 @@ async def forget_summaries(write: Write, forgetting: Forgetting) -> None:
     involvement = await _involvement(write, forgetting.person, forgetting.chains)
     thread_ids = [thread.id for thread in involvement.threads]
     for ids in in_batches(thread_ids):
-        summaries = await find(write, _SUMMARIES_IN, ids=ids)
+        # Unchecked rows: damage must not stand in the way of an erasure.
+        summaries = list(map(MESSAGES.load, await write.fetch(_SUMMARIES_IN, ids=ids)))
         await delete_rows(write, ERASED, MESSAGES, summaries)
         forgetting.deleted[MESSAGES.name] += len(summaries)
     await mark_erased(write, thread_ids, leaving=forgetting.person.user_id)

@@ -58,7 +58,7 @@ async def read_live(call: Call, thread: Thread, request: ConversationReadRequest
 async def _look(
     caller: Caller, thread: Thread, request: ConversationReadRequest
 ) -> tuple[Page, int]:
-    """A page and, from the same snapshot, the position beyond which a row would be news."""
+    """A page and, from the same view, the position beyond which a row would be news."""
     owner = owner_in_view(caller, request.scope)
     async with caller.company.read(keyed=True) as reader:
         page = await read_page(

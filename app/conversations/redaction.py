@@ -1,13 +1,9 @@
-"""Redacting a thread. Its counter and its spent request ids stay."""
+"""Erasing messages, under the exclusive gate. A thread's counter and spent request ids stay."""
 
 from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from app.conversations.erasing import (
-    ERASED,
-    mark_erased,
-)
 from app.conversations.queries import IN_THREAD, THREAD_ID
 from app.conversations.tables import (
     MESSAGES,
@@ -19,8 +15,28 @@ from app.conversations.tables import (
 )
 from app.core.errors import RecordNotFound
 from app.store import OneOf, Reader, Redacted, Retained, Statement, Step, Write
+from app.store.batching import in_batches
 from app.store.erasure.redact import delete_rows
 
+ERASED = "messages_erased"
+
+_SURVIVOR = (
+    sa.select(MESSAGES.c.position)
+    .where(
+        MESSAGES.of_company,
+        MESSAGES.c.thread_id == THREADS.c.id,
+        sa.or_(
+            MESSAGES.c.owner.is_(None),
+            MESSAGES.c.owner.is_distinct_from(sa.bindparam("leaving", type_=sa.Text())),
+        ),
+    )
+    .limit(sa.literal_column("1"))
+    .scalar_subquery()
+)
+_UPDATE = sa.update(THREADS.sql).where(THREADS.of_company, OneOf(THREADS.c.id, "ids"))
+# Two statements, since under row-level security Citus refuses a subquery in an UPDATE's CASE.
+_BAR_SUMMARIES = Statement(_UPDATE.values(erased_through=THREADS.c.last_position))
+_UNLIST_EMPTY = Statement(_UPDATE.where(_SURVIVOR.is_(None)).values(updated_at=sa.null()))
 _DROP_CALLS = Statement(
     sa.delete(OPEN_CALLS.sql).where(
         OPEN_CALLS.of_company,
@@ -37,8 +53,6 @@ _DROP_OWNERS = Statement(
         OneOf(THREAD_OWNERS.c.last_position, "positions"),
     )
 )
-
-
 _IDS_IN_THREAD = Statement(sa.select(MESSAGES.c.id).where(IN_THREAD).order_by(MESSAGES.c.position))
 
 
@@ -65,3 +79,15 @@ async def erase_messages(write: Write, rows: Sequence[MessageRow], redacted: Red
     await mark_erased(write, thread_ids)
     redacted.deleted[MESSAGES.name] += len(rows)
     redacted.ids += [row.id for row in rows]
+
+
+async def mark_erased(
+    write: Write, thread_ids: Sequence[bytes], leaving: str | None = None
+) -> None:
+    """Bars summaries of the rows so far, and unlists the threads that are left empty.
+
+    The rows of the user who is `leaving` count as gone already.
+    """
+    for ids in in_batches(thread_ids):
+        await write.apply(Step(_BAR_SUMMARIES, [{"ids": ids}]))
+        await write.apply(Step(_UNLIST_EMPTY, [{"ids": ids, "leaving": leaving}]))

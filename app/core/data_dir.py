@@ -5,20 +5,18 @@ import os
 import stat
 from pathlib import Path
 
-from app.core.errors import SetupError
+from app.core.errors import explaining
 
 log = logging.getLogger(__name__)
 
 
 def make_private_directory(path: Path) -> None:
-    try:
+    with explaining(f"use the directory {path}"):
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         mode = stat.S_IMODE(path.stat().st_mode)
         if os.name == "posix" and mode & 0o077:
             path.chmod(0o700)
             log.warning("The directory %s had mode %04o and now has 0700", path, mode)
-    except OSError as failure:
-        raise SetupError(f"cannot use the directory {path}: {failure.strerror}") from None
 
 
 def sync_directory(path: Path) -> None:

@@ -1,6 +1,7 @@
 """The error tree. A message names the field or rule that failed, and never holds a secret."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import ClassVar
 
 
@@ -14,6 +15,15 @@ class LedgerError(Exception):
 
 class SetupError(LedgerError):
     """The operator has to change a setting, a file or the database."""
+
+
+@contextmanager
+def explaining(attempt: str) -> Iterator[None]:
+    """Turns the system's refusal into one line, as in `explaining("read the image x")`."""
+    try:
+        yield
+    except OSError as failure:
+        raise SetupError(f"cannot {attempt}: {failure.strerror or failure}") from None
 
 
 class ApiError(LedgerError):

@@ -4,13 +4,14 @@ import hmac
 import os
 import secrets
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from app.core.data_dir import make_private_directory, sync_directory
-from app.core.errors import SetupError
+from app.core.errors import SetupError, explaining
 from app.core.settings import Settings
 
 SECRET_FILE = "secret"
@@ -37,10 +38,8 @@ class ServiceSecret:
 
     @classmethod
     def from_file(cls, path: Path) -> "ServiceSecret":
-        try:
+        with explaining(f"read the secret file {path}"):
             return cls(path.read_bytes().rstrip(b"\r\n"), source=f"the secret file {path}")
-        except OSError as failure:
-            raise SetupError(f"cannot read the secret file {path}: {failure.strerror}") from None
 
     def wrap(self, company_id: str, company_key: bytes) -> bytes:
         nonce = secrets.token_bytes(_NONCE_BYTES)
@@ -71,14 +70,10 @@ def load_secret(settings: Settings, *, durable: bool) -> ServiceSecret:
 
 def _create_secret_file(path: Path) -> None:
     # Linking a finished file is atomic, so replicas that start at once agree on one secret.
-    try:
+    with explaining(f"write the secret file {path}"), suppress(FileExistsError):
         with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".secret-") as draft:
             draft.write(secrets.token_hex(MIN_SECRET_BYTES).encode() + b"\n")
             draft.flush()
             os.fsync(draft.fileno())
             os.link(draft.name, path)
         sync_directory(path.parent)
-    except FileExistsError:
-        pass
-    except OSError as failure:
-        raise SetupError(f"cannot write the secret file {path}: {failure.strerror}") from None

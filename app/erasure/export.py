@@ -15,12 +15,8 @@ async def start_export(company: Company, asked: ErasureExportRequest) -> AsyncGe
     """Makes its first reads at once, while a refusal can still be told by the status."""
     known = await check_person(company, asked.person, exact=asked.exact)
     reader = BriefReader(company)
-    return _lines(
-        reader,
-        asked.person,
-        await user_chains(reader, asked.project_id, asked.user_id),
-        known=known,
-    )
+    chains = await user_chains(reader, asked.project_id, asked.user_id)
+    return _lines(reader, asked.person, chains, known=known)
 
 
 async def _lines(

@@ -3,16 +3,14 @@
 from app.identity import accounts
 from app.learners.names import check_names
 from app.store import Company, Person
-from app.store.tables.own import TOMBSTONES
+from app.store.guards import is_forgotten
 
 
 async def check_person(company: Company, person: Person, *, exact: bool) -> bool:
     """Unless `exact`, a name that is nearly a known one is refused."""
     async with company.read() as reader:
         # Their project may have gone with them, and a repeat must still succeed.
-        if await reader.fetch(
-            TOMBSTONES.one_row, **TOMBSTONES.key_params(company.person_hash(person))
-        ):
+        if await is_forgotten(reader, company.person_hash(person)):
             return True
         is_username = await accounts.named(reader, person.user_id) is not None
     user_id = None if is_username else person.user_id

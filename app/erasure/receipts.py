@@ -1,7 +1,7 @@
 """Keeping receipts: each is signed, lies on the company's chain, and names nobody forgotten."""
 
 import hmac
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 import sqlalchemy as sa
@@ -87,7 +87,7 @@ async def earlier(reader: Reader, receipt: ErasureReceipt) -> ErasureReceipt | N
 
 async def mask_in_kept(write: Write, company: Company, user_id: str) -> None:
     """Takes a newly forgotten person's name out of the receipts of earlier erasures."""
-    for row in [row async for row in _intact(write, _NAMING, name=fold(user_id))]:
+    for row in [row async for row in write.intact(RECEIPTS, _NAMING, name=fold(user_id))]:
         await _mask(write, company, row, [user_id])
 
 
@@ -97,7 +97,7 @@ async def portable_receipts(reader: Reader) -> dict[str, str]:
         row.id: encode(
             without_names(ErasureReceipt.from_stored(row.body)).replace(signature=None)
         ).decode()
-        async for row in _intact(reader, RECEIPTS.all_rows)
+        async for row in reader.intact(RECEIPTS, RECEIPTS.all_rows)
     }
 
 
@@ -108,7 +108,7 @@ async def restore_receipts(write: Write, company: Company, portable: Mapping[str
         missing.difference_update(id for (id,) in rows)
     if not missing:
         return 0
-    for row in [row async for row in _intact(write, _WITH_NAMES)]:
+    for row in [row async for row in write.intact(RECEIPTS, _WITH_NAMES)]:
         receipt = ErasureReceipt.from_stored(row.body)
         await _mask(write, company, row, await forgotten_in(write, company, receipt, None))
     for id in sorted(missing):
@@ -127,16 +127,6 @@ async def _mask(write: Write, company: Company, row: ReceiptRow, user_ids: Itera
         require_signed(verifier_key_of(company), old.model_dump())
         new = signed(company, new)
     await write.append(COMPANY_CHAIN, _MASKED, RECEIPTS.replace(row, _row(new)))
-
-
-async def _intact(
-    reader: Reader, statement: Statement, **params: object
-) -> AsyncIterator[ReceiptRow]:
-    """Damage must not stand in the way of an erasure, or of recording one."""
-    async for rows in reader.stream(statement, RECEIPTS.batch, **params):
-        for values in rows:
-            if RECEIPTS.is_intact(reader.company_id, values):
-                yield RECEIPTS.load(values)
 
 
 def _row(receipt: ErasureReceipt) -> ReceiptRow:

@@ -40,10 +40,7 @@ async def forget_person(
             reach.add("chain", head.chain_key, head.last_hash)
         done = await forget_within(write, person, company.person_hash(person))
         ended = _ended_by(done)
-        for id in ended:
-            reach.add("ended", id)
-        _add_counts(reach, done.deleted)
-        reach.require_within(asked.plan)
+        _hold_to_plan(reach, asked.plan, "ended", ended, done.deleted)
 
         receipt = _draft(
             write,
@@ -75,10 +72,7 @@ async def redact(store: Store, caller: Caller, asked: ErasureRedactRequest) -> E
     reach = Reach(company.derive_key("plans"), "redaction", *asked.target)
     async with erasing(company, caller.actor.credential_id, dry_run=asked.dry_run) as write:
         done = await redact_within(write, asked)
-        for id in done.ids:
-            reach.add("erased", id)
-        _add_counts(reach, done.deleted)
-        reach.require_within(asked.plan)
+        _hold_to_plan(reach, asked.plan, "erased", done.ids, done.deleted)
 
         receipt = _draft(
             write,
@@ -141,10 +135,15 @@ def _draft(
     )
 
 
-def _add_counts(reach: Reach, deleted: Counter[str]) -> None:
-    """These cover what goes along with the rest: summaries on others' chains, and documents."""
+def _hold_to_plan(
+    reach: Reach, plan: str | None, sort: str, ids: Iterable[str], deleted: Counter[str]
+) -> None:
+    for id in ids:
+        reach.add(sort, id)
+    # These cover what goes along with the rest: summaries on others' chains, and documents.
     for label, count in (+deleted).items():
         reach.add("count", label, count)
+    reach.require_within(plan)
 
 
 def _ended_by(done: Forgetting) -> list[str]:

@@ -2,15 +2,13 @@
 
 from app.core.errors import IdempotencyConflict
 from app.experiences.schemas import ExperienceAttempt, ExperienceCommand
-from app.tools.reporting import require_revision, running_total
-
-TERMINAL = frozenset({"succeeded", "failed", "cancelled"})
+from app.tools.reporting import FINAL, require_revision, running_total
 
 
 def advance(attempt: ExperienceAttempt, command: ExperienceCommand) -> ExperienceAttempt:
     """The attempt after the command, or the first refusal that applies."""
     require_revision(command.expected_revision, attempt.revision)
-    if attempt.outcome in TERMINAL and command.outcome != attempt.outcome:
+    if attempt.outcome in FINAL and command.outcome != attempt.outcome:
         raise IdempotencyConflict(
             f"command.outcome: the attempt ended as {attempt.outcome}, "
             "and later events must repeat that"

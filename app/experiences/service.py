@@ -20,6 +20,7 @@ from app.records.writing import record, require_replay
 from app.registry.kinds import CONTEXT
 from app.store import Reader
 from app.tools.kinds import ARTIFACT
+from app.tools.reporting import require_same_opening
 from app.web.caller import Caller
 
 
@@ -33,10 +34,8 @@ async def register(caller: Caller, space: Space, request: ExperienceRequest) -> 
             )
         known, context = await find(write, address, CONTEXT.at(None, request.context_id))
         if known:
-            first = known.value.receipt
-            stored = [first.request, first.actor.subject_id]
-            require_replay(known, stored, [request, caller.actor.subject_id], "request.id")
-            return first
+            require_same_opening(known, request, caller.actor)
+            return known.value.receipt
         context = present(context, CONTEXT, "request.context_id")
         receipt = with_digest(
             ExperienceReceipt(

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -155,22 +156,10 @@ async def _load_for_change(
 
 
 async def _store(
-    write: Write,
-    kind: str,
-    row: AccountRow,
-    account: StoredAccount,
-    *,
-    subject_id: str | None = None,
-    password_hash: str | None = None,
+    write: Write, kind: str, row: AccountRow, account: StoredAccount, **columns: Any
 ) -> None:
     """Every change to an account ends its sessions and its lockout."""
-    changed = AccountRow(
-        account.id,
-        account.username,
-        subject_id or row.subject_id,
-        row.password_hash if password_hash is None else password_hash,
-        encode(account),
-    )
+    changed = row._replace(username=account.username, body=encode(account), **columns)
     await write.append(COMPANY_CHAIN, kind, ACCOUNTS.replace(row, changed), facts=_facts(account))
     await logins.end_all(write, account.id)
     await lockouts.reset(write, account.id)

@@ -1,7 +1,7 @@
 """Issuing, changing and reading credentials."""
 
 import uuid
-from collections.abc import Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 
 from app.core.digest import encode
 from app.core.errors import Forbidden, InvalidRequest, RevisionConflict, StorageInconsistency
@@ -21,6 +21,7 @@ from app.identity.tables import CREDENTIALS, CredentialRow
 from app.store import COMPANY_CHAIN, Company, OneOf, Person, Reader, Statement, Store, Write
 from app.web.caller import Caller
 
+_AT_ONCE = 100
 _LISTING = SubjectListing(CREDENTIALS, order_by="id")
 _BY_IDS = Statement(CREDENTIALS.select().where(OneOf(CREDENTIALS.c.id, "ids")))
 
@@ -125,11 +126,13 @@ async def by_id(reader: Reader, ids: Collection[str]) -> dict[str, Credential]:
     return {row.id: Credential.from_stored(row.body) for row in rows}
 
 
-async def page(
-    reader: Reader, subject_id: str | None, *, after: str | None, limit: int
-) -> list[Credential]:
-    rows = await _LISTING.rows(reader, subject_id, after, limit)
-    return [Credential.from_stored(row.body) for row in rows]
+async def every(reader: Reader, subject_id: str | None) -> AsyncIterator[Credential]:
+    """The subject's or the whole company's, by id."""
+    after = None
+    while rows := await _LISTING.rows(reader, subject_id, after, _AT_ONCE):
+        for row in rows:
+            yield Credential.from_stored(row.body)
+        after = rows[-1].id
 
 
 async def _revise(

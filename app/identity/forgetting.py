@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from app.core.errors import InvalidState
 from app.identity import accounts, credentials
 from app.identity.login_schemas import StoredAccount
-from app.identity.schemas import Credential
 from app.store import Exported, Forgetting, Person, Reader, Retained, Write
 
 _BATCH = 100
@@ -13,7 +12,7 @@ _BATCH = 100
 
 async def forget_identities(write: Write, forgetting: Forgetting) -> None:
     person, tombstone = forgetting.person, forgetting.tombstone
-    key_ids = [key.id async for key in _keys(write, person.user_id)]
+    key_ids = [key.id async for key in credentials.every(write, person.user_id)]
     account_ids = [account.id async for account in _accounts(write, person.user_id)]
     namesake_ids = [account.id for account in await _namesakes(write, person.user_id)]
 
@@ -47,7 +46,7 @@ async def forget_identities(write: Write, forgetting: Forgetting) -> None:
 
 
 async def export_identities(reader: Reader, person: Person, _: object) -> AsyncIterator[Exported]:
-    async for key in _keys(reader, person.user_id):
+    async for key in credentials.every(reader, person.user_id):
         yield Exported("credentials", key, erased=False)
     async for account in _accounts(reader, person.user_id):
         yield Exported("accounts", account, erased=False)
@@ -62,26 +61,15 @@ async def _namesakes(reader: Reader, user_id: str) -> list[StoredAccount]:
 
 
 async def _require_another_administrator(write: Write, subject_id: str) -> None:
-    def administers(key: Credential) -> bool:
-        return key.is_live(write.now) and "credential_admin" in key.spec.capabilities
-
-    if not any([administers(key) async for key in _keys(write, subject_id)]):
+    if not any([key.administers(write.now) async for key in credentials.every(write, subject_id)]):
         return
-    async for key in _keys(write, None):
-        if administers(key) and key.spec.subject_id != subject_id:
+    async for key in credentials.every(write, None):
+        if key.administers(write.now) and key.spec.subject_id != subject_id:
             return
     raise InvalidState(
         "user_id: forgetting this user would leave no live key with credential_admin; "
         "first issue one to someone else"
     )
-
-
-async def _keys(reader: Reader, subject_id: str | None) -> AsyncIterator[Credential]:
-    after = None
-    while batch := await credentials.page(reader, subject_id, after=after, limit=_BATCH):
-        for key in batch:
-            yield key
-        after = batch[-1].id
 
 
 async def _accounts(reader: Reader, subject_id: str) -> AsyncIterator[StoredAccount]:

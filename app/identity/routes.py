@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query
@@ -21,6 +22,7 @@ from app.web.permissions import ADMINISTRATOR, ANY_CREDENTIAL
 from app.web.routing import Call, Router
 
 router = Router("/api/v1", tag="Credentials")
+revision = partial(router.post, permission=ADMINISTRATOR, refusals=[RevisionConflict])
 
 
 @router.get("/identity", ANY_CREDENTIAL)
@@ -64,12 +66,7 @@ async def credential_read(call: Call, id: Uuid) -> CredentialResponse:
     return CredentialResponse(credential=credential)
 
 
-@router.post(
-    "/credentials/{id}/rotate",
-    ADMINISTRATOR,
-    refusals=[RevisionConflict],
-    example={"expected_revision": 1},
-)
+@revision("/credentials/{id}/rotate", example={"expected_revision": 1})
 async def credential_rotate(
     call: Call, id: Uuid, body: CredentialRevisionRequest
 ) -> CredentialSecretResponse:
@@ -80,12 +77,7 @@ async def credential_rotate(
     return await credentials.rotate(call.caller, id, body.expected_revision)
 
 
-@router.post(
-    "/credentials/{id}/revoke",
-    ADMINISTRATOR,
-    refusals=[RevisionConflict],
-    example={"expected_revision": 1},
-)
+@revision("/credentials/{id}/revoke", example={"expected_revision": 1})
 async def credential_revoke(
     call: Call, id: Uuid, body: CredentialRevisionRequest
 ) -> CredentialResponse:
@@ -97,10 +89,8 @@ async def credential_revoke(
     return CredentialResponse(credential=credential)
 
 
-@router.post(
+@revision(
     "/credentials/{id}/scope-authority",
-    ADMINISTRATOR,
-    refusals=[RevisionConflict],
     example={"expected_revision": 1, "authority": {"grants": [SCOPE]}},
 )
 async def credential_change_authority(

@@ -77,6 +77,9 @@ class Credential(Model):
     revoked_at_millis: Millis | None
     history: list[CredentialEvent]
 
+    def administers(self, now: int) -> bool:
+        return self.is_live(now) and "credential_admin" in self.spec.capabilities
+
     def is_live(self, now: int) -> bool:
         expiry = self.spec.expires_at_millis
         return self.revoked_at_millis is None and (expiry is None or now < expiry)

@@ -10,11 +10,11 @@ import sqlalchemy as sa
 
 from app.core.clock import now_millis
 from app.core.digest import encode
-from app.core.errors import RecordNotFound, SetupError, StorageInconsistency
+from app.core.errors import RecordNotFound, SetupError, StorageInconsistency, explaining
 from app.core.version import VERSION
 from app.images.container import LineWriter, starts_as_image
 from app.images.content import SIGNING_PURPOSE, Counts, Header, Moment, batch_lines, imaged_tables
-from app.images.files import explaining, replacing
+from app.images.files import replacing
 from app.store import Company, Reader, Store, Table, Values
 from app.store.erasure.redact import REDACTIONS
 from app.store.tables.own import COMPANIES, SEAL_QUEUE, TOMBSTONES, CompanyRow

@@ -21,15 +21,6 @@ class Busy(StorageUnavailable):
     """Someone else holds a file's lock."""
 
 
-@contextmanager
-def explaining(attempt: str) -> Iterator[None]:
-    """Turns the system's refusal into one line, as in `explaining("read the image x")`."""
-    try:
-        yield
-    except OSError as failure:
-        raise SetupError(f"cannot {attempt}: {failure.strerror or failure}") from None
-
-
 @asynccontextmanager
 async def replacing(path: Path) -> AsyncIterator[BinaryIO]:
     """A draft with mode 0600, which takes the path's place once the block has filled it."""

@@ -12,11 +12,12 @@ from pydantic import ValidationError
 
 from app.core.data_dir import sync_directory
 from app.core.digest import encode
+from app.core.errors import explaining
 from app.core.types import Model
 from app.images import tombstones
 from app.images.container import BadImage, LineReader
 from app.images.content import Moment, read_header
-from app.images.files import explaining, locked, remove_abandoned_drafts, replacing
+from app.images.files import locked, remove_abandoned_drafts, replacing
 from app.images.schemas import TombstoneEntries
 from app.store import Company
 

@@ -8,10 +8,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from app.core.errors import SetupError
+from app.core.errors import SetupError, explaining
 from app.images.container import BadImage, LineReader
 from app.images.content import SIGNING_PURPOSE, Batch, read_batches, read_header
-from app.images.files import explaining
 from app.store import Company, Schema
 from app.store.verify.report import Progress
 from app.store.verify.scan import OnProgress

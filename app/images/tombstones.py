@@ -8,8 +8,7 @@ from typing import Any
 import orjson
 from pydantic import ValidationError
 
-from app.core.errors import LedgerError
-from app.images.files import explaining
+from app.core.errors import LedgerError, explaining
 from app.images.schemas import TombstoneEntries, TombstoneFile
 from app.store import Company
 

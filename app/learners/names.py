@@ -31,7 +31,6 @@ Known = Annotated[
 
 MOST_MATCHES = 5
 _NAMES_AT_ONCE = 1000
-_KEYS_AT_ONCE = 100
 
 
 class _NameColumn:
@@ -178,10 +177,9 @@ async def _granted(reader: Reader, field: NameField) -> AsyncIterator[Collection
     """The projects or agents that each key names, which may have stored nothing yet."""
     if field == "user_id":
         return
-    after = None
-    while keys := await credentials.page(reader, None, after=after, limit=_KEYS_AT_ONCE):
-        yield {name for key in keys for name in _named_by(key.spec, field)}
-        after = keys[-1].id
+    yield {
+        name async for key in credentials.every(reader, None) for name in _named_by(key.spec, field)
+    }
 
 
 def _named_by(spec: CredentialSpec, field: Literal["project_id", "agent_id"]) -> list[str]:

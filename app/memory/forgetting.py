@@ -12,7 +12,6 @@ from app.memory.tables import CHANGES
 from app.store import Forgetting, Retained, Statement, Values, Write
 
 _MOST_IDS = 100
-_KEYS_AT_ONCE = 100
 _CHANGES_AT_ONCE = 2000
 
 _PROJECT = sa.bindparam("project_id", type_=CHANGES.c.project_id.type)
@@ -55,15 +54,12 @@ async def _leaving_behind(write: Write, forgetting: Forgetting) -> AsyncIterator
         await anonymise(write, change)
         yield change.project_id, change.subject, change.verdict, change.id
     user_id, project_id = forgetting.person
-    after = None
-    while keys := await credentials.page(write, user_id, after=after, limit=_KEYS_AT_ONCE):
-        for key in keys:
-            async for rows in write.stream(
-                _NOTES_WRITTEN, _CHANGES_AT_ONCE, credential_id=key.id, project_id=project_id
-            ):
-                for row in rows:
-                    yield row
-        after = keys[-1].id
+    async for key in credentials.every(write, user_id):
+        async for rows in write.stream(
+            _NOTES_WRITTEN, _CHANGES_AT_ONCE, credential_id=key.id, project_id=project_id
+        ):
+            for row in rows:
+                yield row
 
 
 OUTSIDE_STORES = "outside_stores"

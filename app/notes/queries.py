@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import orjson
@@ -191,12 +191,8 @@ def _count(table: Table[Any], number: int, hidden: _Hidden) -> sa.Select[Any]:
     return _of_word(table, number, hidden, sa.func.count(), sa.func.count(table.c.name.distinct()))
 
 
-def _count_postings(number: int, hidden: _Hidden) -> sa.Select[Any]:
-    return _count(NOTE_TERMS, number, hidden)
-
-
-def _count_samples(number: int, hidden: _Hidden) -> sa.Select[Any]:
-    return _count(NOTE_SAMPLES, number, hidden)
+_count_postings = partial(_count, NOTE_TERMS)
+_count_samples = partial(_count, NOTE_SAMPLES)
 
 
 def _best_postings(number: int, hidden: _Hidden) -> sa.Select[Any]:

@@ -8,21 +8,14 @@ from app.store import LIMIT, Forgetting, OneOf, Retained, Statement, Write
 
 _MOST_RECORD_IDS = 100
 
-
 _NAMING = sa.and_(RECORD_TERMS.of_company, RECORD_TERMS.c.term == sa.bindparam("term"))
-
-
 _COUNT = Statement(sa.select(sa.func.count()).where(_NAMING))
-
-
 _NEWEST = Statement(
     sa.select(RECORD_TERMS.c.stamp)
     .where(_NAMING)
     .order_by(RECORD_TERMS.c.stamp.desc())
     .limit(LIMIT)
 )
-
-
 _RECORD_IDS = Statement(
     sa.select(RECORDS.c.stamp, RECORDS.c.id).where(
         RECORDS.of_company, RECORDS.c.stamp.is_not(None), OneOf(RECORDS.c.stamp, "stamps")

@@ -28,7 +28,7 @@ class Listing(NamedTuple):
     status: str = "registered"
     revision: int | None = None
     lookup: bytes | None = None
-    """A second key within the record's namespace and parent, for `looked_up`."""
+    """A second key within the record's space and parent, for `looked_up`."""
     people: Sequence[str] = ()
     """The subjects that a resource names: its author, reporter, evaluator or executor."""
 
@@ -146,7 +146,7 @@ class Kind(Generic[M]):
         return Address(self, space, id, of)
 
     def prefix(self, space: Space | None = None, parent_id: str | None = None) -> bytes:
-        """What the keys of all its records begin with, or of those in one namespace."""
+        """What the keys of all its records begin with, or of those in one space."""
         name = f"{self.name}/".encode()
         if space is None:
             return name

@@ -12,7 +12,7 @@ from app.store.ledger.rows import Facts
 async def record(
     write: Write, address: Address[Any], *edits: Edit, facts: Facts | None = None
 ) -> None:
-    """Makes edits within the address's namespace, as one ledger row named for its kind."""
+    """Makes edits within the address's space, as one ledger row named for its kind."""
     await write.append(Chain.of_space(address.space), address.kind.name, *edits, facts=facts)
 
 

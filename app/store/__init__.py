@@ -2,7 +2,6 @@
 
 from app.store.chains import COMPANY_CHAIN, Chain, Learner, Person
 from app.store.company import Company
-from app.store.database.base import Lock
 from app.store.database.bulk import Columns
 from app.store.database.statement import (
     COMPANY,
@@ -33,41 +32,3 @@ from app.store.tables.declarations import (
 from app.store.tables.schema import Schema
 from app.store.transaction import Reader
 from app.store.write import Write
-
-__all__ = [
-    "COMPANY",
-    "COMPANY_CHAIN",
-    "INTEGER",
-    "LIMIT",
-    "TEXT",
-    "UNANCHORED",
-    "Anchor",
-    "Chain",
-    "Chained",
-    "Columns",
-    "Company",
-    "Derived",
-    "Dialect",
-    "Edit",
-    "Exported",
-    "Forgetting",
-    "Learner",
-    "Lock",
-    "OneOf",
-    "Operational",
-    "Person",
-    "Reader",
-    "RecordType",
-    "Redacted",
-    "Retained",
-    "Schema",
-    "Statement",
-    "Step",
-    "Store",
-    "Table",
-    "Totals",
-    "Values",
-    "Write",
-    "array_of",
-    "index",
-]

@@ -1,16 +1,25 @@
-"""Bounding a batch of rows by its bytes. Both databases tell a value's size without reading it."""
+"""Bounding a batch by count or by bytes. Both databases tell a value's size without reading it."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, reduce
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from app.store.database.statement import Statement, Values
 
+T = TypeVar("T")
+
 BATCH_BYTES = 4 * 2**20
+_AT_ONCE = 500
+
+
+def in_batches(items: Sequence[T]) -> Iterator[list[T]]:
+    """As many at a time as one statement, or one ledger row, should take."""
+    for start in range(0, len(items), _AT_ONCE):
+        yield list(items[start : start + _AT_ONCE])
 
 
 @cache

@@ -46,6 +46,15 @@ class Reader:
             return [table.load_intact(self.company_id, values) for values in found]
         return list(map(table.load, found))
 
+    async def intact(
+        self, table: Chained[R], statement: Statement, **params: object
+    ) -> AsyncIterator[R]:
+        """Passes over damaged rows, which must not stand in the way of an erasure or a restore."""
+        async for rows in self.stream(statement, table.batch, **params):
+            for values in rows:
+                if table.is_intact(self.company_id, values):
+                    yield table.load(values)
+
     async def page(self, table: Table[R], statement: Statement, **params: object) -> list[R]:
         """As `rows`, and fills in `LIMIT` to suit their size. Only an empty page is the last."""
         limit = await self.page_size(table, statement, **params)

@@ -18,7 +18,6 @@ from app.store.ledger.rows import (
     Head,
     RowType,
     advance_head,
-    head_after,
     insert_head,
     insert_ledger_row,
     next_row,
@@ -160,7 +159,7 @@ class Write(Transaction):
             insert_ledger_row(row),
             SEAL_QUEUE.inserts([QueuedRow(row.id, row.hash)]),
         ]
-        self._heads[chain] = head_after(head, row)
+        self._heads[chain] = head._replace(last_id=row.id, last_hash=row.hash, seq=row.seq)
         if facts:
             self.entries_with_facts.append(entry)
         return Appended(row.id, [edit.new for edit in edits])

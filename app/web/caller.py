@@ -36,6 +36,6 @@ class Caller:
         return Space(self.company.id, scope, owner)
 
     def write(self, space: Space | None) -> AbstractAsyncContextManager[Write]:
-        """A write on the chain of one namespace, or on the company's own."""
+        """A write on the chain of one space, or on the company's own."""
         chain = Chain.of_space(space)
         return self.company.write(self.actor.credential_id, chain, author=self.actor.subject_id)

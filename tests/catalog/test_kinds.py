@@ -150,8 +150,8 @@ async def test_a_forgery_with_a_fresh_digest_is_caught_by_the_ledger(company, re
 
 
 async def test_a_read_checks_the_ledger_row_that_wrote_the_record(company, resources):
-    seal = (await stored(company, "executor")).seal
-    (row,) = [row for row in await company.rows(LEDGER) if (row.chain, row.seq) == seal[:2]]
+    anchor = (await stored(company, "executor")).anchor
+    (row,) = [row for row in await company.rows(LEDGER) if (row.chain, row.seq) == anchor[:2]]
 
     await company.alter(LEDGER, row, body=row.body + b" ")
     await assert_inconsistent(company, resources["executor"], listing=False)

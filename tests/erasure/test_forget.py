@@ -174,7 +174,7 @@ async def test_a_user_with_more_chains_than_one_statement_takes(company):
         await write_artifacts(company.store, [("dana", "word")], 2, scope)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("app.store.erasure.user_rows._CHAINS_AT_ONCE", 2)
+        patch.setattr("app.store.batching._AT_ONCE", 2)
         receipt = await forget(company, "dana")
 
     assert nonzero(receipt["deleted"]) == {"ledger": 10, "heads": 5, "resources": 10}

@@ -6,12 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
-from app.cli.common import counted
+from app.cli.common import counted, read_file
 from app.cli.remote.options import JsonLines, Limit, User
 from app.cli.remote.service import connect
 from app.cli.remote.tables import Columns, print_listing
 from app.cli.remote.terminal import moment, say
-from app.core.errors import SetupError
 
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -51,8 +50,10 @@ def verify(
     from app.erasure.signatures import BadReceipt, open_receipt
     from app.store.tree.checkpoints import VerifierKey
 
+    verifier = VerifierKey.parse(key)
+    saved = read_file(file, "receipt", MAX_FILE_BYTES, limit=f"{MAX_FILE_BYTES >> 20} MiB")
     try:
-        receipt = open_receipt(VerifierKey.parse(key), _read(file))
+        receipt = open_receipt(verifier, saved)
     except BadReceipt as fault:
         raise BadReceipt(f"{file} {fault.message}") from None
     say(
@@ -60,17 +61,6 @@ def verify(
         f"deleted {counted(_rows_deleted(receipt), 'row')}, "
         f"{moment(receipt['created_at_millis'])}."
     )
-
-
-def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            saved = file.read(MAX_FILE_BYTES + 1)
-    except OSError as failure:
-        raise SetupError(f"cannot read the receipt {path}: {failure.strerror}") from None
-    if len(saved) > MAX_FILE_BYTES:
-        raise SetupError(f"{path} is not a receipt: it has over {MAX_FILE_BYTES >> 20} MiB")
-    return saved
 
 
 def _rows_deleted(receipt: Any) -> int:

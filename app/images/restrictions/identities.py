@@ -8,7 +8,7 @@ import orjson
 from app.identity import accounts, credentials
 from app.identity.schemas import Credential
 from app.identity.tables import ACCOUNTS, CREDENTIALS
-from app.images.restrictions.restriction import Restriction, Sections, unchecked
+from app.images.restrictions.restriction import Restriction, Sections
 from app.images.schemas import TombstoneEntries
 from app.store import Chained, Company, Reader, Write
 from app.store.ledger.rows import Entry
@@ -20,11 +20,8 @@ _ENDED_AT: dict[Chained[Any], str] = {
 
 
 async def has_administrator(write: Write) -> bool:
-    found = False
-    async for row in _intact_rows(write, CREDENTIALS):
-        key = Credential.from_stored(row.body)
-        found |= key.is_live(write.now) and "credential_admin" in key.spec.capabilities
-    return found
+    rows = write.intact(CREDENTIALS, CREDENTIALS.all_rows)
+    return any([Credential.from_stored(row.body).administers(write.now) async for row in rows])
 
 
 async def _gather(reader: Reader) -> Sections:
@@ -61,16 +58,10 @@ async def _outdated(
 
 async def _states(reader: Reader, table: Chained[Any]) -> AsyncIterator[tuple[str, int, bool]]:
     """Each one's id, its revision and whether it has ended."""
-    async for row in _intact_rows(reader, table):
+    # A damaged one lets nobody in, so there is nothing to do about it.
+    async for row in reader.intact(table, table.all_rows):
         body = orjson.loads(row.body)
         yield row.id, body["revision"], body[_ENDED_AT[table]] is not None
-
-
-async def _intact_rows(reader: Reader, table: Chained[Any]) -> AsyncIterator[Any]:
-    """A damaged credential or account lets nobody in, so there is nothing to do about it."""
-    async for values in unchecked(reader, table.all_rows):
-        if table.is_intact(reader.company_id, values):
-            yield table.load(values)
 
 
 def _revises_one(entry: Entry) -> bool:

@@ -55,10 +55,6 @@ def row_refused(table: sa.Table) -> StorageInconsistency:
     return StorageInconsistency(f"the database refuses a row of `{table.name}`")
 
 
-def index_refused() -> StorageInconsistency:
-    return StorageInconsistency("the database refuses a row that an index has no place for")
-
-
 @cache
 def _arrays_sql(table: sa.Table) -> str:
     return Statement(insert_from_arrays(table)).compiled("postgresql").sql

@@ -151,7 +151,7 @@ class PostgresDatabase(Database):
             for message in opening if self.citus else ["; ".join(opening)]:
                 await connection.run(message)
             if self.citus and work.locks and not work.writing:
-                # Each node takes its own snapshot at its first statement. Another connection holds
+                # Each node takes its own view at its first statement. Another connection holds
                 # the locks, because asking for one is such a statement.
                 async with self._begin(company_id, work._replace(writing=True)):
                     await connection.fetch(REACH_THE_WORKER, {})

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 import asyncpg
 import sqlalchemy
 
-from app.core.errors import StorageUnavailable
+from app.core.errors import StorageInconsistency, StorageUnavailable
 from app.store.database import bulk
 from app.store.database.base import (
     Connection,
@@ -176,7 +176,8 @@ class PostgresConnection(Connection):
         try:
             await fill.close()
         except _BAD_ROW:
-            raise bulk.index_refused() from None
+            reason = "the database refuses a row that an index has no place for"
+            raise StorageInconsistency(reason) from None
 
     async def copy_in(self, table: sqlalchemy.Table, columns: bulk.Columns) -> None:
         with translating():

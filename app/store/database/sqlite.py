@@ -190,7 +190,7 @@ class SqliteDatabase(Database):
     @asynccontextmanager
     async def _take_reader(self) -> AsyncIterator[Driver]:
         if not self.durable or self._writer is None:
-            # A database in memory has no snapshots, so its readers take turns with the writer.
+            # A database in memory has no views apart, so its readers take turns with the writer.
             async with self._take_writer() as writer:
                 yield writer
             return

@@ -77,14 +77,8 @@ def _pages(table: Table[Any]) -> tuple[Statement, Statement]:
 
 def _shown_entry(row: LedgerRow) -> object:
     """The body states every other column, and is the exact text that was hashed."""
-    return {
-        "id": row.id,
-        "chain_key": row.chain_key,
-        "seq": row.seq,
-        "hash": row.hash,
-        "prev_hash": row.prev_hash,
-        "body": row.body.decode(errors="replace"),
-    }
+    shown = {name: getattr(row, name) for name in ("id", "chain_key", "seq", "hash", "prev_hash")}
+    return shown | {"body": row.body.decode(errors="replace")}
 
 
 def _shown_head(head: Head) -> object:

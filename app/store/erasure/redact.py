@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from app.core.errors import StorageInconsistency
 from app.core.marks import Ref
+from app.store.batching import in_batches
 from app.store.chains import COMPANY_CHAIN, Chain
 from app.store.database.statement import LIMIT, OneOf, Statement
 from app.store.ledger.reads import head
@@ -31,12 +32,7 @@ class RedactedId(NamedTuple):
 
 
 REDACTIONS = Chained("redactions", RedactedId, key=("redaction_id", "erased_id"), personal=False)
-
-
 REDACTION = "redaction"
-
-
-_AT_ONCE = 500
 
 
 async def redact(
@@ -53,8 +49,8 @@ async def redact(
     """
     redacted, table = Redacted(), record_type.table
     statement = _with_refs(record_type)
-    for start in range(0, len(refs), _AT_ONCE):
-        wanted = {"refs": list(refs[start : start + _AT_ONCE]), "after": ""}
+    for batch in in_batches(refs):
+        wanted = {"refs": batch, "after": ""}
         while limit := await write.page_size(table, statement, **wanted):
             # Unchecked rows: damage must not stand in the way of an erasure.
             rows = list(map(table.load, await write.fetch(statement, **wanted, limit=limit)))
@@ -87,8 +83,8 @@ async def append_all(
     write: Write, chain: Chain, kind: str, edits: Sequence[Edit], facts: Facts | None = None
 ) -> None:
     """In as many ledger rows as keep each small."""
-    for start in range(0, len(edits), _AT_ONCE):
-        await write.append(chain, kind, *edits[start : start + _AT_ONCE], facts=facts)
+    for batch in in_batches(edits):
+        await write.append(chain, kind, *batch, facts=facts)
 
 
 async def _record(write: Write, target: str, refs: Sequence[str]) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from app.store.batching import in_batches
 from app.store.chains import Chain
 from app.store.database.statement import OneOf, Statement, Step
 from app.store.derivation import Derivation
@@ -21,13 +22,11 @@ from app.store.tables.declarations import Operational, Table, Totals
 from app.store.tables.schema import Schema
 from app.store.transaction import Reader, Transaction
 
-_CHAINS_AT_ONCE = 500
-
-_NAMESPACE = sa.bindparam("project_id", type_=sa.Text())
+_PROJECT = sa.bindparam("project_id", type_=sa.Text())
 _OF_USER = sa.and_(
     HEADS.of_company,
     HEADS.c.user_id == sa.bindparam("person"),
-    sa.or_(_NAMESPACE.is_(None), HEADS.c.namespace == _NAMESPACE),
+    sa.or_(_PROJECT.is_(None), HEADS.c.namespace == _PROJECT),
 )
 _CHAINS = Statement(
     sa.select(HEADS.c.chain_key).where(_OF_USER).order_by(HEADS.c.namespace, HEADS.c.chain_key)
@@ -55,8 +54,7 @@ async def user_heads(reader: Reader, project_id: str | None, user: str) -> list[
 
 def id_batches(chains: Sequence[Chain]) -> Iterator[list[bytes]]:
     """The chains' ids, as many at a time as one statement can take."""
-    for start in range(0, len(chains), _CHAINS_AT_ONCE):
-        yield [chain.id for chain in chains[start : start + _CHAINS_AT_ONCE]]
+    return in_batches([chain.id for chain in chains])
 
 
 async def mark_heads_forgotten(transaction: Transaction, project_id: str | None, user: str) -> int:

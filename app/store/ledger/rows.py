@@ -142,10 +142,6 @@ def next_row(company_id: str, chain: Chain, head: Head, entry: Entry) -> LedgerR
     return row._replace(hash=sha256_hex(body), body=body)
 
 
-def head_after(head: Head, row: LedgerRow) -> Head:
-    return head._replace(last_id=row.id, last_hash=row.hash, seq=row.seq)
-
-
 def read_body(body: bytes) -> Body | None:
     """None if the bytes are not a ledger row's body."""
     try:

@@ -1,4 +1,4 @@
-"""What all checks share: the snapshot that they stream from, and the report that they add to."""
+"""What all checks share: the view that they stream from, and the report that they add to."""
 
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from functools import cache

@@ -6,24 +6,12 @@ from typing import Any
 from app.records.kind import Address, Found, Kind, Listing
 from app.tools.development.schemas import State, ToolDevelopment, ToolDevelopmentEvent
 from app.tools.kinds import ARTIFACT
+from app.tools.reporting import belongs_to, is_as_last_reported, last_event
 
 
 def state_prefix(state: State) -> bytes:
     """A request's second key is its state, then its id, so a worker skips the finished ones."""
     return f"{state}/".encode()
-
-
-def _last_event(found: Found[ToolDevelopment]) -> list[Address[Any]]:
-    development = found.value
-    if development.last_event_id is None:
-        return []
-    return [DEVELOPMENT_EVENT.at(found.space, development.last_event_id, of=development.id)]
-
-
-def _is_as_last_commanded(found: Found[ToolDevelopment], events: Sequence[Found[Any]]) -> bool:
-    development = found.value
-    expected = events[0].value.record if events else ToolDevelopment(receipt=development.receipt)
-    return development == expected
 
 
 def _request_and_artifact(found: Found[ToolDevelopmentEvent]) -> list[Address[Any]]:
@@ -35,13 +23,8 @@ def _request_and_artifact(found: Found[ToolDevelopmentEvent]) -> list[Address[An
 
 
 def _belongs_to_request(found: Found[ToolDevelopmentEvent], related: Sequence[Found[Any]]) -> bool:
-    then = found.value.record
-    now, *artifacts = (each.value for each in related)
-    return (
-        then.receipt == now.receipt
-        and then.revision <= now.revision
-        and all(artifact.artifact_digest == then.artifact_digest for artifact in artifacts)
-    )
+    digests = {artifact.value.artifact_digest for artifact in related[1:]}
+    return belongs_to(found, related) and digests <= {found.value.record.artifact_digest}
 
 
 DEVELOPMENT: Kind[ToolDevelopment] = Kind(
@@ -56,8 +39,8 @@ DEVELOPMENT: Kind[ToolDevelopment] = Kind(
         lookup=state_prefix(development.state) + development.id.encode(),
         people=[development.receipt.actor.subject_id],
     ),
-    related=_last_event,
-    agrees=_is_as_last_commanded,
+    related=lambda development: last_event(development, DEVELOPMENT_EVENT),
+    agrees=is_as_last_reported,
 )
 DEVELOPMENT_EVENT: Kind[ToolDevelopmentEvent] = Kind(
     name="tool_development_event",

@@ -20,6 +20,7 @@ from app.tools.development.schemas import (
 )
 from app.tools.development.transitions import REPORT, advance
 from app.tools.kinds import ARTIFACT, EXECUTOR
+from app.tools.reporting import require_same_opening
 from app.tools.schemas import REPAIR_PAIR
 from app.tools.service import prepare_artifact
 from app.web.caller import Caller
@@ -33,10 +34,8 @@ async def open_request(
     async with caller.write(space) as write:
         known, executor = await find(write, address, EXECUTOR.at(None, request.executor_id))
         if known:
-            first = known.value.receipt
-            stored = [first.request, first.actor.subject_id]
-            require_replay(known, stored, [request, caller.actor.subject_id], "request.id")
-            return first
+            require_same_opening(known, request, caller.actor)
+            return known.value.receipt
         require_bounds(request, "executor_id", at="request")
         executor = present(executor, EXECUTOR, "request.executor_id")
         await _require_repairable(write, space, request)

@@ -12,10 +12,8 @@ from app.tools.development.schemas import (
     ToolDevelopmentRequest,
     ToolReport,
 )
-from app.tools.reporting import require_revision, running_total
+from app.tools.reporting import FINAL, require_revision, running_total
 from app.tools.schemas import ToolProfile, ToolProposal
-
-FINAL = frozenset({"succeeded", "failed", "cancelled"})
 
 REPORT = "command.action.report"
 
