@@ -99,7 +99,7 @@ async def test_a_row_forged_with_a_fitting_digest_is_named_with_its_chain(filled
     forged = table.anchored(filled.id, row, row.anchor.chain, row.anchor.seq)
     (writer,) = (each for each in await filled.rows(LEDGER) if row.anchor.digest in str(each.body))
 
-    problems = await problems_after(filled, [[table.updates(row, forged)]])
+    problems = await problems_after(filled, [table.steps([table.replace(row, forged)])])
     assert {problem[:3] for problem in problems if f"`{table.name}`" in problem.reason} == {
         (f"a row of `{table.name}` is unaccounted for", writer.chain_key, None),
         (
@@ -190,7 +190,9 @@ async def test_an_older_version_of_a_row_put_back_is_named(company):
     await company.admin.ok(f"/credentials/{key}/revoke", expected_revision=1)
     (revoked,) = (row for row in await company.rows(table) if row.id == key)
 
-    assert names(await problems_after(company, [[table.updates(revoked, active)]]), table)
+    assert names(
+        await problems_after(company, [table.steps([table.replace(revoked, active)])]), table
+    )
 
 
 async def test_a_company_emptied_of_everything_is_not_sound(company):

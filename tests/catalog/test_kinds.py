@@ -144,7 +144,7 @@ async def test_a_forgery_with_a_fresh_digest_is_caught_by_the_ledger(company, re
     forged = row._replace(body=row.body.replace(b"return", b"import"))
     resealed = RECORDS.anchored(company.id, forged, row.anchor.chain, row.anchor.seq)
 
-    await company.tamper(RECORDS.updates(row, resealed))
+    await company.tamper(*RECORDS.steps([RECORDS.replace(row, resealed)]))
 
     await assert_inconsistent(company, resources["tool_artifact"], listing=False)
 

@@ -107,7 +107,7 @@ async def test_the_export_shows_keys_and_accounts_without_secrets(company, dana,
     await create_account(company, await company.key("erin"), "erin")
 
     async with company.store.read() as reader:
-        exported = [each async for each in export_identities(reader, Person("dana"))]
+        exported = [each async for each in export_identities(reader, Person("dana"), [])]
 
     del account["status"]
     assert [(each.label, each.row.model_dump(), each.erased) for each in exported] == [

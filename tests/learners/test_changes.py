@@ -264,7 +264,7 @@ async def test_an_older_version_of_a_change_put_back_is_not_served(company, ana)
     (pending,) = await company.rows(CHANGES)
     await ana.decided(change, "rejected")
     (rejected,) = await company.rows(CHANGES)
-    await company.tamper(CHANGES.updates(rejected, pending))
+    await company.tamper(*CHANGES.steps([CHANGES.replace(rejected, pending)]))
 
     response = await ana.post("/changes/read", change_id=change["id"])
 
