@@ -3,7 +3,7 @@ import itertools
 
 import pytest
 
-from app.store.ledger.reads import agent_pending_rows
+from app.store.ledger.rows import LEDGER
 from tests.support import samples
 from tests.support.api import PRIVATE, SHARED, refused, succeeded
 from tests.support.learners import AGENT_TARGET, COMPANY_TARGET, Learning, learner_target
@@ -121,9 +121,12 @@ async def test_what_a_crash_left_is_what_the_ledger_says_it_is(company, agent, a
 
     assert left == [*own, *reversed(visits)]
     first = visits[0]["created_at_millis"]
+    ledger = sorted(await company.rows(LEDGER), key=lambda row: (row.chain_key, row.seq))
+    decided = {row.candidate_id for row in ledger if row.row_type == "verdict"}
+    candidates = [row for row in ledger if row.row_type == "candidate" and row.id not in decided]
+    undecided = [row for row in candidates if (row.agent_key, row.user_id) == ("clerk", None)]
     for before in (first - 1, first, own[1]["created_at_millis"]):
-        async with company.store.read() as reader:
-            rows = await agent_pending_rows(reader, "billing", "clerk", before)
+        rows = [row for row in undecided if row.created_at <= before]
         listed = await agent.pages("/changes/pending", created_before_millis=before)
         assert listed == [each for each in left if each["created_at_millis"] <= before]
         assert [each["id"] for each in listed] == [row.id for row in rows]
