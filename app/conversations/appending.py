@@ -4,16 +4,19 @@ import hmac
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 
+import orjson
+
 from app.conversations.calls import Calls
-from app.conversations.queries import LATEST_SUMMARY
 from app.conversations.reading import messages_at
 from app.conversations.schemas import (
+    MOST_APPENDED_BYTES,
     ConversationAppendRequest,
-    ConversationCoverage,
     ConversationDraft,
     ToolAnswer,
 )
+from app.conversations.summaries import check_summaries
 from app.conversations.tables import (
+    ITEM_START,
     MESSAGES,
     THREAD_OWNERS,
     THREAD_REQUESTS,
@@ -23,13 +26,13 @@ from app.conversations.tables import (
     ThreadOwner,
     ThreadRequest,
     ThreadRow,
-    covered_by,
     shown,
 )
 from app.conversations.turns import last_starter
 from app.core.digest import encode
-from app.core.errors import IdempotencyConflict, InvalidState
+from app.core.errors import BodyTooLarge, IdempotencyConflict
 from app.core.ids import time_ordered_id
+from app.core.types import canonical_json
 from app.memory.joining import Seat
 from app.store import Learner, Operational, Statement, Step, Write
 from app.web.caller import Caller
@@ -93,7 +96,7 @@ def _writing(
 ) -> AbstractAsyncContextManager[Write]:
     owners = [starter, *(_owner(draft, starter) for draft in request.messages)]
     chains = [thread.chain_of(owner) for owner in dict.fromkeys(owners)]
-    locks = [f"thread {thread.id.hex()}"]
+    locks = [thread.lock]
     if seat:
         chains += seat.chains
         locks.append(seat.lock)
@@ -107,7 +110,7 @@ def _seat(thread: Thread, request: ConversationAppendRequest) -> Seat | None:
 
 
 def _owner(draft: ConversationDraft, starter: str | None) -> str | None:
-    return None if draft.who == "summary" else starter
+    return None if draft.is_summary else starter
 
 
 def _content(draft: ConversationDraft) -> tuple[bytes | None, bytes | None]:
@@ -115,6 +118,13 @@ def _content(draft: ConversationDraft) -> tuple[bytes | None, bytes | None]:
         None if draft.data is None else encode(draft.data),
         None if draft.text is None else draft.text.encode(),
     )
+
+
+def _comparable(data: bytes | None, text: bytes | None) -> tuple[bytes | None, bytes | None]:
+    """An item keeps its keys in their order, but a retry may send them in another."""
+    if data and data.startswith(ITEM_START):
+        return encode(canonical_json(orjson.loads(data))), text
+    return data, text
 
 
 async def _replay(
@@ -131,8 +141,10 @@ async def _replay(
         raise IdempotencyConflict(
             "request_id: its messages were erased, and it cannot be used again in this thread"
         )
-    stored = [(row.origin, row.run, row.who, row.data, row.text) for row in rows]
-    sent = [(origin, request.run, each.who, *_content(each)) for each in request.messages]
+    stored = [(row.origin, row.run, row.who, _comparable(row.data, row.text)) for row in rows]
+    sent = [
+        (origin, request.run, each.who, _comparable(*_content(each))) for each in request.messages
+    ]
     # The origin does not tell a null `started_by` from one that was left out.
     same_owner = request.continues_turn or all(
         row.owner in (None, request.started_by) for row in rows
@@ -153,7 +165,7 @@ async def _write_batch(
     origin: bytes,
 ) -> list[MessageRow]:
     before = await write.row(THREADS, thread.id) or ThreadRow(thread.id, *thread, 0, 0, None)
-    await _check_summaries(write, before, request.messages)
+    await check_summaries(write, before, request.messages)
     calls = Calls(write, thread.id)
 
     rows = []
@@ -164,6 +176,11 @@ async def _write_batch(
             call = await calls.answer(draft.data, at=f"messages[{number}].data")
         calls.open(draft.calls, position, thread.chain_of(starter))
         data, text = _content(draft)
+        if len(data or b"") > MOST_APPENDED_BYTES:  # `1e15` grows fourfold, past an image's line.
+            raise BodyTooLarge(
+                f"messages[{number}].data: must be at most {MOST_APPENDED_BYTES} bytes "
+                "with its numbers written out"
+            )
         row = MessageRow(
             thread_id=thread.id,
             position=position,
@@ -207,32 +224,3 @@ def _counter_steps(thread: Thread, before: ThreadRow, rows: Sequence[MessageRow]
         Step(_ADVANCE_THREAD, [THREADS.params(after)]),
         Step(_ADVANCE_OWNER, [THREAD_OWNERS.params(owner) for owner in owners]),
     ]
-
-
-async def _check_summaries(
-    write: Write, thread: ThreadRow, drafts: Sequence[ConversationDraft]
-) -> None:
-    summaries = {
-        number: draft.data.upTo
-        for number, draft in enumerate(drafts)
-        if isinstance(draft.data, ConversationCoverage)
-    }
-    if not summaries:
-        return
-    latest = await write.rows(MESSAGES, LATEST_SUMMARY, of_thread=thread.id)
-    covered = covered_by(latest[0]) if latest else 0
-    for number, up_to in summaries.items():
-        field, last = f"messages[{number}].data.upTo", thread.last_position + number
-        if not 1 <= up_to <= last:
-            choice = f"from {max(covered, 1)} to {last}" if last else "and the thread has none yet"
-            raise InvalidState(f"{field}: must be the seq of an earlier row, {choice}")
-        if up_to <= thread.erased_through:
-            raise InvalidState(
-                f"{field}: rows of this thread were erased, so it must name a row written since, "
-                f"after seq {thread.erased_through}; get the context again and summarise that"
-            )
-        if up_to < covered:
-            raise InvalidState(
-                f"{field}: must not go backwards; the latest summary covers up to {covered}"
-            )
-        covered = up_to

@@ -1,15 +1,16 @@
 """Pairing each tool row with the call that it answers."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
 from app.conversations.queries import THREAD_ID
-from app.conversations.schemas import ConversationCall, ToolAnswer
-from app.conversations.tables import OPEN_CALLS, OpenCall
+from app.conversations.schemas import ConversationCall, ConversationCalls, ToolAnswer
+from app.conversations.tables import MESSAGES, OPEN_CALLS, OpenCall
 from app.core.digest import encode
 from app.core.errors import InvalidState
-from app.store import LIMIT, Chain, Reader, Statement, Step
+from app.store import LIMIT, Chain, OneOf, Reader, Statement, Step, Values, Write
 
 _NAMED_IN_A_REFUSAL = 5
 
@@ -25,11 +26,42 @@ _OPEN_WITH_ID = Statement(
         OPEN_CALLS.c.call_id == sa.bindparam("call_id"), OPEN_CALLS.c.tool == sa.bindparam("tool")
     )
 )
+_DROP = Statement(
+    sa.delete(OPEN_CALLS.sql).where(
+        OPEN_CALLS.of_company,
+        OPEN_CALLS.c.thread_id == THREAD_ID,
+        OneOf(OPEN_CALLS.c.position, "positions"),
+    )
+)
 
 
 async def open_calls(reader: Reader, thread_id: bytes, limit: int) -> list[OpenCall]:
     """The thread's unanswered calls, oldest first."""
     return await reader.rows(OPEN_CALLS, _OPEN, of_thread=thread_id, limit=limit)
+
+
+def drop_calls(thread_id: bytes, positions: list[int]) -> Step:
+    """The calls of those rows wait for no answer any more."""
+    return Step(_DROP, [{"of_thread": thread_id, "positions": positions}])
+
+
+async def reopen_calls(write: Write, thread_id: bytes, places: Iterable[Values]) -> None:
+    """Their answers are going. Each place is a row's position and the index of a call in it."""
+    numbers_at: defaultdict[int, list[int]] = defaultdict(list)
+    for position, number in places:
+        numbers_at[position].append(number)
+    for position, numbers in numbers_at.items():
+        found = await write.fetch(MESSAGES.one_row, **MESSAGES.key_params(thread_id, position))
+        # The call may have been erased, and damage must not stand in the way of an erasure.
+        if not found or not MESSAGES.is_intact(write.company_id, found[0]):
+            continue
+        row = MESSAGES.load(found[0])
+        made = ConversationCalls.from_stored(row.data or b"").calls
+        reopened = (
+            OpenCall(thread_id, position, at, made[at].id, made[at].tool, row.anchor.chain)
+            for at in numbers
+        )
+        await write.apply(OPEN_CALLS.inserts(reopened, if_absent=True))
 
 
 class Calls:

@@ -5,7 +5,16 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from app.conversations.calls import open_calls
-from app.conversations.queries import AFTER, IN_THREAD, IS_SUMMARY, LATEST_SUMMARY, of_its_call
+from app.conversations.queries import (
+    AFTER,
+    IN_THREAD,
+    IS_SUMMARY,
+    ITS_CALL_STANDS,
+    LATEST_SUMMARY,
+    STANDS,
+    of_its_call,
+    standing_after,
+)
 from app.conversations.reading import PAGE_BYTES, messages_at
 from app.conversations.schemas import ConversationOpenCall
 from app.conversations.tables import MESSAGES, MessageRow, Thread, covered_by
@@ -15,13 +24,16 @@ from app.store import LIMIT, OneOf, Reader, Statement
 
 MOST_OPEN_CALLS = 500
 
-_OUTLINES = sa.select(*(MESSAGES.c[name] for name in Outline._fields)).where(IN_THREAD)
-# A result whose call was erased is left out.
+_OUTLINES = sa.select(*(MESSAGES.c[name] for name in Outline._fields))
+# A result whose call was erased or withdrawn is left out.
 _NEWEST = Statement(
     _OUTLINES.where(
-        MESSAGES.c.position > AFTER,
+        standing_after(AFTER),
         ~IS_SUMMARY,
-        sa.or_(MESSAGES.c.call_position.is_(None), of_its_call("position").is_not(None)),
+        sa.or_(
+            MESSAGES.c.call_position.is_(None),
+            sa.and_(of_its_call("position").is_not(None), ITS_CALL_STANDS),
+        ),
     )
     .order_by(MESSAGES.c.position.desc())
     .limit(LIMIT)
@@ -30,7 +42,7 @@ _NEWEST = Statement(
 _CALLS_WITH_RESULTS = Statement(
     sa.union_all(
         *(
-            _OUTLINES.where(column > AFTER, OneOf(column, "calls"))
+            _OUTLINES.where(IN_THREAD, column > AFTER, OneOf(column, "calls"), STANDS)
             for column in (MESSAGES.c.position, MESSAGES.c.call_position)
         )
     )

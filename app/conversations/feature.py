@@ -20,10 +20,23 @@ MESSAGE = RecordType(
     export_elsewhere=export_summaries,
     exported=tables.exported,
 )
-_COUNTERS = (tables.THREADS, tables.THREAD_OWNERS, tables.THREAD_REQUESTS, tables.OPEN_CALLS)
+WITHDRAWAL = RecordType(
+    tables.WITHDRAWALS,
+    owner=lambda mark: Learner(mark.project_id, mark.agent_id, mark.owner),
+    written_at="withdrawn_at",
+    refers_to=[tables.MESSAGES],
+    exported=tables.exported_withdrawal,
+)
+_COUNTERS = (
+    tables.THREADS,
+    tables.THREAD_OWNERS,
+    tables.THREAD_REQUESTS,
+    tables.WITHDRAWAL_REQUESTS,
+    tables.OPEN_CALLS,
+)
 
 CONVERSATIONS = Feature(
     routers=[router],
-    declares=[MESSAGE, *_COUNTERS, SchemaCheck(check_memory_table)],
+    declares=[MESSAGE, WITHDRAWAL, *_COUNTERS, SchemaCheck(check_memory_table)],
     background=[poll_threads],
 )

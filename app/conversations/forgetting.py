@@ -5,10 +5,25 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from app.conversations.queries import AFTER, IN_THREAD, IS_SUMMARY, THREAD_ID, of_its_call
-from app.conversations.redaction import ERASED, mark_erased
-from app.conversations.schemas import ConversationCalls
-from app.conversations.tables import MESSAGES, OPEN_CALLS, OpenCall, Thread, covered_by, exported
+from app.conversations.calls import reopen_calls
+from app.conversations.queries import (
+    AFTER,
+    IN_THREAD,
+    IS_SUMMARY,
+    ITS_CALL_STANDS,
+    STANDS,
+    THREAD_ID,
+    of_its_call,
+)
+from app.conversations.redaction import delete_messages, mark_erased
+from app.conversations.tables import (
+    MESSAGES,
+    WITHDRAWALS,
+    Thread,
+    covered_by,
+    exported,
+    exported_withdrawal,
+)
 from app.memory.sessions import sessions_involving
 from app.store import (
     LIMIT,
@@ -23,7 +38,6 @@ from app.store import (
     Write,
 )
 from app.store.batching import in_batches
-from app.store.erasure.redact import delete_rows
 from app.store.erasure.user_rows import id_batches
 
 _MOST_NAMES = 100
@@ -39,6 +53,8 @@ _ANSWERS_TO_OTHERS = Statement(
         _ON_CHAINS,
         MESSAGES.c.call_position.is_not(None),
         MESSAGES.c.chain != of_its_call("chain"),
+        STANDS,
+        ITS_CALL_STANDS,
     )
 )
 # Null for the content, which a deletion does not need.
@@ -81,8 +97,7 @@ async def forget_summaries(write: Write, forgetting: Forgetting) -> None:
     for ids in in_batches(thread_ids):
         # Unchecked rows: damage must not stand in the way of an erasure.
         summaries = list(map(MESSAGES.load, await write.fetch(_SUMMARIES_IN, ids=ids)))
-        await delete_rows(write, ERASED, MESSAGES, summaries)
-        forgetting.deleted[MESSAGES.name] += len(summaries)
+        await delete_messages(write, summaries, forgetting.deleted)
     await mark_erased(write, thread_ids, leaving=forgetting.person.user_id)
     await _reopen_calls(write, forgetting.chains)
 
@@ -112,6 +127,9 @@ async def export_summaries(
                 covers_another = first_of_another and first_of_another <= covered_by(row)
                 hidden = covers_another or thread in someone_elses
                 yield Exported(MESSAGES.name, None if hidden else exported(row), True)
+                if mark := await reader.row(WITHDRAWALS, thread.id, row.position):
+                    shown = None if hidden else exported_withdrawal(mark)
+                    yield Exported(WITHDRAWALS.name, shown, True)
             after = summaries[-1].position
 
 
@@ -131,12 +149,5 @@ async def _involvement(reader: Reader, person: Person, chains: Sequence[Chain]) 
 async def _reopen_calls(write: Write, chains: Sequence[Chain]) -> None:
     """A call of someone else's is unanswered again once the person's answer to it is gone."""
     for ids in id_batches(chains):
-        for thread_id, position, number in await write.fetch(_ANSWERS_TO_OTHERS, chains=ids):
-            key = MESSAGES.key_params(thread_id, position)
-            (values,) = await write.fetch(MESSAGES.one_row, **key)
-            if not MESSAGES.is_intact(write.company_id, values):
-                continue  # Damage must not stand in the way of an erasure.
-            row = MESSAGES.load(values)
-            call = ConversationCalls.from_stored(row.data or b"").calls[number]
-            reopened = OpenCall(thread_id, position, number, call.id, call.tool, row.anchor.chain)
-            await write.apply(OPEN_CALLS.inserts([reopened], if_absent=True))
+        for thread_id, *place in await write.fetch(_ANSWERS_TO_OTHERS, chains=ids):
+            await reopen_calls(write, thread_id, [place])

@@ -1,11 +1,12 @@
 """Listings of threads, the most recently written first."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from app.conversations.tables import THREAD_OWNERS, THREADS
+from app.conversations.queries import ONE, standing_after
+from app.conversations.tables import MESSAGES, THREAD_OWNERS, THREADS, WITHDRAWALS
 from app.core.types import MAX_I64
 from app.store import COMPANY, LIMIT, Chain, Company, Learner, Statement
 from app.web.paging import Pager
@@ -30,7 +31,7 @@ class Listed(NamedTuple):
 
 
 async def list_threads(
-    company: Company, filters: Filters, pager: Pager
+    company: Company, filters: Filters, pager: Pager, *, with_withdrawn: bool = False
 ) -> tuple[list[Listed], str | None]:
     project_id, agent_id, owner, name = filters
     wanted: dict[str, object] = filters._asdict()
@@ -40,18 +41,20 @@ async def list_threads(
     before_time, before_id = pager.after or (MAX_I64, "")
     async with company.read() as reader:
         found = await reader.fetch(
-            _listing(*params),
+            _listing(with_withdrawn, *params),
             **params,
             before_time=before_time,
             before_id=bytes.fromhex(before_id),
             limit=pager.fetch_limit,
         )
-    rows = [Listed._make(values) for values in found]
-    return pager.cut(rows, lambda row: [row.updated_at, row.id.hex()])
+    listed = [Listed._make(values) for values in found]
+    rows, cursor = pager.cut(listed, lambda row: [row.updated_at, row.id.hex()])
+    # Sifted after the cut, so that a page costs the same however many threads were emptied.
+    return [row for row in rows if row.last_position is not None], cursor
 
 
 @cache
-def _listing(*filters: str) -> Statement:
+def _listing(with_withdrawn: bool, *filters: str) -> Statement:
     """One statement for each set of filters, so that each has its own index.
 
     A `name` only sifts what the others find: an index on it would tax every append.
@@ -64,12 +67,15 @@ def _listing(*filters: str) -> Statement:
         its_thread = sa.and_(THREADS.c.company_id == counters.company_id, THREADS.c.id == thread_id)
         source = THREAD_OWNERS.sql.join(THREADS.sql, its_thread)
     columns = dict(THREADS.c.items()) | dict(counters.items())
+    selected: dict[str, sa.ColumnElement[Any]] = {name: columns[name] for name in Listed._fields}
+    if not with_withdrawn:
+        selected["last_position"] = _last_standing(counters.last_position, columns.get("chain"))
     before = sa.tuple_(
         sa.bindparam("before_time", type_=sa.BigInteger()),
         sa.bindparam("before_id", type_=sa.LargeBinary()),
     )
     return Statement(
-        sa.select(*(columns[name] for name in Listed._fields))
+        sa.select(*selected.values())
         .select_from(source)
         .where(
             counters.company_id == COMPANY,
@@ -79,4 +85,22 @@ def _listing(*filters: str) -> Statement:
         )
         .order_by(counters.updated_at.desc(), thread_id.desc())
         .limit(LIMIT)
+    )
+
+
+def _last_standing(
+    counter: sa.ColumnElement[Any], chain: sa.ColumnElement[Any] | None
+) -> sa.ColumnElement[Any]:
+    """The position of a listed thread's last row, or null if all were withdrawn."""
+    any_mark = sa.select(WITHDRAWALS.c.position).where(
+        WITHDRAWALS.of_company, WITHDRAWALS.c.thread_id == THREADS.c.id
+    )
+    newest = (
+        sa.select(MESSAGES.c.position)
+        .where(standing_after(sa.literal_column("0"), THREADS.c.id, chain))
+        .order_by(MESSAGES.c.position.desc())
+    )
+    return sa.case(
+        (any_mark.limit(ONE).scalar_subquery().is_(None), counter),
+        else_=newest.limit(ONE).scalar_subquery(),
     )

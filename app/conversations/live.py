@@ -7,20 +7,11 @@ from typing import Any
 from app.conversations.reading import Page, read_page
 from app.conversations.schemas import ConversationReadRequest
 from app.conversations.tables import THREADS, Thread
+from app.conversations.views import readers_view, refuse_unless_served
 from app.conversations.watching import Watch
-from app.core.scope import Scope
 from app.web.authentication import bearer_token
 from app.web.caller import Caller
 from app.web.routing import Call
-
-
-def owner_in_view(caller: Caller, scope: Scope) -> str | None:
-    """Whose rows the caller may read in this scope: their own, or with None everyone's."""
-    caller.require("memory_read", scope=scope)
-    if scope.visibility == "private":
-        return caller.actor.subject_id
-    caller.require("learner_host")
-    return None
 
 
 async def read_live(call: Call, thread: Thread, request: ConversationReadRequest) -> Page:
@@ -58,11 +49,13 @@ async def read_live(call: Call, thread: Thread, request: ConversationReadRequest
 async def _look(
     caller: Caller, thread: Thread, request: ConversationReadRequest
 ) -> tuple[Page, int]:
-    """A page and, from the same view, the position beyond which a row would be news."""
-    owner = owner_in_view(caller, request.scope)
+    """A page and, from the same moment, the position beyond which a row would be news."""
+    view = readers_view(caller, thread, request)
     async with caller.company.read(keyed=True) as reader:
+        if request.names_starter:
+            await refuse_unless_served(caller.company, reader, view)
         page = await read_page(
-            reader, thread, owner=owner, after_seq=request.after_seq, limit=request.limit
+            reader, view, after_seq=request.after_seq, limit=request.page_size, last=request.last
         )
         will_wait = request.wait_millis and not page.rows
         counter = await reader.row(THREADS, thread.id) if will_wait else None

@@ -7,22 +7,38 @@ from typing import NamedTuple
 import orjson
 import sqlalchemy as sa
 
-from app.conversations.queries import AFTER, IN_THREAD, THREAD_ID
+from app.conversations.queries import THREAD_ID, withdrawn_at
 from app.conversations.tables import MESSAGES, MessageRow, Thread, shown
+from app.conversations.views import ROWS_AFTER, View
 from app.core.types import MAX_I64
 from app.store import LIMIT, OneOf, Reader, Statement
 
 # 4 MiB, less room for the envelope and the commas.
 PAGE_BYTES = 4 * 2**20 - 1024
+_MARK_BYTES = len(f',"withdrawn_at_millis":{MAX_I64}')
 
-_SIZES = (
-    sa.select(MESSAGES.c.position, MESSAGES.c.size)
-    .where(IN_THREAD, MESSAGES.c.position > AFTER)
-    .order_by(MESSAGES.c.position)
-    .limit(LIMIT)
-)
-_EVERYONES_SIZES = Statement(_SIZES)
-_ONE_OWNERS_SIZES = Statement(_SIZES.where(MESSAGES.c.chain == sa.bindparam("chain_id")))
+_WITHDRAWN_AT = withdrawn_at(MESSAGES.c.thread_id, MESSAGES.c.position)
+_SIZES = {
+    reach: Statement(
+        sa.select(
+            MESSAGES.c.position, MESSAGES.c.size, _WITHDRAWN_AT if reach == "record" else sa.null()
+        )
+        .where(rows)
+        .order_by(MESSAGES.c.position)
+        .limit(LIMIT)
+    )
+    for reach, rows in ROWS_AFTER.items()
+}
+_BEFORE_THE_LAST = {
+    reach: Statement(
+        sa.select(MESSAGES.c.position)
+        .where(rows)
+        .order_by(MESSAGES.c.position.desc())
+        .limit(LIMIT)
+        .offset(sa.bindparam("last", type_=sa.BigInteger()))
+    )
+    for reach, rows in ROWS_AFTER.items()
+}
 # With the list alone, a planner that expects a short thread would read all of a long one.
 _AT = Statement(
     MESSAGES.select().where(
@@ -36,24 +52,42 @@ _AT = Statement(
 class Page(NamedTuple):
     rows: list[MessageRow]
     more: bool
+    withdrawn: dict[int, int]
+    """When, by position."""
+
+    def as_json(self) -> list[orjson.Fragment]:
+        return [
+            orjson.Fragment(
+                shown(row, withdrawn_at_millis=self.withdrawn[row.position])
+                if row.position in self.withdrawn
+                else shown(row)
+            )
+            for row in self.rows
+        ]
 
 
 async def read_page(
-    reader: Reader, thread: Thread, *, owner: str | None, after_seq: int, limit: int
+    reader: Reader, view: View, *, after_seq: int, limit: int, last: int | None = None
 ) -> Page:
-    """The rows after `after_seq`: those of one `owner`, or with None all of them."""
-    found = await reader.fetch(
-        _EVERYONES_SIZES if owner is None else _ONE_OWNERS_SIZES,
-        of_thread=thread.id,
-        chain_id=thread.chain_of(owner).id,
-        after=min(after_seq, MAX_I64),
-        limit=limit + 1,
-    )
-    totals = accumulate(size for _, size in found[:limit])
+    """The view's rows after `after_seq`, or the `last` of them, as far as one page goes."""
+    after = min(after_seq, MAX_I64)
+    if last is not None:
+        after = await before_the_last(reader, view, last, after)
+    found = await reader.fetch(_SIZES[view.reach], **view.params, after=after, limit=limit + 1)
+    withdrawn = {position: at for position, _, at in found if at is not None}
+    totals = accumulate(size + (_MARK_BYTES if at else 0) for _, size, at in found[:limit])
     # Always one row, or a reader could never get past it.
     count = max(1, len(list(takewhile(lambda total: total <= PAGE_BYTES, totals))))
-    rows = await messages_at(reader, thread, [position for position, _ in found[:count]])
-    return Page(rows, more=len(found) > count)
+    rows = await messages_at(reader, view.thread, [position for position, *_ in found[:count]])
+    return Page(rows, len(found) > count, withdrawn)
+
+
+async def before_the_last(reader: Reader, view: View, last: int, after: int = 0) -> int:
+    """A position, `after` at the least, beyond which the view has at most so many rows."""
+    found = await reader.fetch(
+        _BEFORE_THE_LAST[view.reach], **view.params, after=after, last=last, limit=1
+    )
+    return int(found[0][0]) if found else after
 
 
 async def messages_at(reader: Reader, thread: Thread, positions: list[int]) -> list[MessageRow]:

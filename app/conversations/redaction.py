@@ -1,15 +1,17 @@
 """Erasing messages, under the exclusive gate. A thread's counter and spent request ids stay."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import sqlalchemy as sa
 
+from app.conversations.calls import drop_calls
 from app.conversations.queries import IN_THREAD, THREAD_ID
 from app.conversations.tables import (
     MESSAGES,
-    OPEN_CALLS,
     THREAD_OWNERS,
     THREADS,
+    WITHDRAWALS,
     MessageRow,
     Thread,
 )
@@ -37,11 +39,9 @@ _UPDATE = sa.update(THREADS.sql).where(THREADS.of_company, OneOf(THREADS.c.id, "
 # Two statements, since under row-level security Citus refuses a subquery in an UPDATE's CASE.
 _BAR_SUMMARIES = Statement(_UPDATE.values(erased_through=THREADS.c.last_position))
 _UNLIST_EMPTY = Statement(_UPDATE.where(_SURVIVOR.is_(None)).values(updated_at=sa.null()))
-_DROP_CALLS = Statement(
-    sa.delete(OPEN_CALLS.sql).where(
-        OPEN_CALLS.of_company,
-        OPEN_CALLS.c.thread_id == THREAD_ID,
-        OneOf(OPEN_CALLS.c.position, "positions"),
+_MARKS_AT = Statement(
+    WITHDRAWALS.select().where(
+        WITHDRAWALS.c.thread_id == THREAD_ID, OneOf(WITHDRAWALS.c.position, "positions")
     )
 )
 # A redaction takes a thread from its start, so with a person's last row go all of theirs.
@@ -66,19 +66,33 @@ async def thread_reach(reader: Reader, thread: Thread) -> tuple[list[str], list[
 
 
 async def erase_messages(write: Write, rows: Sequence[MessageRow], redacted: Redacted) -> None:
-    await delete_rows(write, ERASED, MESSAGES, rows)
+    await delete_messages(write, rows, redacted.deleted)
     thread_ids = sorted({row.thread_id for row in rows})
     for thread_id in thread_ids:
         own = [row for row in rows if row.thread_id == thread_id]
+        positions = [row.position for row in own]
         places = {
             "of_thread": thread_id,
-            "positions": [row.position for row in own],
+            "positions": positions,
             "chains": list({row.anchor.chain for row in own}),
         }
-        await write.apply(Step(_DROP_CALLS, [places]), Step(_DROP_OWNERS, [places]))
+        await write.apply(drop_calls(thread_id, positions), Step(_DROP_OWNERS, [places]))
     await mark_erased(write, thread_ids)
-    redacted.deleted[MESSAGES.name] += len(rows)
     redacted.ids += [row.id for row in rows]
+
+
+async def delete_messages(write: Write, rows: Sequence[MessageRow], deleted: Counter[str]) -> None:
+    """With the marks of those that were withdrawn. Adds both to the counts in `deleted`."""
+    positions_in: defaultdict[bytes, list[int]] = defaultdict(list)
+    for row in rows:
+        positions_in[row.thread_id].append(row.position)
+    for thread_id, positions in positions_in.items():
+        for some in in_batches(positions):
+            if found := await write.fetch(_MARKS_AT, of_thread=thread_id, positions=some):
+                await delete_rows(write, ERASED, WITHDRAWALS, map(WITHDRAWALS.load, found))
+                deleted[WITHDRAWALS.name] += len(found)
+    await delete_rows(write, ERASED, MESSAGES, rows)
+    deleted[MESSAGES.name] += len(rows)
 
 
 async def mark_erased(

@@ -3,9 +3,10 @@ import orjson
 from app.conversations.appending import append
 from app.conversations.context import read_context
 from app.conversations.listing import Filters, list_threads
-from app.conversations.live import owner_in_view, read_live
+from app.conversations.live import read_live
 from app.conversations.reading import as_json, read_page
 from app.conversations.schemas import (
+    MOST_APPENDED_BYTES,
     ConversationAppendRequest,
     ConversationAppendResponse,
     ConversationCompanyQueryRequest,
@@ -21,10 +22,20 @@ from app.conversations.schemas import (
     ConversationReadResponse,
     ConversationThread,
     ConversationThreadPage,
+    ConversationWithdrawRequest,
+    ConversationWithdrawResponse,
 )
 from app.conversations.tables import Thread, shown
+from app.conversations.views import View, hosts_view, owner_in_view
 from app.conversations.watching import Watch
-from app.core.errors import Forbidden, IdempotencyConflict, InvalidState, UserForgotten
+from app.conversations.withdrawing import withdraw
+from app.core.errors import (
+    Forbidden,
+    IdempotencyConflict,
+    InvalidState,
+    LearningFrozen,
+    UserForgotten,
+)
 from app.core.scope import Scope
 from app.web.examples import SCOPE
 from app.web.paging import Pager
@@ -51,7 +62,7 @@ MESSAGES_EXAMPLE = [
     needs("memory_write", "learner_host"),
     refusals=[IdempotencyConflict, InvalidState, UserForgotten],
     response=ConversationAppendResponse,
-    max_body_bytes=2**20,
+    max_body_bytes=MOST_APPENDED_BYTES,
     example={
         "scope": SCOPE,
         "thread": THREAD_EXAMPLE,
@@ -65,7 +76,8 @@ async def conversation_append(call: Call, body: ConversationAppendRequest) -> En
 
     The scope must be shared. An equal request under the same `request_id` returns the same rows.
     A `user` row needs `started_by`, a `tool` row must answer an open call, and a summary's `upTo`
-    must not go backwards.
+    must not go backwards. A row whose `data` is `{"item": ...}` is a framework's own, and is
+    neither an answer nor a summary.
     """
     thread = _engines_thread(body.scope, body.thread)
     rows = await append(call.caller, thread, body)
@@ -74,8 +86,30 @@ async def conversation_append(call: Call, body: ConversationAppendRequest) -> En
 
 
 @router.post(
+    "/conversations/withdraw",
+    needs("memory_write", "learner_host"),
+    refusals=[IdempotencyConflict, LearningFrozen, UserForgotten],
+    response=ConversationWithdrawResponse,
+    example={"scope": SCOPE, "thread": THREAD_EXAMPLE, "request_id": "undo-1", "last": 1},
+)
+async def conversation_withdraw(call: Call, body: ConversationWithdrawRequest) -> Encoded:
+    """Take back a thread's newest rows, or all of them, with the summaries that cover them.
+
+    The scope must be shared. The rows leave what the engine and the user read, while
+    administrators still see them, marked. An equal request under the same `request_id` withdraws
+    nothing more.
+    """
+    view = hosts_view(_engines_thread(body.scope, body.thread), body)
+    count, newest = await withdraw(call.caller, view, body)
+    if newest is None or not call.caller.may("memory_read", body.scope):
+        return Encoded(withdrawn=count, newest=None)
+    return Encoded(withdrawn=count, newest=orjson.Fragment(shown(newest)))
+
+
+@router.post(
     "/conversations/read",
     needs("memory_read"),
+    refusals=[LearningFrozen, UserForgotten],
     response=ConversationReadResponse,
     example={"scope": SCOPE, "thread": THREAD_EXAMPLE},
 )
@@ -83,11 +117,11 @@ async def conversation_read(call: Call, body: ConversationReadRequest) -> Encode
     """Read a thread, or wait for its next row.
 
     A private scope shows the caller's own rows. A shared one shows all, and needs `learner_host`.
-    A page also stops at 4 MiB.
+    A page also stops at 4 MiB, unless its only row is larger.
     """
     thread = Thread(body.scope.project_id, body.scope.agent_id, body.thread)
     page = await read_live(call, thread, body)
-    return Encoded(messages=as_json(page.rows), more=page.more)
+    return Encoded(messages=page.as_json(), more=page.more)
 
 
 @router.post(
@@ -145,7 +179,7 @@ async def conversation_company_query(
     """
     filters = Filters(body.project_id, body.agent_id, body.user_id, body.thread)
     pager = Pager(call, body, "company threads", *filters)
-    rows, cursor = await list_threads(call.caller.company, filters, pager)
+    rows, cursor = await list_threads(call.caller.company, filters, pager, with_withdrawn=True)
     items = [
         ConversationCompanyThread(
             thread=row.name,
@@ -167,13 +201,11 @@ async def conversation_company_query(
     example={"project_id": "billing", "agent_id": "clerk", "thread": THREAD_EXAMPLE},
 )
 async def conversation_company_read(call: Call, body: ConversationCompanyReadRequest) -> Encoded:
-    """Read any of the company's threads, with everyone's rows."""
-    thread = Thread(body.project_id, body.agent_id, body.thread)
+    """Read any of the company's threads, with everyone's rows, withdrawn ones included."""
+    view = View(Thread(body.project_id, body.agent_id, body.thread), "record")
     async with call.caller.company.read(keyed=True) as reader:
-        page = await read_page(
-            reader, thread, owner=None, after_seq=body.after_seq, limit=body.limit
-        )
-    return Encoded(messages=as_json(page.rows), more=page.more)
+        page = await read_page(reader, view, after_seq=body.after_seq, limit=body.limit)
+    return Encoded(messages=page.as_json(), more=page.more)
 
 
 def _engines_thread(scope: Scope, name: str) -> Thread:

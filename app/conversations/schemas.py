@@ -1,6 +1,8 @@
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
+    Field,
     ValidationError,
     ValidationInfo,
     ValidatorFunctionWrapHandler,
@@ -9,12 +11,16 @@ from pydantic import (
 )
 
 from app.core.bounds import explain, invalid
-from app.core.types import U64, Between, Id, Items, Json, Millis, Model, Name
+from app.core.marks import Content
+from app.core.types import U64, Between, Id, Items, Json, Millis, Model, Name, canonical_json
 from app.web.paging import Paged, Paging
 from app.web.schemas import ApiRequest, ApiResponse, ScopedRequest
 
 Who = Literal["user", "assistant", "tool", "summary"]
-MessageLimit = Annotated[int, Between(1, 200)]
+MOST_APPENDED_BYTES = 8 * 2**20
+MOST_MESSAGES = 200
+MessageLimit = Annotated[int, Between(1, MOST_MESSAGES)]
+Last = Annotated[int, Between(1, 2**32 - 1)]
 
 
 class ConversationFiles(Model):
@@ -58,8 +64,22 @@ class ConversationCoverage(Model):
     """The `seq` of the last row that the summary covers."""
 
 
+def _in_its_own_order(item: Any) -> Any:
+    canonical_json(item)  # For its refusal of numbers that would not keep every digit.
+    return item
+
+
+class ConversationItem(Model):
+    """The data of a row that holds a framework's own item, whatever its `who`."""
+
+    item: Annotated[Any, AfterValidator(_in_its_own_order), Content]
+    """Any JSON. It is kept exactly, with its keys in their order."""
+
+
 ToolAnswer = ConversationToolResult | ConversationToolError
-MessageData = ConversationFiles | ConversationCalls | ToolAnswer | ConversationCoverage
+MessageData = (
+    ConversationFiles | ConversationCalls | ToolAnswer | ConversationCoverage | ConversationItem
+)
 
 _DATA_MODELS: dict[Who, type[MessageData]] = {
     "user": ConversationFiles,
@@ -73,10 +93,15 @@ _SHAPES: dict[Who, str] = {
     "tool": 'a tool row has no text, and data {"id", "tool", "result"} or {"id", "tool", "error"}',
     "summary": 'a summary row has text, and data {"upTo": the seq of the last row it covers}',
 }
+_ITEM_SHAPE = 'a framework\'s item has data {"item": any JSON}'
+
+
+def _reason(failure: ValidationError) -> str:
+    return explain(failure).removeprefix("body: ")
 
 
 class ConversationDraft(Model):
-    """A row to append. `who` decides what `text` and `data` must be."""
+    """A row to append. `who` decides what `text` and `data` must be, unless it holds an item."""
 
     who: Who
     text: str | None = None
@@ -91,12 +116,17 @@ class ConversationDraft(Model):
         who: Who | None = info.data.get("who")
         if who is None or data is None:
             return None
+        if isinstance(data, dict) and "item" in data:
+            try:
+                return ConversationItem.model_validate(data)
+            except ValidationError as failure:
+                raise invalid(f"{_reason(failure)}; {_ITEM_SHAPE}") from None
         failed = who == "tool" and isinstance(data, dict) and "error" in data
         model = ConversationToolError if failed else _DATA_MODELS[who]
         try:
             return model.model_validate(data)
         except ValidationError as failure:
-            raise invalid(f"{explain(failure).removeprefix('body: ')}; {_SHAPES[who]}") from None
+            raise invalid(f"{_reason(failure)}; {_SHAPES[who]}") from None
 
     @model_validator(mode="after")
     def _require_content(self) -> Self:
@@ -105,6 +135,8 @@ class ConversationDraft(Model):
         return self
 
     def _fault(self) -> str | None:
+        if isinstance(self.data, ConversationItem):
+            return None
         if self.who in ("tool", "summary") and self.data is None:
             return "data is required"
         if self.who == "tool":
@@ -114,6 +146,10 @@ class ConversationDraft(Model):
         if isinstance(self.data, ConversationFiles) and self.data.files:
             return None
         return "text is required" if self.who == "summary" else "the row is empty"
+
+    @property
+    def is_summary(self) -> bool:
+        return isinstance(self.data, ConversationCoverage)
 
     @property
     def calls(self) -> list[ConversationCall]:
@@ -131,6 +167,8 @@ class ConversationMessage(Model):
     owner: str | None
     """The user who started the run. A summary has no owner."""
     recorded_at_millis: Millis
+    withdrawn_at_millis: Millis | None = Field(None, exclude_if=lambda at: at is None)
+    """Only on a row that was withdrawn, as an administrator reads it."""
 
 
 class ConversationAppendRequest(ScopedRequest):
@@ -157,7 +195,7 @@ class ConversationAppendRequest(ScopedRequest):
     def continues_turn(self) -> bool:
         """Whether it has rows that need an owner, and does not say whose they are."""
         return "started_by" not in self.model_fields_set and any(
-            draft.who != "summary" for draft in self.messages
+            not draft.is_summary for draft in self.messages
         )
 
 
@@ -165,12 +203,49 @@ class ConversationAppendResponse(ApiResponse):
     messages: list[ConversationMessage]
 
 
-class ConversationReadRequest(ScopedRequest):
+class ConversationRowsRequest(ScopedRequest):
     thread: Id
+    started_by: Name | None = None
+    """Only the rows of this user's turns, or with null only those that are nobody's. Left out, it
+    is everyone's. Either way of sending it needs the shared scope, and is refused if that user
+    was forgotten or their memory is `off`."""
+
+    @property
+    def names_starter(self) -> bool:
+        return "started_by" in self.model_fields_set
+
+
+class ConversationWithdrawRequest(ConversationRowsRequest):
+    request_id: Id
+    last: Last | None = None
+    """How many of the newest rows to withdraw."""
+    all: bool = False
+
+    @model_validator(mode="after")
+    def _require_one_extent(self) -> Self:
+        if self.all == (self.last is not None):
+            raise invalid("send either last, a number of rows, or all: true")
+        return self
+
+
+class ConversationWithdrawResponse(ApiResponse):
+    withdrawn: int
+    """How many rows. With `started_by`, the summaries that went with them are not counted."""
+    newest: ConversationMessage | None
+    """The newest of them. It is null for a key that lacks `memory_read`."""
+
+
+class ConversationReadRequest(ConversationRowsRequest):
     after_seq: U64 = 0
+    last: Last | None = None
+    """Begin so many rows before the end. Unless you send a `limit`, a page then has up to 200."""
     limit: MessageLimit = 100
     wait_millis: Annotated[int, Between(0, 30_000)] = 0
     """How long to wait for a row, if there is none yet."""
+
+    @property
+    def page_size(self) -> int:
+        return MOST_MESSAGES if self.last and "limit" not in self.model_fields_set else self.limit
 
 
 class ConversationReadResponse(ApiResponse):

@@ -4,7 +4,7 @@ A message's `seq` is stored as `position`, since `seq` is a chained row's place 
 """
 
 import hashlib
-from typing import Annotated, NamedTuple, get_args
+from typing import Annotated, Literal, NamedTuple, get_args
 
 import orjson
 import sqlalchemy as sa
@@ -15,6 +15,10 @@ from app.core.marks import Holds, ProseBytes, Ref, RefBytes
 from app.store import UNANCHORED, Anchor, Chain, Chained, Learner, Operational, index
 
 WHO_CHECK = f"who IN {get_args(Who)}"
+ITEM_START = b'{"item":'
+"""How the `data` of a framework's item begins, and that of no other row."""
+
+Clears = Literal["thread", "chain"]
 
 
 class Thread(NamedTuple):
@@ -25,6 +29,10 @@ class Thread(NamedTuple):
     @property
     def id(self) -> bytes:
         return hashlib.sha256(encode(self)).digest()
+
+    @property
+    def lock(self) -> str:
+        return f"thread {self.id.hex()}"
 
     def chain_of(self, owner: str | None) -> Chain:
         return Chain.of_learner(Learner(self.project_id, self.agent_id, owner))
@@ -69,6 +77,23 @@ class MessageRow(NamedTuple):
     anchor: Anchor = UNANCHORED
 
 
+class Withdrawal(NamedTuple):
+    """Marks one message as withdrawn. It lies on that message's chain, and is erased with it."""
+
+    thread_id: RefBytes
+    position: int
+    project_id: Ref
+    agent_id: Ref
+    thread: Ref
+    owner: Ref | None
+    clears: Clears | None
+    """Where no earlier message stands either, so that a read can start from here."""
+    thread_end: int
+    """The thread's last position at the time. A summary up to there may repeat the message."""
+    withdrawn_at: int
+    anchor: Anchor = UNANCHORED
+
+
 class ThreadOwner(NamedTuple):
     """A thread as one of the people in it sees it."""
 
@@ -87,6 +112,15 @@ class ThreadRequest(NamedTuple):
     last_position: int
 
 
+class WithdrawalRequest(NamedTuple):
+    """A spent request id and what it asked for, as keyed hashes, and its result."""
+
+    id: RefBytes
+    origin: RefBytes
+    withdrawn: int
+    newest_position: int | None
+
+
 class OpenCall(NamedTuple):
     """A tool call that no row answers."""
 
@@ -98,7 +132,7 @@ class OpenCall(NamedTuple):
     chain: RefBytes
 
 
-def shown(row: MessageRow, **more: str) -> bytes:
+def shown(row: MessageRow, **more: str | int) -> bytes:
     """The row as a `ConversationMessage`, without parsing its data."""
     return orjson.dumps(
         {
@@ -122,6 +156,16 @@ def covered_by(summary: MessageRow) -> int:
 
 def exported(row: MessageRow) -> object:
     return orjson.Fragment(shown(row, project_id=row.project_id, agent_id=row.agent_id))
+
+
+def exported_withdrawal(mark: Withdrawal) -> object:
+    return {
+        "project_id": mark.project_id,
+        "agent_id": mark.agent_id,
+        "thread": mark.thread,
+        "seq": mark.position,
+        "withdrawn_at_millis": mark.withdrawn_at,
+    }
 
 
 def _newest_first(name: str, *columns: str) -> sa.Index:
@@ -149,6 +193,15 @@ MESSAGES = Chained(
     index("messages_by_call", "thread_id", "call_position", where="call_position IS NOT NULL"),
     key=("thread_id", "position"),
 )
+WITHDRAWALS = Chained(
+    "withdrawals",
+    Withdrawal,
+    index("withdrawals_clearing_threads", "thread_id", "position", where="clears = 'thread'"),
+    index(
+        "withdrawals_clearing_chains", "chain", "thread_id", "position", where="clears IS NOT NULL"
+    ),
+    key=("thread_id", "position"),
+)
 THREAD_OWNERS = Operational(
     "thread_owners",
     ThreadOwner,
@@ -158,6 +211,9 @@ THREAD_OWNERS = Operational(
     compact=True,
 )
 THREAD_REQUESTS = Operational("thread_requests", ThreadRequest, key=("id",), compact=True)
+WITHDRAWAL_REQUESTS = Operational(
+    "withdrawal_requests", WithdrawalRequest, key=("id",), compact=True
+)
 OPEN_CALLS = Operational(
     "open_calls",
     OpenCall,

@@ -104,10 +104,10 @@ async def test_a_row_of_the_wrong_shape_is_told_the_right_one(chat):
     assert await chat.messages() == []
 
 
-async def test_a_body_may_be_one_mebibyte(chat):
-    (row,) = await chat.append(user("x" * (2**20 - 400)))
-    assert len(row["text"]) == 2**20 - 400
-    refused(await chat.try_append(user("x" * 2**20)), 413)
+async def test_a_body_may_be_eight_mebibytes(chat):
+    (row,) = await chat.append(user("x" * (2**23 - 400)))
+    assert len(row["text"]) == 2**23 - 400
+    refused(await chat.try_append(user("x" * 2**23)), 413)
 
 
 async def test_a_refused_batch_stores_nothing(company, chat):

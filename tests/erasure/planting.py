@@ -7,7 +7,7 @@ from tests.erasure.support import learn, say, summarise
 from tests.identity.logins import create_account
 from tests.support import development, experiences, procedures, samples, snapshots
 from tests.support.api import PRIVATE, SHARED, Client, Tenant
-from tests.support.conversations import Conversation
+from tests.support.conversations import Conversation, item
 from tests.support.learners import learner_target
 from tests.support.notes import SAMPLED_NAME, Shelf
 
@@ -149,6 +149,11 @@ async def messages_and_summaries(owner):
         *rows, started_by=owner.name, run=marker, request_id=marker
     )
     await summarise(owner.host, thread, f"They said {marker}", 3)
+
+    taken_back = Conversation(owner.host, f"thread-{uuid.uuid4().hex}")
+    await taken_back.append(item({marker: marker}, "summary", marker), started_by=owner.name)
+    await summarise(owner.host, taken_back.thread, f"They took back {marker}", 1)
+    await taken_back.withdraw(all=True, started_by=owner.name, request_id=marker)
 
     # A thread in which they have no message, and which only their session names.
     named = f"thread-{uuid.uuid4().hex}"

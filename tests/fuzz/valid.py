@@ -19,6 +19,7 @@ _BY_NAME = {route.name: route for route in ROUTES}
 _NEW_NAME = {
     "context_register": "id",
     "conversation_append": "request_id",
+    "conversation_withdraw": "request_id",
     "evaluation_submit": "submission.case_id",
     "experience_bind_artifact": "binding.id",
     "experience_register": "request.id",

@@ -13,6 +13,8 @@ _INNER = {"items": "[]", "additionalProperties": ".*", "propertyNames": " (its k
 _DEFAULTS = ("default", "x-default")
 _RULED = {"type", "const", "enum", *_DEFAULTS, "properties", "required", *_INNER}
 _RULED |= _REMARKS | _FLOORS | _CEILINGS | _RESTRICTIONS
+# Variants with no tag, which an answer holds only where a newer program has stored one.
+_ONLY_IF_STORED = {"#/components/schemas/ConversationItem"}
 
 
 class Comparison:
@@ -64,7 +66,8 @@ class Comparison:
         # A client can pass over a new variant only if a tag tells it from the ones it knows.
         if not self._sent and "discriminator" not in old:
             for variant in news:
-                yield from _nearest(self.breaks(each, variant) for each in olds)
+                if variant.get("$ref") not in _ONLY_IF_STORED:
+                    yield from _nearest(self.breaks(each, variant) for each in olds)
 
     def _of_types(self, old, new):
         was, now = old.get("type", "anything"), new.get("type", "anything")

@@ -31,6 +31,10 @@ def summary(up_to, text="The user asked about an invoice."):
     return {"who": "summary", "text": text, "data": {"upTo": up_to}}
 
 
+def item(value, who="assistant", text=None):
+    return {"who": who, "text": text, "data": {"item": value}}
+
+
 def seqs(messages):
     return [message["seq"] for message in messages]
 
@@ -59,6 +63,13 @@ class Conversation:
 
     async def append(self, *messages, **members):
         return succeeded(await self.try_append(*messages, **members))["messages"]
+
+    async def try_withdraw(self, **members):
+        members.setdefault("request_id", uuid.uuid4().hex)
+        return await self.post("withdraw", **members)
+
+    async def withdraw(self, **members):
+        return succeeded(await self.try_withdraw(**members))
 
     async def read(self, **members):
         return succeeded(await self.post("read", **members))
