@@ -3,8 +3,10 @@
 import json
 import re
 
+import sqlalchemy as sa
 from playwright.async_api import expect
 
+from app.records.tables import RECORDS
 from tests.catalog.support import SEARCH, SUMMARY, artifact_record, store
 from tests.console import tour
 from tests.support.api import PRIVATE
@@ -104,6 +106,20 @@ async def test_a_procedure_is_found_by_its_instructions_and_the_served_one_is_ma
     await expect(console.main).to_contain_text("agents are given a, which ranks higher")
     await console.follow("a")
     await expect(console.main).to_contain_text("Served It qualified, and agents are given it.")
+
+
+async def test_a_damaged_rival_keeps_no_procedure_from_being_suspended(console, company):
+    lab = await Lab.open(company)
+    await lab.procedure("a", "Active")
+    await lab.procedure("b", "Active")
+    await company.tamper(
+        sa.update(RECORDS.sql)
+        .where(RECORDS.of_company, RECORDS.c.id == "a")
+        .values(title="Altered")
+    )
+    await console.open(company.admin, "resource", kind="procedure", id="b", **tour.BILLING)
+    await expect(console.main).to_contain_text("Damaged data hides whether it is served")
+    await expect(console.button("Suspend…")).to_be_visible()
 
 
 async def test_refresh_counts_again_and_the_breadcrumb_keeps_the_filters(console, company):

@@ -4,12 +4,20 @@ import { read } from "./api.js";
 
 const MOST_ASKED = 25;
 
-/** For each procedure or strategy, the id of the one that is served in its place, or null. */
+/**
+ * For each procedure or strategy, the id of the one that is served in its place, or null. It is
+ * undefined where a damaged rival hides the answer: the sound ones must stay in reach, to be stopped.
+ */
 export async function servedIds(resources, options) {
   const ids = [];
   for (let start = 0; start < resources.length; start += MOST_ASKED) {
-    const members = { resources: resources.slice(start, start + MOST_ASKED) };
-    ids.push(...(await read("/company/learning/served", members, options)).served_ids);
+    const asked = resources.slice(start, start + MOST_ASKED);
+    try {
+      ids.push(...(await read("/company/learning/served", { resources: asked }, options)).served_ids);
+    } catch (failure) {
+      if (failure.code !== "storage_inconsistency") throw failure;
+      ids.push(...asked.map(() => undefined));
+    }
   }
   return ids;
 }

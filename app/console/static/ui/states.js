@@ -7,7 +7,7 @@ import { icon } from "./icons.js";
 const WAYS_FORWARD = {
   unreachable: "Check your connection and that the service is running, then try again.",
   invalid_request: "Correct what the message names, then try again.",
-  invalid_login: "Check the company, username and password. After several failures, wait five minutes.",
+  invalid_login: "Check the company, username and password. Five wrong passwords lock their sender out for five minutes.",
   unauthorized: "Check that the key is whole, and has not expired or been rotated or revoked.",
   not_administrator: "Ask an administrator for a key or an account that has it.",
   not_confirmed: "Nothing was erased. Type the name exactly as it is shown.",

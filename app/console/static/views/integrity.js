@@ -70,7 +70,7 @@ function findings(report, hasCheckpoint) {
   const sound = hasCheckpoint ? "The ledger is sound, and agrees with the checkpoint." : "The ledger is sound.";
   const erased = erased_rows > 0 ? ` Forgetting accounts for ${counted(erased_rows, "erased row")}.` : "";
   const columns = {
-    Item: ({ item }) => item ?? "The ledger",
+    Item: ({ item }) => item,
     Problem: ({ reason }) => reason,
     "What to do": ({ advice }) => advice,
   };

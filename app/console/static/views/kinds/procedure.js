@@ -49,6 +49,7 @@ function standing(resource, state, servedId) {
   const says = (...text) => [" ", h("span.muted", text)];
   if (state !== "Active") return says(MEANINGS[state]);
   if (servedId === resource.id) return [" ", badge("served"), says("It qualified, and agents are given it.")];
+  if (servedId === undefined) return says("It qualified. Damaged data hides whether it is served: run a verification.");
   if (servedId === null) return says("It qualified, but a freeze withholds it. Agents are given the baseline.");
   return says("It qualified, but agents are given ", relatedLink(resource, "procedure", servedId), ", which ranks higher.");
 }
