@@ -1,0 +1,1 @@
+"""Writes the models, methods and errors of the client from the OpenAPI document."""
