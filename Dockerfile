@@ -3,6 +3,7 @@ WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY alembic alembic
 COPY app app
+COPY client/src client/src
 RUN python -m venv /opt/ledger \
     && /opt/ledger/bin/pip install --no-cache-dir --constraint constraints.txt .
 

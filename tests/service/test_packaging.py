@@ -1,34 +1,20 @@
 """The wheel, installed outside the checkout."""
 
-import subprocess
-import sys
-import sysconfig
-from pathlib import Path
-
 import pytest
 
 from tests.support.api import Client, succeeded
+from tests.support.installing import Environment, build_wheel
 from tests.support.processes import ROOT, printed
 from tests.support.samples import context
 
 
 @pytest.fixture(scope="session")
 def installed(tmp_path_factory):
-    """The command in a new environment. That borrows this one's libraries, to need no network."""
+    """The command in a new environment, which has only what the wheel requires."""
     place = tmp_path_factory.mktemp("wheel")
-
-    def python(*arguments):
-        subprocess.run([sys.executable, "-m", *arguments], check=True, cwd=place)
-
-    # By way of the source archive, so that this is shown to be whole too.
-    python("build", "--no-isolation", "--outdir", place, ROOT)
-    python("venv", "--without-pip", "venv")
-    (wheel,) = place.glob("*.whl")
-    python("pip", "--python", "venv", "install", "--no-deps", "--no-index", "--no-compile", wheel)
-    libraries = Path(sysconfig.get_path("purelib", vars={"base": place / "venv"}))
-    # Python does not follow the .pth files in there, one of which leads to the checkout.
-    (libraries / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    return [place / "venv/bin/learning-ledger"]
+    empty = Environment(place / "venv")
+    empty.install(build_wheel(ROOT, place))
+    return [empty.python.with_name("learning-ledger")]
 
 
 async def test_the_installed_command_migrates_and_serves_the_catalog_and_the_console(
