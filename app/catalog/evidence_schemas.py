@@ -50,10 +50,12 @@ class CompanyLearningEvidenceQuery(ScanLimits, EvidenceOfResource):
     """Looked for in the title, the id and the status, whatever the letter case."""
 
 
-class CompanyLearningEvidenceEntry(Listed):
-    """A receipt as it was written, whatever its resource did later."""
-
+class _OfEvidence(Model):
     evidence: CompanyLearningEvidenceRef
+
+
+class CompanyLearningEvidenceEntry(Listed, _OfEvidence):
+    """A receipt as it was written, whatever its resource did later."""
 
 
 class CompanyLearningEvidencePage(ScanPage):

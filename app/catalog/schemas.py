@@ -111,10 +111,13 @@ class Listed(Model):
     recorded_at_millis: Millis
 
 
-class CompanyLearningEntry(Listed):
-    """That a resource is listed does not mean that it is approved."""
-
+class _OfResource(Model):
     resource: CompanyLearningResource
+
+
+# The last base's member comes first, as it does in an answer.
+class CompanyLearningEntry(Listed, _OfResource):
+    """That a resource is listed does not mean that it is approved."""
 
 
 class ScanPage(Model):

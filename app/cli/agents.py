@@ -10,6 +10,7 @@ import typer
 
 from app.cli.common import require_name
 from app.cli.workspaces import Kind, Ref, Root, Workspace, workspace_project
+from app.client.environment import from_environment
 from app.core.errors import InvalidRequest, SetupError
 
 DEFAULT_AGENT = "assistant"
@@ -54,9 +55,9 @@ def mcp(
             "run `scripts/setup mcp` or `pip install '.[mcp]'`"
         )
 
-    from app.client.ledger import Ledger
+    from learning_ledger import AsyncLedger
 
-    ledger = Ledger.from_environment()
+    ledger = from_environment(AsyncLedger)
 
     from app.mcp.server import serve
 

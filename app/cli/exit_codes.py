@@ -2,8 +2,7 @@
 
 from enum import IntEnum
 
-from app.client.errors import Refused, Unreachable
-from app.core.errors import LedgerError
+from learning_ledger.errors import NotAllowed, NotFound, TryAgain, Unreachable
 
 
 class ExitCode(IntEnum):
@@ -15,20 +14,12 @@ class ExitCode(IntEnum):
     NOT_FOUND = 5
 
 
-_OF_STATUS = {
-    401: ExitCode.NOT_ALLOWED,
-    403: ExitCode.NOT_ALLOWED,
-    404: ExitCode.NOT_FOUND,
-    429: ExitCode.TRY_AGAIN,
-    503: ExitCode.TRY_AGAIN,
-}
-
-
-def exit_code_of(failure: LedgerError) -> ExitCode:
+def exit_code_of(failure: Exception) -> ExitCode:
     match failure:
-        # A stream that fails on the way has already had its 200.
-        case Unreachable() | Refused(code="storage_unavailable"):
+        case Unreachable() | TryAgain():
             return ExitCode.TRY_AGAIN
-        case Refused():
-            return _OF_STATUS.get(failure.status, ExitCode.FAILED)
+        case NotAllowed():
+            return ExitCode.NOT_ALLOWED
+        case NotFound():
+            return ExitCode.NOT_FOUND
     return ExitCode.FAILED

@@ -14,6 +14,7 @@ from app.cli.serve import serve
 from app.core.errors import LedgerError
 from app.core.logs import log_plainly
 from app.core.version import VERSION
+from learning_ledger.errors import LedgerError as ClientError
 
 cli = typer.Typer(
     name="learning-ledger",
@@ -56,6 +57,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli(prog_name="learning-ledger")
-    except LedgerError as failure:
+    except (LedgerError, ClientError) as failure:
         tell(f"error: {failure.message}")
         sys.exit(exit_code_of(failure))

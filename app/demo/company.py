@@ -1,8 +1,8 @@
-"""The company that `serve --demo` fills."""
+"""The company that `serve --demo` fills: through the API, as agents would have."""
 
 import httpx
 
-from app.core.errors import InvalidState
+from app.core.errors import InvalidState, SetupError
 from app.core.settings import Settings
 from app.demo import (
     conversations,
@@ -14,11 +14,12 @@ from app.demo import (
     registry,
     snapshots,
 )
-from app.demo.client import Client
 from app.demo.login import create_login
 from app.identity.credentials import bootstrap_again, create_company
 from app.main import create_app
 from app.store import Store
+from learning_ledger import AsyncLedger
+from learning_ledger.errors import Refused
 
 COMPANY = "demo"
 SUBJECT = "demo-admin"
@@ -42,14 +43,17 @@ async def open_demo(settings: Settings, store: Store, url: str) -> str:
         app.router.lifespan_context(app),
         httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://demo") as http,
     ):
-        admin = Client(http, secret)
-        if is_new:
-            await _fill(store, admin)
-        username, password = await create_login(admin)
+        admin = AsyncLedger(token=secret, retries=0, http_client=http)
+        try:
+            if is_new:
+                await _fill(store, admin)
+            username, password = await create_login(admin)
+        except Refused as refusal:
+            raise SetupError(f"a request of the demo was refused: {refusal}") from None
     return _greeting(url, secret, username, password)
 
 
-async def _fill(store: Store, admin: Client) -> None:
+async def _fill(store: Store, admin: AsyncLedger) -> None:
     try:
         for part in _PARTS:
             await part.fill(admin)

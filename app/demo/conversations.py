@@ -1,12 +1,21 @@
 """Two conversations: one with tool calls and a summary, and one whose call is still open."""
 
-from app.demo.client import Client, scope
+from typing import TypedDict
 
-_FIND = {"id": "call-1", "tool": "find_invoice"}
-_REMIND = {"id": "call-2", "tool": "send_reminder"}
-_TRACK = {"id": "call-1", "tool": "track_parcel"}
+from app.demo.access import new_key, scope
+from learning_ledger import AsyncLedger, models
 
-_INVOICE_TURNS: list[list[object]] = [
+
+class _Call(TypedDict):
+    id: str
+    tool: str
+
+
+_FIND: _Call = {"id": "call-1", "tool": "find_invoice"}
+_REMIND: _Call = {"id": "call-2", "tool": "send_reminder"}
+_TRACK: _Call = {"id": "call-1", "tool": "track_parcel"}
+
+_INVOICE_TURNS: list[list[models.ConversationDraftDict]] = [
     [
         {"who": "user", "text": "Has Northwind paid invoice 4471 yet?"},
         {"who": "assistant", "data": {"calls": [{**_FIND, "input": {"number": 4471}}]}},
@@ -43,7 +52,7 @@ _INVOICE_TURNS: list[list[object]] = [
         {"who": "assistant", "text": "Give them a week. If the 480 euros are still open, call."},
     ],
 ]
-_PARCEL_TURNS: list[list[object]] = [
+_PARCEL_TURNS: list[list[models.ConversationDraftDict]] = [
     [
         {"who": "user", "text": "Order 9083 should have arrived yesterday. Where is it?"},
         {"who": "assistant", "data": {"calls": [{**_TRACK, "input": {"order": 9083}}]}},
@@ -51,15 +60,14 @@ _PARCEL_TURNS: list[list[object]] = [
 ]
 
 
-async def fill(admin: Client) -> None:
-    engine = await admin.key("chat-engine", "memory_read", "memory_write", "learner_host")
+async def fill(admin: AsyncLedger) -> None:
+    engine = await new_key(admin, "chat-engine", "memory_read", "memory_write", "learner_host")
     for place, thread, user_id, turns in (
         (scope("billing", "clerk"), "northwind-invoice", "dana", _INVOICE_TURNS),
         (scope("support", "helper"), "late-parcel", "omar", _PARCEL_TURNS),
     ):
         for number, messages in enumerate(turns, 1):
-            await engine.post(
-                "/conversations/append",
+            await engine.conversations.append(
                 scope=place,
                 thread=thread,
                 request_id=f"turn-{number}",

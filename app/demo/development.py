@@ -1,9 +1,11 @@
 """Requests for tools in every state, each reached through a worker's reports."""
 
 from dataclasses import dataclass
+from typing import TypedDict, Unpack
 
-from app.demo.client import Client, scope
+from app.demo.access import new_key, scope
 from app.demo.registry import tool
+from learning_ledger import AsyncLedger, models
 
 _SIGNED_AMOUNT = '''\
 from decimal import Decimal
@@ -23,27 +25,34 @@ def read_scan(path: str) -> str:
     return subprocess.check_output(["tesseract", path, "stdout"], text=True)
 """
 
+_Action = models.ToolReportActionInputDict | models.ToolCancellationActionDict
+
+
+class _Repair(TypedDict, total=False):
+    parent_artifact_id: str | None
+    repair_evidence_ref: str | None
+
 
 @dataclass
 class _Build:
     """One request, as its requester and its worker move it."""
 
-    requester: Client
-    worker: Client
-    where: dict[str, str]
+    requester: AsyncLedger
+    worker: AsyncLedger
+    where: models.ScopeInputDict
     id: str
     profile_digest: str
     revision: int = 1
 
     async def report(
         self,
-        outcome: str,
+        outcome: models.ToolReportOutcome,
         detail: str,
         cost_units: int | None,
         latency_ms: int,
-        artifact: dict[str, object] | None = None,
+        artifact: models.ToolProposalInputDict | None = None,
     ) -> None:
-        report = {
+        report: models.ToolReportInputDict = {
             "executor_profile_digest": self.profile_digest,
             "outcome": outcome,
             "evidence_ref": f"ci://builds/{self.id}/{self.revision}",
@@ -55,32 +64,47 @@ class _Build:
         await self._command(self.worker, outcome, {"type": "report", "report": report})
 
     async def cancel(self, reason: str) -> None:
-        action = {"type": "request_cancellation", "reason": reason}
-        await self._command(self.requester, "cancel", action)
+        await self._command(
+            self.requester, "cancel", {"type": "request_cancellation", "reason": reason}
+        )
 
-    async def _command(self, sender: Client, event_id: str, action: object) -> None:
-        command = {"event_id": event_id, "expected_revision": self.revision, "action": action}
-        await sender.post(
-            "/tools/development/commands", scope=self.where, request_id=self.id, command=command
+    async def _command(self, sender: AsyncLedger, event_id: str, action: _Action) -> None:
+        command: models.ToolCommandInputDict = {
+            "event_id": event_id,
+            "expected_revision": self.revision,
+            "action": action,
+        }
+        await sender.tools.command_development(
+            scope=self.where, request_id=self.id, command=command
         )
         self.revision += 1
 
 
-async def fill(admin: Client) -> None:
-    requester = await admin.key("tool-planner", "tool_develop")
-    worker = await admin.key("tool-builder", "tool_report", "tool_read")
+async def fill(admin: AsyncLedger) -> None:
+    requester = await new_key(admin, "tool-planner", "tool_develop")
+    worker = await new_key(admin, "tool-builder", "tool_report", "tool_read")
     billing, support = scope("billing", "clerk"), scope("support", "helper")
 
-    async def ask(where: dict[str, str], id: str, objective: str, **repair: str) -> _Build:
-        request = {"id": id, "executor_id": "python-sandbox", "objective": objective, **repair}
-        opened = await requester.post("/tools/development/requests", scope=where, request=request)
-        return _Build(requester, worker, where, id, opened["receipt"]["executor_profile_digest"])
+    async def ask(
+        where: models.ScopeInputDict, id: str, objective: str, **repair: Unpack[_Repair]
+    ) -> _Build:
+        request: models.ToolDevelopmentRequestInputDict = {
+            "id": id,
+            "executor_id": "python-sandbox",
+            "objective": objective,
+            **repair,
+        }
+        opened = await requester.tools.open_development(scope=where, request=request)
+        return _Build(requester, worker, where, id, opened.receipt.executor_profile_digest)
 
-    repair = {"parent_artifact_id": "normalise-amount", "repair_evidence_ref": "ticket:517"}
+    repair: _Repair = {
+        "parent_artifact_id": "normalise-amount",
+        "repair_evidence_ref": "ticket:517",
+    }
     build = await ask(billing, "credit-notes", "Read amounts in brackets as credits", **repair)
     await build.report("pending_or_unknown", "Reproduced the lost sign", 310, 14_200)
     fix = tool("normalise-amount-2", "normalise_amount", _SIGNED_AMOUNT, "development:credit-notes")
-    await build.report("succeeded", "All 38 cases pass", 1_240, 51_800, fix | repair)
+    await build.report("succeeded", "All 38 cases pass", 1_240, 51_800, {**fix, **repair})
 
     build = await ask(billing, "scanned-invoices", "Extract the text of scanned invoices")
     costly = tool("read-scan", "read_scan", _READ_SCAN, "development:scanned-invoices")

@@ -1,76 +1,80 @@
 """Attempts with every outcome, among them a failure whose retries lead to a repaired tool."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from app.core.digest import sha256_hex
-from app.demo.client import Client, scope
+from app.demo.access import new_key, scope
+from learning_ledger import AsyncLedger, models
 
 
 class _Report(NamedTuple):
     event_id: str
-    outcome: str
+    outcome: models.ExperienceOutcome
     cost_units: int | None
     latency_ms: int
 
 
 @dataclass(frozen=True)
 class _Agent:
-    client: Client
+    client: AsyncLedger
     subject_id: str
-    where: dict[str, str]
+    where: models.ScopeInputDict
 
     async def attempt(
         self, id: str, context_id: str, *reports: _Report, after: str | None = None
     ) -> None:
-        request = {
+        request: models.ExperienceRequestInputDict = {
             "id": id,
             "context_id": context_id,
             "reporter_subject_id": self.subject_id,
             "accounting_unit": "tokens",
             "input": _evidence(id, "input"),
-            "parent": after and {"attempt_id": after, "event_id": "finished"},
+            "parent": {"attempt_id": after, "event_id": "finished"} if after else None,
         }
-        registered = await self.client.post("/experiences", scope=self.where, request=request)
+        registered = await self.client.experiences.register(scope=self.where, request=request)
         for revision, report in enumerate(reports, 1):
-            command = {
+            command: models.ExperienceCommandInputDict = {
                 "expected_revision": revision,
-                "context_digest": registered["receipt"]["context_digest"],
+                "context_digest": registered.receipt.context_digest,
                 "evidence": _evidence(id, report.event_id),
-                **report._asdict(),
+                "event_id": report.event_id,
+                "outcome": report.outcome,
+                "cost_units": report.cost_units,
+                "latency_ms": report.latency_ms,
             }
-            await self.client.post(
-                "/experiences/events", scope=self.where, attempt_id=id, command=command
-            )
+            await self.client.experiences.report(scope=self.where, attempt_id=id, command=command)
 
-    async def used(self, attempt_id: str, artifact_id: str, role: str) -> None:
-        found = await self.client.post(
-            "/tools/artifacts/read", scope=self.where, artifact_id=artifact_id
-        )
-        binding = {
+    async def used(
+        self, attempt_id: str, artifact_id: str, role: Literal["baseline", "candidate"]
+    ) -> None:
+        found = await self.client.tools.read_artifact(scope=self.where, artifact_id=artifact_id)
+        binding: models.ExperienceLinkDict = {
             "id": role,
             "event_id": "finished",
             "artifact_id": artifact_id,
-            "artifact_digest": found["artifact"]["artifact_digest"],
+            "artifact_digest": found.artifact.artifact_digest,
             "role": role,
         }
-        await self.client.post(
-            "/experiences/artifacts", scope=self.where, attempt_id=attempt_id, binding=binding
+        await self.client.experiences.bind_artifact(
+            scope=self.where, attempt_id=attempt_id, binding=binding
         )
 
 
-def _evidence(attempt_id: str, name: str) -> dict[str, str]:
+def _evidence(attempt_id: str, name: str) -> models.ExperienceEvidenceDict:
     reference = f"s3://agent-runs/{attempt_id}/{name}.json"
     return {"reference": reference, "sha256": sha256_hex(reference.encode())}
 
 
-def _finished(outcome: str, cost_units: int | None, latency_ms: int) -> _Report:
+def _finished(
+    outcome: models.ExperienceOutcome, cost_units: int | None, latency_ms: int
+) -> _Report:
     return _Report("finished", outcome, cost_units, latency_ms)
 
 
-async def fill(admin: Client) -> None:
-    async def agent(subject_id: str, where: dict[str, str]) -> _Agent:
-        key = await admin.key(subject_id, "experience_write", "experience_report", "tool_read")
+async def fill(admin: AsyncLedger) -> None:
+    async def agent(subject_id: str, where: models.ScopeInputDict) -> _Agent:
+        key = await new_key(admin, subject_id, "experience_write", "experience_report", "tool_read")
         return _Agent(key, subject_id, where)
 
     clerk = await agent("billing-runner", scope("billing", "clerk"))

@@ -1,26 +1,36 @@
 """The demo's learners: changes in every state, a visitor, and a freeze."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
-from app.demo.client import Client, scope
+from app.demo.access import new_key, scope
+from learning_ledger import AsyncLedger, models
+
+_Kind = Literal["trait", "lesson", "skill", "outcome", "external"]
 
 
 @dataclass(frozen=True)
 class _Session:
     """What an engine and a reviewer do about one user in one session."""
 
-    engine: Client
-    reviewer: Client
-    scope: dict[str, str]
+    engine: AsyncLedger
+    reviewer: AsyncLedger
+    scope: models.ScopeInputDict
     user_id: str
     session_id: str
 
-    async def join(self, **members: object) -> None:
-        await self._post(self.engine, "/sessions", session_id=self.session_id, **members)
+    async def join(self, persona_id: str | None = None, brain_ids: Sequence[str] = ()) -> None:
+        await self.engine.learners.join_session(
+            scope=self.scope,
+            user_id=self.user_id,
+            session_id=self.session_id,
+            persona_id=persona_id,
+            brain_ids=brain_ids,
+        )
 
-    async def propose(self, kind: str, subject: str, after: object, reason: str) -> str:
-        change = {
+    async def propose(self, kind: _Kind, subject: str, after: object, reason: str) -> str:
+        change: models.LearnerProposalDict = {
             "request_id": f"{self.session_id}/{kind}/{subject}",
             "kind": kind,
             "subject": subject,
@@ -28,29 +38,33 @@ class _Session:
             "evidence": {"session_id": self.session_id},
             "reason": reason,
         }
-        answer = await self._post(
-            self.engine, "/changes", session_id=self.session_id, change=change
+        answer = await self.engine.learners.propose_change(
+            scope=self.scope, user_id=self.user_id, session_id=self.session_id, change=change
         )
-        return str(answer["change"]["id"])
+        return answer.change.id
 
-    async def decide(self, change_id: str, verdict: str, reason: str | None = None) -> None:
-        members = {"change_id": change_id, "verdict": verdict, "reason": reason}
-        await self._post(self.reviewer, "/changes/decide", **members)
+    async def decide(
+        self, change_id: str, verdict: models.LearnerVerdict, reason: str | None = None
+    ) -> None:
+        await self.reviewer.learners.decide_change(
+            scope=self.scope,
+            user_id=self.user_id,
+            change_id=change_id,
+            verdict=verdict,
+            reason=reason,
+        )
 
-    async def learn(self, kind: str, subject: str, after: object, reason: str) -> str:
+    async def learn(self, kind: _Kind, subject: str, after: object, reason: str) -> str:
         change_id = await self.propose(kind, subject, after, reason)
         await self.decide(change_id, "kept")
         return change_id
 
-    async def _post(self, client: Client, path: str, **members: object) -> Any:
-        return await client.post(
-            f"/learners{path}", scope=self.scope, user_id=self.user_id, **members
-        )
 
-
-async def fill(admin: Client) -> None:
-    engine = await admin.key("agent-engine", "memory_read", "memory_write", "learner_host")
-    reviewer = await admin.key("memory-reviewer", "memory_read", "memory_review", "learner_host")
+async def fill(admin: AsyncLedger) -> None:
+    engine = await new_key(admin, "agent-engine", "memory_read", "memory_write", "learner_host")
+    reviewer = await new_key(
+        admin, "memory-reviewer", "memory_read", "memory_review", "learner_host"
+    )
     clerk, helper = scope("billing", "clerk"), scope("support", "helper")
 
     await _month_end(_Session(engine, reviewer, clerk, "dana", "month-end-close"))
@@ -62,8 +76,7 @@ async def fill(admin: Client) -> None:
 
     lee = _Session(engine, reviewer, helper, "lee", "password-reset")
     await lee.learn("trait", "traits", {"language": "ko"}, "Wrote every message in Korean.")
-    await admin.post(
-        "/company/freezes",
+    await admin.freezes.set(
         target={"type": "learner", "project_id": "support", "agent_id": "helper", "user_id": "lee"},
         mode="frozen",
         reason="Asked that nothing more be learned about them.",

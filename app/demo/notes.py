@@ -1,11 +1,20 @@
 """Notes on both shelves: some kept, one patched since, and one that awaits approval."""
 
-from app.demo.client import Client
+from typing import TypedDict
 
-_BILLING = {"project_id": "billing", "agent_id": "clerk"}
-_SUPPORT = {"project_id": "support", "agent_id": "helper"}
+from app.demo.access import new_key
+from learning_ledger import AsyncLedger, models
 
-_KEPT = (
+
+class _Place(TypedDict):
+    project_id: str
+    agent_id: str
+
+
+_BILLING: _Place = {"project_id": "billing", "agent_id": "clerk"}
+_SUPPORT: _Place = {"project_id": "support", "agent_id": "helper"}
+
+_KEPT: tuple[tuple[_Place, models.NoteShelf, str, str, str], ...] = (
     (
         _BILLING,
         "user",
@@ -40,26 +49,26 @@ _KEPT = (
 )
 
 
-async def fill(admin: Client) -> None:
-    assistant = await admin.key("dana", "memory_read", "memory_write")
+async def fill(admin: AsyncLedger) -> None:
+    assistant = await new_key(admin, "dana", "memory_read", "memory_write")
 
-    async def approved(path: str, **members: object) -> None:
-        change = (await assistant.post(path, **members))["change"]
-        await admin.post("/company/changes/decide", change_id=change["id"], verdict="kept")
+    async def approve(asked: models.NoteChangeResponse) -> None:
+        await admin.review.decide_change(change_id=asked.change.id, verdict="kept")
 
     for place, shelf, name, description, content in _KEPT:
         meta = {"description": description}
-        await approved("/notes/save", **place, shelf=shelf, name=name, content=content, meta=meta)
-    await approved(
-        "/notes/patch",
+        await approve(
+            await assistant.notes.save(**place, shelf=shelf, name=name, content=content, meta=meta)
+        )
+    patched = await assistant.notes.patch(
         **_BILLING,
         shelf="project",
         name="month-end",
         old_text="10 days",
         new_text="7 days",
     )
-    await assistant.post(
-        "/notes/save",
+    await approve(patched)
+    await assistant.notes.save(
         **_BILLING,
         shelf="project",
         name="small-balances",

@@ -3,8 +3,9 @@
 import random
 from dataclasses import dataclass
 
-from app.demo.client import Client, scope
+from app.demo.access import new_key, scope
 from app.demo.registry import POLICIES
+from learning_ledger import AsyncLedger, models
 
 TRIALS = POLICIES["standard"][0]
 
@@ -18,49 +19,58 @@ REGRESSION: Spread = ((0.4, 0.6), (0.2, 0.5))
 @dataclass(frozen=True)
 class Candidate:
     id: str
-    scope: dict[str, str]
+    scope: models.ScopeInputDict
     context_id: str
     policy_id: str = "standard"
 
-    @property
-    def contract(self) -> dict[str, str]:
-        return {"policy_id": self.policy_id, "context_id": self.context_id}
-
-    async def propose(self, author: Client, instructions: str, source_ref: str) -> None:
-        content = {"instructions": instructions, "source_refs": [source_ref]}
-        proposal = {"id": self.id, **self.contract, **content}
-        await author.post("/learning/proposals", scope=self.scope, proposal=proposal)
+    async def propose(self, author: AsyncLedger, instructions: str, source_ref: str) -> None:
+        proposal: models.ProcedureProposalDict = {
+            "id": self.id,
+            "policy_id": self.policy_id,
+            "context_id": self.context_id,
+            "instructions": instructions,
+            "source_refs": [source_ref],
+        }
+        await author.procedures.propose(scope=self.scope, proposal=proposal)
 
     async def evaluate(
-        self, judge: Client, series: str, trials: int, spread: Spread, **members: object
+        self,
+        judge: AsyncLedger,
+        series: str,
+        trials: int,
+        spread: Spread,
+        *,
+        phase: models.EvaluationPhase = "Qualification",
+        status: models.EvaluationStatus = "complete",
+        detail: str | None = None,
     ) -> None:
         draw = random.Random(f"{self.id} {series}")
         for number in range(1, trials + 1):
             case_id = f"{series}-{number:02}"
-            submission = {
+            submission: models.EvaluationSubmissionInputDict = {
                 "case_id": case_id,
-                "phase": "Qualification",
-                **self.contract,
+                "phase": phase,
+                "policy_id": self.policy_id,
+                "context_id": self.context_id,
                 "baseline_revision": "prompt-12",
                 "evidence_ref": f"evaluations/{self.id}/{case_id}.json",
-                "status": "complete",
+                "status": status,
                 "baseline_utility": round(draw.uniform(*spread[0]), 2),
                 "candidate_utility": round(draw.uniform(*spread[1]), 2),
                 "candidate_cost_units": draw.randint(900, 4200),
                 "candidate_latency_ms": draw.randint(1500, 9000),
-                **members,
+                "detail": detail,
             }
-            await judge.post(
-                "/learning/evaluations",
+            await judge.evaluations.submit(
                 scope=self.scope,
                 procedure_id=self.id,
                 submission=submission,
             )
 
 
-async def fill(admin: Client) -> None:
-    author = await admin.key("reflection-job", "procedure_propose", "experience_read")
-    judge = await admin.key("judge", "procedure_evaluate")
+async def fill(admin: AsyncLedger) -> None:
+    author = await new_key(admin, "reflection-job", "procedure_propose", "experience_read")
+    judge = await new_key(admin, "judge", "procedure_evaluate")
 
     active = Candidate("negate-credit-notes", scope("billing", "clerk"), "invoice-matching")
     await _draw_strategy(author, active)
@@ -93,15 +103,18 @@ async def fill(admin: Client) -> None:
     )
 
 
-async def _draw_strategy(author: Client, candidate: Candidate) -> None:
-    cited = []
+async def _draw_strategy(author: AsyncLedger, candidate: Candidate) -> None:
+    cited: list[models.ExperienceReferenceDict] = []
     for attempt_id in ("credit-note-77", "credit-note-77-retry", "credit-note-77-repaired"):
-        reference = {"attempt_id": attempt_id, "event_id": "finished"}
-        found = await author.post("/experiences/events/read", scope=candidate.scope, **reference)
-        cited.append(reference | {"event_digest": found["event"]["event_digest"]})
-    strategy = {
+        found = await author.experiences.read_event(
+            scope=candidate.scope, attempt_id=attempt_id, event_id="finished"
+        )
+        digest = found.event.event_digest
+        cited.append({"attempt_id": attempt_id, "event_id": "finished", "event_digest": digest})
+    strategy: models.StrategyDict = {
         "id": candidate.id,
-        **candidate.contract,
+        "policy_id": candidate.policy_id,
+        "context_id": candidate.context_id,
         "instructions": "Read a credit note's amounts as negative, and match it to its invoice.",
         "preconditions": ["The document is a credit note.", "It names the invoice it corrects."],
         "counterexamples": ["A discount line on an ordinary invoice."],
@@ -113,9 +126,9 @@ async def _draw_strategy(author: Client, candidate: Candidate) -> None:
             "evidence_ref": "reflections/credit-notes.md",
         },
         "selection": {
-            "context_digest": found["event"]["command"]["context_digest"],
+            "context_digest": found.event.command.context_digest,
             "accounting_unit": "tokens",
             "events": cited,
         },
     }
-    await author.post("/learning/strategies", scope=candidate.scope, strategy=strategy)
+    await author.strategies.propose(scope=candidate.scope, strategy=strategy)

@@ -1,6 +1,7 @@
 """The demo's policies, contexts, executors and directly registered tools."""
 
-from app.demo.client import Client, scope
+from app.demo.access import new_key, scope
+from learning_ledger import AsyncLedger, models
 
 IMAGE = "sha256:4f1c2a9d7be05386c1d4e8a27b9f30c65ad1e7482b6c90f3d5a8e1b47c2069de"
 
@@ -30,7 +31,7 @@ def split_thread(mail: str) -> list[str]:
 """
 
 
-def tool(id: str, entrypoint: str, source: str, *source_refs: str) -> dict[str, object]:
+def tool(id: str, entrypoint: str, source: str, *source_refs: str) -> models.ToolProposalInputDict:
     return {
         "id": id,
         "source": source,
@@ -43,9 +44,9 @@ def tool(id: str, entrypoint: str, source: str, *source_refs: str) -> dict[str, 
     }
 
 
-async def fill(admin: Client) -> None:
+async def fill(admin: AsyncLedger) -> None:
     for name, (trials, delta) in POLICIES.items():
-        parameters = {
+        parameters: models.PolicyParametersDict = {
             "qualification_trials": trials,
             "confidence_delta": delta,
             "min_improvement": 0.05,
@@ -56,11 +57,14 @@ async def fill(admin: Client) -> None:
             "evaluator_id": "judge",
             "evaluation_contract": "graded-rubric-2",
         }
-        definition = {"algorithm": "fixed_budget_hoeffding_v1", "parameters": parameters}
-        await admin.post("/learning/policies", id=name, definition=definition)
+        definition: models.PolicyDefinitionDict = {
+            "algorithm": "fixed_budget_hoeffding_v1",
+            "parameters": parameters,
+        }
+        await admin.policies.register(id=name, definition=definition)
 
     for name, task in CONTEXTS.items():
-        context = {
+        context: models.ContextDefinitionDict = {
             "task": task,
             "baseline_revision": "prompt-12",
             "model_provider": "self-hosted",
@@ -72,10 +76,10 @@ async def fill(admin: Client) -> None:
             "harness_revision": "harness-5",
             "permissions_revision": "read-only-1",
         }
-        await admin.post("/learning/contexts", id=name, context=context)
+        await admin.contexts.register(id=name, context=context)
 
-    platform = await admin.key("platform-team", "tool_admin", "tool_develop")
-    profile = {
+    platform = await new_key(admin, "platform-team", "tool_admin", "tool_develop")
+    profile: models.ToolProfileDict = {
         "id": "python-sandbox",
         "subject_id": "tool-builder",
         "runtime_image_digest": IMAGE,
@@ -84,15 +88,13 @@ async def fill(admin: Client) -> None:
         "max_cost_units": 5_000,
         "max_latency_ms": 120_000,
     }
-    await platform.post("/tools/executors", profile=profile)
-    await platform.post(
-        "/tools/artifacts",
+    await platform.tools.register_executor(profile=profile)
+    await platform.tools.register_artifact(
         scope=scope("billing", "clerk"),
         artifact=tool("normalise-amount", "normalise_amount", _NORMALISE_AMOUNT, "ticket:482"),
     )
-    dana = await admin.key("dana", "tool_develop")
-    await dana.post(
-        "/tools/artifacts",
+    dana = await new_key(admin, "dana", "tool_develop")
+    await dana.tools.register_artifact(
         scope=scope("support", "helper", "private"),
         artifact=tool("split-thread", "split_thread", _SPLIT_THREAD, "mailbox:support"),
     )

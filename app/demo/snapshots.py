@@ -1,6 +1,7 @@
 """The demo's snapshots: one to go back to, and the learning that a rollback would take back."""
 
-from app.demo.client import Client, scope
+from app.demo.access import new_key, scope
+from learning_ledger import AsyncLedger, models
 
 _LESSONS = {
     "contact-by-email": "Call back; email is too slow.",
@@ -8,20 +9,19 @@ _LESSONS = {
 }
 
 
-async def fill(admin: Client) -> None:
-    await admin.post("/company/snapshots", label="End of the pilot")
-    engine = await admin.key("prompt-trial", "memory_write", "memory_review", "learner_host")
-    await admin.post("/company/snapshots", label="Before the new support prompt")
+async def fill(admin: AsyncLedger) -> None:
+    await admin.snapshots.take(label="End of the pilot")
+    engine = await new_key(admin, "prompt-trial", "memory_write", "memory_review", "learner_host")
+    await admin.snapshots.take(label="Before the new support prompt")
     for subject, text in _LESSONS.items():
-        change = {
+        change: models.LearnerProposalDict = {
             "request_id": f"new-prompt/{subject}",
             "kind": "lesson",
             "subject": subject,
             "after": {"text": text},
             "reason": "Inferred under the new support prompt.",
         }
-        await engine.post(
-            "/learners/changes",
+        await engine.learners.propose_change(
             scope=scope("support", "helper"),
             user_id="omar",
             change=change,

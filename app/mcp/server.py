@@ -7,14 +7,14 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
-from app.client.errors import Refused
-from app.client.ledger import Ledger
+from app.client.environment import advising
 from app.core.bounds import explain
-from app.core.errors import LedgerError
 from app.core.text import printable
 from app.core.version import VERSION
 from app.mcp.memory import Memory
 from app.mcp.tools import TOOLS
+from learning_ledger import AsyncLedger
+from learning_ledger.errors import LedgerError, Unauthorized
 
 BLOCK_URI = "memory://block"
 # Clients cut instructions that are longer.
@@ -39,7 +39,7 @@ _BLOCK = types.Resource(
 _log = logging.getLogger(__name__)
 
 
-async def serve(ledger: Ledger, project_id: str, agent_id: str) -> None:
+async def serve(ledger: AsyncLedger, project_id: str, agent_id: str) -> None:
     async with ledger:
         memory = Memory(ledger, project_id, agent_id)
         handlers = _Handlers(memory)
@@ -60,10 +60,11 @@ async def serve(ledger: Ledger, project_id: str, agent_id: str) -> None:
 async def _instructions(memory: Memory) -> str:
     """A wrong key stops the server. Any other fault may pass while the session lasts."""
     try:
-        return _GUIDANCE + await memory.block(MAX_INSTRUCTION_BYTES - len(_GUIDANCE.encode()))
+        with advising(memory.url):
+            return _GUIDANCE + await memory.block(MAX_INSTRUCTION_BYTES - len(_GUIDANCE.encode()))
+    except Unauthorized:
+        raise
     except LedgerError as failure:
-        if isinstance(failure, Refused) and failure.code == "unauthorized":
-            raise
         _log.warning("%s", printable(failure.message))
         text = f"{_GUIDANCE}Memory could not be read when this session began: {failure.message}"
         return text.encode()[:MAX_INSTRUCTION_BYTES].decode(errors="ignore")
@@ -89,7 +90,8 @@ class _Handlers:
             raise MCPError(types.INVALID_PARAMS, f"there is no tool {printable(params.name)}")
         try:
             asked = tool.takes.model_validate(params.arguments or {})
-            return _result(await tool.run(self._memory, asked))
+            with advising(self._memory.url):
+                return _result(await tool.run(self._memory, asked))
         except ValidationError as failure:
             return _result(explain(failure), is_error=True)
         except LedgerError as failure:
@@ -109,7 +111,8 @@ class _Handlers:
         if params.uri != BLOCK_URI:
             raise MCPError(types.INVALID_PARAMS, f"the only resource is {BLOCK_URI}")
         try:
-            text = await self._memory.block()
+            with advising(self._memory.url):
+                text = await self._memory.block()
         except LedgerError as failure:
             raise MCPError(types.INTERNAL_ERROR, failure.message) from None
         block = types.TextResourceContents(uri=BLOCK_URI, mime_type=_BLOCK.mime_type, text=text)

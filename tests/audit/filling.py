@@ -1,7 +1,7 @@
 """A small company with two rows or more in every table that `verify` reads."""
 
 from app.conversations.routes import MESSAGES_EXAMPLE
-from app.demo import client, registry
+from app.demo import registry
 from app.learners.routes import CHANGE_EXAMPLE
 from app.store.erasure.carried import Carried, carry
 from tests.audit.support import append, checkpoint
@@ -13,7 +13,7 @@ from tests.support.procedures import Lab
 async def fill(company):
     """A feature that declares a chained table adds its writes here."""
     admin, host = company.admin, await company.key("host")
-    await registry.fill(client.Client(admin.http, admin.secret))
+    await registry.fill(admin.ledger)
     for user in ("alice", "bob", "carol", "dave"):
         await _talk(host, user)
     await Shelf(host, "user", user_id="alice").save("hours", "Mornings only.")

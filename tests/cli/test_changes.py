@@ -5,7 +5,6 @@ import re
 import pytest
 
 from app.audit.verifying import verify_company
-from app.cli.remote import service
 from app.cli.remote.outline import difference
 from tests.cli.support import at_terminal, lines, output, rows
 from tests.support.api import SHARED, refused
@@ -20,7 +19,7 @@ def erin(dana):
 
 
 async def test_changes_are_listed_kept_reverted_and_rejected(run, erin, monkeypatch):
-    monkeypatch.setattr(service, "LARGEST_PAGE", 1)
+    monkeypatch.setattr("app.cli.remote.changes.LARGEST_PAGE", 1)
     first = await erin.pending(subject="first", after=2**64 - 1)
     second = await erin.about("omar").pending(subject="second")
     assert [row[0] for row in rows(await run("change", "list"))] == [second["id"], first["id"]]

@@ -4,13 +4,12 @@ import json
 import pytest
 
 from app.core.clock import now_millis
-from app.demo.client import Client as DemoClient
 from app.demo.login import create_login
 from app.identity.credentials import bootstrap_again
 from app.identity.tables import ACCOUNTS
 from tests.erasure.support import forget
 from tests.identity.logins import PASSWORD, attempt, create_account, log_in, works
-from tests.support.api import refused, succeeded
+from tests.support.api import Client, refused, succeeded
 from tests.support.stored import unchanged
 
 
@@ -185,7 +184,7 @@ async def test_the_listing_pages_by_the_bytes_of_the_username(company, dana):
 async def test_every_start_of_the_demo_has_a_login_that_works(company, http):
     async def start():
         key = await bootstrap_again(company.store, "demo-admin")
-        username, password = await create_login(DemoClient(http, key.secret))
+        username, password = await create_login(Client(http, key.secret).ledger)
         session = await log_in(http, company, username, password)
         succeeded(await session.get("/credentials"))
         return username, password, key.credential.id

@@ -4,7 +4,6 @@ import json
 import uuid
 
 from app.demo import notes as demo_notes
-from app.demo.client import Client
 from app.memory.documents import DOCUMENTS
 from tests.erasure.support import export, files_holding, forget, redact, retained, tables_holding
 from tests.support.api import PRIVATE, SHARED, refused, succeeded
@@ -160,7 +159,7 @@ async def test_an_altered_note_is_never_served(company, project):
 
 
 async def test_the_demo_has_notes_and_one_awaits_approval(company, project):
-    await demo_notes.fill(Client(company.admin.http, company.admin.secret))
+    await demo_notes.fill(company.admin.ledger)
 
     assert {each["shelf"] for each in (await project.block())["shown"]} == {"user", "project"}
     (pending,) = await company.admin.pages("/company/changes/query", verdict="pending")

@@ -1,14 +1,13 @@
 import pytest
 
 from app.demo import development, experiences, procedures, registry
-from app.demo.client import Client
 
 pytestmark = pytest.mark.anyio
 
 
 async def test_the_demo_reaches_every_state(company):
     for part in (registry, development, experiences, procedures):
-        await part.fill(Client(company.admin.http, company.admin.secret))
+        await part.fill(company.admin.ledger)
 
     for kind, statuses in [
         ("procedure", ["active", "candidate", "rejected", "suspended"]),

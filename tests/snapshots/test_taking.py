@@ -1,5 +1,4 @@
 from app.demo import learners, snapshots
-from app.demo.client import Client
 from app.store.tree.reading import position_of
 from tests.support.api import SHARED, refused, succeeded
 from tests.support.snapshots import listed, roll_back, take
@@ -50,6 +49,6 @@ async def test_a_forget_says_that_labels_stay(company):
 
 async def test_the_demo_has_something_to_roll_back(company):
     for part in (learners, snapshots):
-        await part.fill(Client(company.admin.http, company.admin.secret))
+        await part.fill(company.admin.ledger)
     preview = await roll_back(company, index=0, dry_run=True)
     assert (preview["restored"], preview["removed"]) == (1, 1)

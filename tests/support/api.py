@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from app.audit.verifying import verify_company
 from app.core.capabilities import CAPABILITIES
 from app.store import Company, Statement, Step
+from learning_ledger import AsyncLedger
 from tests.support.contract import check_response
 
 SHARED = {"project_id": "billing", "agent_id": "clerk", "mission_id": None, "visibility": "shared"}
@@ -54,6 +55,11 @@ class Client:
     @property
     def headers(self):
         return {"Authorization": f"Bearer {self.secret}", "Content-Type": "application/json"}
+
+    @property
+    def ledger(self):
+        """The same view through the Python client."""
+        return AsyncLedger(token=self.secret, retries=0, http_client=self.http)
 
     def through(self, http):
         """The same token at another server."""

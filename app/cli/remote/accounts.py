@@ -1,19 +1,25 @@
 """`account`: logins with a password, as for the console."""
 
+from __future__ import annotations
+
 import sys
-from operator import itemgetter
-from typing import Annotated, Any
+from operator import attrgetter
+from typing import TYPE_CHECKING, Annotated
 from uuid import UUID
 
 import typer
 
 from app.cli.common import Yes, confirm, print_json, require_name, tell
 from app.cli.remote.options import Json, JsonLines, Limit
-from app.cli.remote.service import Service, connect
+from app.cli.remote.service import LARGEST_PAGE, connect
 from app.cli.remote.tables import Columns, print_listing
 from app.cli.remote.terminal import conclude
-from app.client.errors import Missing
 from app.core.errors import InvalidRequest
+from learning_ledger.errors import NotFound
+
+if TYPE_CHECKING:
+    from learning_ledger import Ledger
+    from learning_ledger.models import Capability, CredentialSpecInputDict, LoginAccount
 
 commands = typer.Typer()
 account_commands = typer.Typer(help="Manage logins with a password.", no_args_is_help=True)
@@ -23,7 +29,7 @@ Username = Annotated[str, typer.Argument(metavar="USERNAME", help="The name to l
 
 # Past any password that the service takes, so that it is the service that refuses a long one.
 _LONGEST_LINE = 2048
-_ADMINISTRATOR = ["policy_admin", "credential_admin"]
+_ADMINISTRATOR: list[Capability] = ["policy_admin", "credential_admin"]
 
 
 @account_commands.command()
@@ -48,16 +54,25 @@ def create(
             "and --admin"
         )
     require_name(username, "USERNAME")
-    with connect() as service:
+    with connect() as ledger:
         # Whatever can be refused without the password comes before the question for it.
-        checked = service.get("/identity" if admin else f"/credentials/{key}")["credential"]
-        spec = {"subject_id": username, "capabilities": _ADMINISTRATOR, "grants": []}
-        acts_as = {"spec": spec} if admin else {"credential_id": checked["id"]}
-        answer = service.post("/login-accounts", username=username, password=_password(), **acts_as)
-    print_json(answer)
-    capabilities = _ADMINISTRATOR if admin else checked["spec"]["capabilities"]
+        found = ledger.identity.read() if admin else ledger.credentials.read(str(key))
+        checked = found.credential
+        own: CredentialSpecInputDict = {
+            "subject_id": username,
+            "capabilities": _ADMINISTRATOR,
+            "grants": [],
+        }
+        answer = ledger.login.create_account(
+            username=username,
+            password=_password(),
+            spec=own if admin else None,
+            credential_id=None if admin else checked.id,
+        )
+    print_json(answer.to_dict())
+    capabilities = _ADMINISTRATOR if admin else checked.spec.capabilities
     tell(
-        f"{username} can log in to the company {checked['tenant_id']} at {service.url}/console, "
+        f"{username} can log in to the company {checked.tenant_id} at {ledger.url}/console, "
         f"with {', '.join(capabilities)}."
     )
 
@@ -66,12 +81,12 @@ def create(
 def list_accounts(limit: Limit = None, as_json: JsonLines = False) -> None:
     """List the accounts, disabled ones included."""
     columns: Columns = {
-        "username": itemgetter("username"),
-        "state": itemgetter("status"),
-        "key": itemgetter("credential_id"),
+        "username": attrgetter("username"),
+        "state": attrgetter("status"),
+        "key": attrgetter("credential_id"),
     }
-    with connect() as service:
-        accounts = service.get_all("/login-accounts")
+    with connect() as ledger:
+        accounts = ledger.login.list_accounts(limit=LARGEST_PAGE)
         empty = "There is no account yet."
         print_listing(accounts, columns, as_json=as_json, limit=limit, empty=empty)
 
@@ -79,32 +94,30 @@ def list_accounts(limit: Limit = None, as_json: JsonLines = False) -> None:
 @account_commands.command()
 def password(username: Username, as_json: Json = False) -> None:
     """Set a new password, which also ends the account's sessions and its lockouts."""
-    with connect() as service:
-        answer = _change(service, _find(service, username), "password", password=_password())
+    with connect() as ledger:
+        account = _find(ledger, username)
+        answer = ledger.login.change_password(
+            account.id, expected_revision=account.revision, password=_password()
+        )
     conclude(answer, f"{username} has a new password.", as_json=as_json)
 
 
 @account_commands.command()
 def disable(username: Username, yes: Yes = False, as_json: Json = False) -> None:
     """End an account for good. Its key goes on working."""
-    with connect() as service:
-        account = _find(service, username)
+    with connect() as ledger:
+        account = _find(ledger, username)
         if not yes:
             confirm(f"Disable the account {username}, for good?")
-        answer = _change(service, account, "disable")
+        answer = ledger.login.disable_account(account.id, expected_revision=account.revision)
     conclude(answer, f"The account {username} is disabled.", as_json=as_json)
 
 
-def _find(service: Service, username: str) -> Any:
-    for account in service.get_all("/login-accounts"):
-        if account["username"] == username:
+def _find(ledger: Ledger, username: str) -> LoginAccount:
+    for account in ledger.login.list_accounts(limit=LARGEST_PAGE):
+        if account.username == username:
             return account
-    raise Missing(f"there is no account {username!r}; see `learning-ledger account list`")
-
-
-def _change(service: Service, account: Any, action: str, **members: object) -> Any:
-    path = f"/login-accounts/{account['id']}/{action}"
-    return service.post(path, expected_revision=account["revision"], **members)
+    raise NotFound(f"there is no account {username!r}; see `learning-ledger account list`")
 
 
 def _password() -> str:

@@ -1,7 +1,9 @@
 """`summary`, `list`, `search`, `show`, `evidence` and `suspend`: what the agents retained."""
 
-from operator import itemgetter
-from typing import Annotated, Any, Literal
+from __future__ import annotations
+
+from operator import attrgetter
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -14,9 +16,12 @@ from app.cli.remote.service import connect
 from app.cli.remote.tables import Columns, print_listing
 from app.cli.remote.terminal import conclude, moment, say
 
+if TYPE_CHECKING:
+    from learning_ledger.models import CompanyLearningEvidenceKind
+
 commands = typer.Typer()
 
-_EVIDENCE_OF = {
+_EVIDENCE_OF: dict[str, CompanyLearningEvidenceKind] = {
     "experience": "experience_event",
     "procedure": "evaluation_submission",
     "strategy": "evaluation_submission",
@@ -40,22 +45,22 @@ Status = Annotated[
 ]
 
 _ENTRY: Columns = {
-    "id": lambda entry: entry["resource"]["id"],
-    "status": itemgetter("status"),
+    "id": lambda entry: entry.resource.id,
+    "status": attrgetter("status"),
     "project": lambda entry: scope_part(entry, "project_id"),
     "agent": lambda entry: scope_part(entry, "agent_id"),
     "mission": lambda entry: scope_part(entry, "mission_id"),
-    "owner": lambda entry: entry["resource"]["private_subject_id"],
-    "title": itemgetter("title"),
+    "owner": lambda entry: entry.resource.private_subject_id,
+    "title": attrgetter("title"),
 }
 
 
 @commands.command()
 def summary(as_json: JsonLines = False) -> None:
     """Count the resources by kind and status."""
-    with connect() as service:
-        counts = service.post("/company/learning/summary")["counts"]
-    columns = {name: itemgetter(name) for name in ("kind", "status", "count")}
+    with connect() as ledger:
+        counts = ledger.catalog.summarize().counts
+    columns = {name: attrgetter(name) for name in ("kind", "status", "count")}
     print_listing(counts, columns, as_json=as_json, empty="The company has no resources yet.")
 
 
@@ -80,10 +85,10 @@ def list_resources(
     This walks the whole kind. To find a few among many, `search` is quicker. A resource that is
     listed is not thereby approved.
     """
-    with connect() as service:
+    with connect() as ledger:
         where = Where(project, agent, mission, visibility, owner)
-        entries = resources.scan(service, kind, where, text)
-        matching = (entry for entry in entries if status in (None, entry["status"]))
+        entries = resources.scan(ledger, kind, where, text)
+        matching = (entry for entry in entries if status in (None, entry.status))
         print_listing(matching, _ENTRY, as_json=as_json, limit=limit, cut_last=True)
 
 
@@ -104,11 +109,11 @@ def search(
     as_json: JsonLines = False,
 ) -> None:
     """Find resources of any kind, newest first."""
-    columns: Columns = {"kind": lambda entry: entry["resource"]["kind"], **_ENTRY}
-    with connect() as service:
+    columns: Columns = {"kind": lambda entry: entry.resource.kind, **_ENTRY}
+    with connect() as ledger:
         where = Where(project, agent, mission, visibility, owner)
         text = " ".join(words) if words else None
-        entries = resources.search(service, kind, where, text, status)
+        entries = resources.search(ledger, kind, where, text, status)
         print_listing(entries, columns, as_json=as_json, limit=limit, cut_last=True)
 
 
@@ -127,19 +132,19 @@ def show(
 
     The options of a scope are needed only if several scopes have the id.
     """
-    with connect() as service:
-        entry = find_entry(service, kind, id, Where(project, agent, mission, visibility, owner))
-        resource = entry["resource"]
-        answer = service.post("/company/learning/read", resource=resource)
+    with connect() as ledger:
+        entry = find_entry(ledger, kind, id, Where(project, agent, mission, visibility, owner))
+        resource = entry.resource
+        answer = ledger.catalog.read(resource=resource)
     if as_json:
-        print_json(answer)
+        print_json(answer.to_dict())
         return
-    place = {**(resource["scope"] or {}), "owner": resource["private_subject_id"]}
-    say(f"{kind} {id} ({entry['status']})", bold=True)
+    place = {**dict(resource.scope or {}), "owner": resource.private_subject_id}
+    say(f"{kind} {id} ({entry.status})", bold=True)
     for line in outline({name: value for name, value in place.items() if value is not None}):
         say(line)
     say()
-    for line in outline(_present_first(answer["details"]["record"])):
+    for line in outline(_present_first(answer.details.to_dict()["record"])):
         say(line)
 
 
@@ -167,15 +172,16 @@ def evidence(
 ) -> None:
     """List the evaluations or events behind a resource's status."""
     columns: Columns = {
-        "id": lambda entry: entry["evidence"]["id"],
-        "status": itemgetter("status"),
-        "recorded": lambda entry: moment(entry["recorded_at_millis"]),
-        "title": itemgetter("title"),
+        "id": lambda entry: entry.evidence.id,
+        "status": attrgetter("status"),
+        "recorded": lambda entry: moment(entry.recorded_at_millis),
+        "title": attrgetter("title"),
     }
-    with connect() as service:
-        resource = locate(service, kind, id, Where(project, agent, mission, visibility, owner))
-        query = {"resource": resource, "kind": _EVIDENCE_OF[kind], **LARGEST_SCAN}
-        entries = service.query_all("/company/learning/evidence/query", member="entries", **query)
+    with connect() as ledger:
+        resource = locate(ledger, kind, id, Where(project, agent, mission, visibility, owner))
+        entries = ledger.catalog.query_evidence(
+            resource=resource, kind=_EVIDENCE_OF[kind], **LARGEST_SCAN
+        )
         empty = "It has no evidence yet."
         print_listing(entries, columns, as_json=as_json, limit=limit, empty=empty, cut_last=True)
 
@@ -199,7 +205,7 @@ def suspend(
 
     One that is still a candidate is rejected.
     """
-    with connect() as service:
-        resource = locate(service, kind, id, Where(project, agent, mission, visibility, owner))
-        answer = service.post("/company/learning/suspend", resource=resource, reason=reason)
+    with connect() as ledger:
+        resource = locate(ledger, kind, id, Where(project, agent, mission, visibility, owner))
+        answer = ledger.catalog.suspend(resource=resource, reason=reason)
     conclude(answer, f"The {kind} {id} is out of use.", as_json=as_json)

@@ -1,10 +1,13 @@
 """`change` and `memory`: what agents ask to learn, and what they have learned."""
 
+from __future__ import annotations
+
 import json
 import sys
 from collections import Counter
-from operator import itemgetter
-from typing import Annotated, Any, Literal
+from functools import partial
+from operator import attrgetter
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -12,11 +15,15 @@ from app.cli.common import Yes, tell
 from app.cli.remote.erasing import erase
 from app.cli.remote.options import Agent, DryRun, Json, JsonLines, Limit, Project, Reason, User
 from app.cli.remote.outline import difference
-from app.cli.remote.service import Service, connect
+from app.cli.remote.service import LARGEST_PAGE, connect
 from app.cli.remote.tables import Columns, limited, print_listing
 from app.cli.remote.terminal import conclude, moment, say
-from app.client.errors import Refused
 from app.core.errors import InvalidRequest, SetupError
+from learning_ledger.errors import Refused
+
+if TYPE_CHECKING:
+    from learning_ledger import Ledger
+    from learning_ledger.models import LearnerChange, LearnerVerdict
 
 commands = typer.Typer()
 change_commands = typer.Typer(help="Review what agents ask to learn.", no_args_is_help=True)
@@ -32,9 +39,9 @@ ChangeKind = Annotated[
 
 _STYLES: dict[str, dict[str, Any]] = {"-": {"fg": "red"}, "+": {"fg": "green"}}
 _PLACE: Columns = {
-    "project": itemgetter("project_id"),
-    "agent": itemgetter("agent_id"),
-    "user": itemgetter("user_id"),
+    "project": attrgetter("project_id"),
+    "agent": attrgetter("agent_id"),
+    "user": attrgetter("user_id"),
 }
 
 
@@ -58,13 +65,19 @@ def list_changes(
     if diff and as_json:
         raise InvalidRequest("--diff cannot go with --json, whose lines hold `before` and `after`")
     columns: Columns = {
-        **{name: itemgetter(name) for name in ("id", "verdict", "kind")},
+        **{name: attrgetter(name) for name in ("id", "verdict", "kind")},
         **_PLACE,
-        "subject": itemgetter("subject"),
+        "subject": attrgetter("subject"),
     }
-    filters = {"kind": kind, "project_id": project, "agent_id": agent, "user_id": user}
-    with connect() as service:
-        changes = service.post_all("/company/changes/query", verdict=verdict, **filters)
+    with connect() as ledger:
+        changes = ledger.review.query_changes(
+            verdict=verdict,
+            kind=kind,
+            project_id=project,
+            agent_id=agent,
+            user_id=user,
+            limit=LARGEST_PAGE,
+        )
         if diff:
             for change in limited(changes, limit, "Nothing matches."):
                 _show(change)
@@ -81,16 +94,17 @@ def review(
         raise SetupError(
             "there is no terminal to ask on; use `change list`, `change keep` and `change reject`"
         )
-    filters = {"kind": kind, "project_id": project, "agent_id": agent, "user_id": user}
     tally: Counter[str] = Counter()
-    with connect() as service:
+    with connect() as ledger:
         # One at a time, since each verdict can change what keeping the next would do.
-        pending = service.post_all("/company/changes/query", verdict="pending", limit=1, **filters)
+        pending = ledger.review.query_changes(
+            verdict="pending", kind=kind, project_id=project, agent_id=agent, user_id=user, limit=1
+        )
         for change in limited(pending, None, "No change is pending."):
             _show(change)
             if (outcome := _ask_about(change)) == "quit":
                 break
-            tally[outcome if outcome == "skipped" else _try(service, change, outcome)] += 1
+            tally[outcome if outcome == "skipped" else _try(ledger, change, outcome)] += 1
             say()
     if tally:
         say(", ".join(f"{count:,} {outcome}" for outcome, count in tally.items()) + ".")
@@ -117,9 +131,9 @@ def revert(id: ChangeId, reason: Reason = None, as_json: Json = False) -> None:
 @change_commands.command()
 def redact(id: ChangeId, dry_run: DryRun = False, yes: Yes = False) -> None:
     """Erase a change for good and, if it was ever kept, its document with every version."""
-    with connect() as service:
-        act = f"redact the change {id}"
-        erase(service, "/company/redact", {"change_id": id}, act, dry_run=dry_run, yes=yes)
+    with connect() as ledger:
+        erasure = partial(ledger.erasure.redact, change_id=id)
+        erase(erasure, f"redact the change {id}", dry_run=dry_run, yes=yes)
 
 
 @commands.command()
@@ -136,59 +150,58 @@ def memory(
 ) -> None:
     """List the notes, lessons or other documents now in effect."""
     columns: Columns = {
-        "id": itemgetter("id"),
+        "id": attrgetter("id"),
         **_PLACE,
-        "version": itemgetter("version"),
-        "body": lambda document: json.dumps(document["body"], ensure_ascii=False),
+        "version": attrgetter("version"),
+        "body": lambda document: json.dumps(document.body, ensure_ascii=False),
     }
-    filters = {"project_id": project, "agent_id": agent, "user_id": user}
-    with connect() as service:
-        documents = service.post_all("/company/memory/query", table=table, **filters)
+    with connect() as ledger:
+        documents = ledger.review.query_memory(
+            table=table, project_id=project, agent_id=agent, user_id=user, limit=LARGEST_PAGE
+        )
         print_listing(documents, columns, as_json=as_json, limit=limit, cut_last=True)
 
 
-def _decide(id: str, verdict: str, reason: str | None, as_json: bool) -> None:
-    with connect() as service:
-        answer = service.post(
-            "/company/changes/decide", change_id=id, verdict=verdict, reason=reason
-        )
-    conclude(answer, _outcome(answer["change"]), as_json=as_json)
+def _decide(id: str, verdict: LearnerVerdict, reason: str | None, as_json: bool) -> None:
+    with connect() as ledger:
+        answer = ledger.review.decide_change(change_id=id, verdict=verdict, reason=reason)
+    conclude(answer, _outcome(answer.change), as_json=as_json)
 
 
-def _deletes(change: Any) -> bool:
-    return change["after"] is None and change["kind"] != "external" and not change["redacted"]
+def _deletes(change: LearnerChange) -> bool:
+    return change.after is None and change.kind != "external" and not change.redacted
 
 
-def _outcome(change: Any) -> str:
-    document = f"{change['kind']} {change['subject']}"
+def _outcome(change: LearnerChange) -> str:
+    document = f"{change.kind} {change.subject}"
     if not _deletes(change):
-        return f"The change to the {document} is {change['verdict']}."
-    if change["verdict"] == "kept":
+        return f"The change to the {document} is {change.verdict}."
+    if change.verdict == "kept":
         return f"The {document} was deleted, as the change asked."
-    return f"The request to delete the {document} is {change['verdict']}."
+    return f"The request to delete the {document} is {change.verdict}."
 
 
-def _show(change: Any) -> None:
-    person = change["user_id"] or change["turn_user_id"]
+def _show(change: LearnerChange) -> None:
+    person = change.user_id or change.turn_user_id
     about = f", about {person}" if person else ""
     asks = "request to delete the " if _deletes(change) else ""
-    say(f"{asks}{change['kind']} {change['subject']} ({change['verdict']})", bold=True)
-    say(f"change {change['id']} by {change['proposed_by']}, {moment(change['created_at_millis'])}")
-    say(f"agent {change['agent_id']} in project {change['project_id']}{about}")
-    if change["reason"]:
-        say(f"reason: {change['reason']}")
-    bodies = change.get("if_kept", change)
-    if refusal := bodies.get("refusal"):
-        say(f"It cannot be kept now: {refusal['message']}", fg="yellow")
-    for line in difference(bodies["before"], bodies["after"]):
+    say(f"{asks}{change.kind} {change.subject} ({change.verdict})", bold=True)
+    say(f"change {change.id} by {change.proposed_by}, {moment(change.created_at_millis)}")
+    say(f"agent {change.agent_id} in project {change.project_id}{about}")
+    if change.reason:
+        say(f"reason: {change.reason}")
+    bodies = change.if_kept or change
+    if refusal := change.if_kept and change.if_kept.refusal:
+        say(f"It cannot be kept now: {refusal.message}", fg="yellow")
+    for line in difference(bodies.before, bodies.after):
         say(line, **_STYLES.get(line[0], {}))
     say()
 
 
-def _ask_about(change: Any) -> str:
+def _ask_about(change: LearnerChange) -> str:
     """The outcome that is chosen. No key both keeps a text and deletes one."""
     outcomes = {"reject": "rejected", "skip": "skipped", "quit": "quit"}
-    if not change["if_kept"]["refusal"]:
+    if not (change.if_kept and change.if_kept.refusal):
         outcomes = ({"delete": "deleted"} if _deletes(change) else {"keep": "kept"}) | outcomes
     *others, last = (f"[{word[0]}]{word[1:]}" for word in outcomes)
     while True:
@@ -198,12 +211,12 @@ def _ask_about(change: Any) -> str:
                 return outcome
 
 
-def _try(service: Service, change: Any, outcome: str) -> str:
+def _try(ledger: Ledger, change: LearnerChange, outcome: str) -> str:
     """A change that a freeze or another's decision blocks does not end the review."""
-    request = {"change_id": change["id"], "plan": change["if_kept"]["plan"]}
-    verdict = "rejected" if outcome == "rejected" else "kept"
+    plan = change.if_kept.plan if change.if_kept else None
+    verdict: LearnerVerdict = "rejected" if outcome == "rejected" else "kept"
     try:
-        service.post("/company/changes/decide", **request, verdict=verdict)
+        ledger.review.decide_change(change_id=change.id, verdict=verdict, plan=plan)
     except Refused as refusal:
         if refusal.status not in (404, 409, 410):
             raise

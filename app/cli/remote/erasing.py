@@ -1,10 +1,14 @@
 """What `forget` and `change redact` share: a dry run, the question, and the receipt."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Protocol
 
 from app.cli.common import confirm, counted, print_json, tell
-from app.cli.remote.service import Service
-from app.client.errors import Refused
+from learning_ledger.errors import RevisionConflict
+
+if TYPE_CHECKING:
+    from learning_ledger.models import ErasureForgetResponse, ErasureResponse
 
 UNKNOWN = (
     "The company knows no such person or project. `learning-ledger people` lists those it does."
@@ -13,38 +17,39 @@ UNKNOWN = (
 _IDS_SHOWN = 10
 
 
-def erase(
-    service: Service, path: str, request: dict[str, object], act: str, *, dry_run: bool, yes: bool
-) -> None:
+class Erasure(Protocol):
+    """A forget or a redaction, with its target filled in."""
+
+    def __call__(
+        self, *, dry_run: bool = ..., plan: str | None = ...
+    ) -> ErasureForgetResponse | ErasureResponse: ...
+
+
+def erase(erasure: Erasure, act: str, *, dry_run: bool, yes: bool) -> None:
     """`act` says what is about to be done, as in "forget erin in every project"."""
-    answer = service.post(path, **request, dry_run=True)
+    answer = erasure(dry_run=True)
     _describe(answer, act)
     if not dry_run:
         if not yes:
             confirm(f"This cannot be undone. Do you want to {act}?")
-        answer = _carry_out(service, path, request, answer["plan"])
-    print_json(answer)
+        try:
+            answer = erasure(plan=answer.plan)
+        except RevisionConflict:
+            raise RevisionConflict(
+                "nothing was changed: more was stored since the above was shown; run it again"
+            ) from None
+    print_json(answer.to_dict())
     tell("That was a dry run: nothing was changed." if dry_run else "Done. Keep the receipt.")
 
 
-def _carry_out(service: Service, path: str, request: dict[str, object], plan: str) -> Any:
-    try:
-        return service.post(path, **request, plan=plan)
-    except Refused as refusal:
-        if refusal.code != "revision_conflict":
-            raise
-        message = "nothing was changed: more was stored since the above was shown; run it again"
-        raise Refused(refusal.status, refusal.code, message) from None
-
-
-def _describe(answer: Any, act: str) -> None:
-    receipt = answer["receipt"]
-    if answer.get("known") is False:
+def _describe(answer: ErasureForgetResponse | ErasureResponse, act: str) -> None:
+    receipt = answer.receipt
+    if not getattr(answer, "known", True):
         tell(UNKNOWN)
-    deleted = {table: count for table, count in receipt["deleted"].items() if count}
+    deleted = {table: count for table, count in receipt.deleted.items() if count}
     if deleted:
         tell(f"To {act} deletes {counted(sum(deleted.values()), 'row')}:")
-    elif answer.get("already_forgotten"):
+    elif getattr(answer, "already_forgotten", False):
         tell(f"To {act} deletes nothing: it was done already.")
     else:
         tell(f"To {act} deletes nothing. Is it misspelt, or done already?")
@@ -52,12 +57,12 @@ def _describe(answer: Any, act: str) -> None:
         tell(f"  {count:>7,}  {table}")
 
     tell("What stays:")
-    for kept in receipt["retained"]:
-        if kept["count"] == 0:
+    for kept in receipt.retained:
+        if kept.count == 0:
             continue
-        count = "" if kept["count"] is None else f" ({kept['count']:,})"
-        tell(f"  {kept['what']}{count}: {kept['reason']}")
-        for id in kept["ids"][:_IDS_SHOWN]:
+        how_many = "" if kept.count is None else f" ({kept.count:,})"
+        tell(f"  {kept.what}{how_many}: {kept.reason}")
+        for id in kept.ids[:_IDS_SHOWN]:
             tell(f"    {id}")
-        if len(kept["ids"]) > _IDS_SHOWN:
+        if len(kept.ids) > _IDS_SHOWN:
             tell("    and more, which the receipt lists")

@@ -3,7 +3,7 @@
 import shutil
 import sysconfig
 from itertools import product
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
@@ -14,6 +14,9 @@ from app.cli.workspaces import Kind, Ref, Root, Workspace, workspace_project
 from app.core.capabilities import CAPABILITIES, COMPANY_WIDE
 from app.core.clock import now_millis
 from app.core.errors import InvalidRequest
+
+if TYPE_CHECKING:
+    from learning_ledger.models import CredentialSpecInputDict
 
 _MCP_CAPABILITIES = ("memory_read", "memory_write")
 _DAY_MILLIS = 86_400_000
@@ -94,16 +97,16 @@ def issue(
         "expires_at_millis": expires_in_days and now_millis() + expires_in_days * _DAY_MILLIS,
         **scopes,
     }
-    with connect() as service:
-        issued = service.post("/credentials", spec=spec)
+    with connect() as ledger:
+        issued = ledger.credentials.issue(spec=cast("CredentialSpecInputDict", spec))
     if client_config:
-        print_json(_client_config(service.url, issued["secret"], projects[0], agents[0]))
+        print_json(_client_config(ledger.url, issued.secret, projects[0], agents[0]))
         tell("Add this to your MCP client's configuration. It holds the key, so keep it private.")
         return
     if secret_only:
-        print(issued["secret"])
+        print(issued.secret)
     else:
-        print_json(issued)
+        print_json(issued.to_dict())
     if for_mcp:
         tell("Give the key to `learning-ledger mcp` as LEDGER_TOKEN. It is not shown again.")
 

@@ -1,16 +1,16 @@
 """`people`, `export` and `forget`: what is held on a person."""
 
-from operator import itemgetter
-from typing import Annotated, Any
+from functools import partial
+from operator import attrgetter
+from typing import Annotated
 
 import typer
 
 from app.cli.common import Yes, print_json, tell
 from app.cli.remote.erasing import UNKNOWN, erase
 from app.cli.remote.options import DryRun, Exact, JsonLines, Limit, Project, User
-from app.cli.remote.service import connect
+from app.cli.remote.service import LARGEST_PAGE, connect
 from app.cli.remote.tables import print_listing
-from app.client.errors import Unreachable
 
 commands = typer.Typer()
 
@@ -28,33 +28,25 @@ def people(
 ) -> None:
     """List the people on whom something is held, by agent."""
     columns = {
-        "user": itemgetter("user_id"),
-        "project": itemgetter("project_id"),
-        "agent": itemgetter("agent_id"),
-        "ledger rows": itemgetter("rows"),
+        "user": attrgetter("user_id"),
+        "project": attrgetter("project_id"),
+        "agent": attrgetter("agent_id"),
+        "ledger rows": attrgetter("rows"),
     }
-    with connect() as service:
-        found = service.post_all("/company/learners/query", user_id=user, project_id=project)
+    with connect() as ledger:
+        found = ledger.review.query_learners(user_id=user, project_id=project, limit=LARGEST_PAGE)
         print_listing(found, columns, as_json=as_json, limit=limit)
 
 
 @commands.command()
 def export(user: UserArgument, project: OneProject = None, exact: Exact = False) -> None:
     """Print all that is held on a person, as JSON Lines."""
-    last: Any = {}
-
-    def receive(line: Any) -> None:
-        nonlocal last
-        last = line
-        print_json(line)
-
-    with connect() as service:
-        service.stream(
-            "/company/learners/export", receive, user_id=user, project_id=project, exact=exact
-        )
-    if "counts" not in last:
-        raise Unreachable("the export was cut short, so what was printed is not all; run it again")
-    if not last["known"]:
+    known = True
+    with connect() as ledger:
+        for line in ledger.erasure.export(user_id=user, project_id=project, exact=exact):
+            print_json(line.to_dict())
+            known = getattr(line, "known", known)
+    if not known:
         tell(UNKNOWN)
 
 
@@ -72,7 +64,6 @@ def forget(
     about the person is refused from then on.
     """
     where = "every project" if project is None else f"the project {project}"
-    request: dict[str, object] = {"user_id": user, "project_id": project, "exact": exact}
-    with connect() as service:
-        act = f"forget {user} in {where}"
-        erase(service, "/company/learners/forget", request, act, dry_run=dry_run, yes=yes)
+    with connect() as ledger:
+        erasure = partial(ledger.erasure.forget, user_id=user, project_id=project, exact=exact)
+        erase(erasure, f"forget {user} in {where}", dry_run=dry_run, yes=yes)

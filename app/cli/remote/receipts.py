@@ -1,14 +1,14 @@
 """`receipt`: the proofs of forgets and redactions."""
 
-from operator import itemgetter
+from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from app.cli.common import counted, read_file
 from app.cli.remote.options import JsonLines, Limit, User
-from app.cli.remote.service import connect
+from app.cli.remote.service import LARGEST_PAGE, connect
 from app.cli.remote.tables import Columns, print_listing
 from app.cli.remote.terminal import moment, say
 
@@ -25,14 +25,14 @@ commands.add_typer(receipt_commands, name="receipt")
 def list_receipts(user: User = None, limit: Limit = None, as_json: JsonLines = False) -> None:
     """List the receipts of forgets and redactions, newest first."""
     columns: Columns = {
-        "id": itemgetter("id"),
-        "type": itemgetter("type"),
-        "when": lambda receipt: moment(receipt["created_at_millis"]),
-        "by key": lambda receipt: receipt["actor"]["credential_id"],
-        "rows": _rows_deleted,
+        "id": attrgetter("id"),
+        "type": attrgetter("type"),
+        "when": lambda receipt: moment(receipt.created_at_millis),
+        "by key": lambda receipt: receipt.actor.credential_id,
+        "rows": lambda receipt: sum(receipt.deleted.values()),
     }
-    with connect() as service:
-        found = service.post_all("/company/receipts/query", user_id=user)
+    with connect() as ledger:
+        found = ledger.erasure.receipts(user_id=user, limit=LARGEST_PAGE)
         print_listing(found, columns, as_json=as_json, limit=limit)
 
 
@@ -58,10 +58,6 @@ def verify(
         raise BadReceipt(f"{file} {fault.message}") from None
     say(
         f"Sound: the {receipt['type']} {receipt['id']} of the company {receipt['company_id']} "
-        f"deleted {counted(_rows_deleted(receipt), 'row')}, "
+        f"deleted {counted(sum(receipt['deleted'].values()), 'row')}, "
         f"{moment(receipt['created_at_millis'])}."
     )
-
-
-def _rows_deleted(receipt: Any) -> int:
-    return int(sum(receipt["deleted"].values()))

@@ -1,10 +1,12 @@
 """A listing as a table on a terminal, as tab-separated lines in a pipe, or as JSON Lines."""
 
+from __future__ import annotations
+
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rich.cells import cell_len, set_cell_size
 
@@ -12,6 +14,10 @@ from app.cli.common import print_json, tell
 from app.cli.remote.terminal import styled
 from app.core.text import printable
 
+if TYPE_CHECKING:
+    from learning_ledger.models import Model
+
+Item = TypeVar("Item")
 Columns = Mapping[str, Callable[[Any], object]]
 
 # Columns are sized by the first rows, so that a listing of any length streams.
@@ -22,7 +28,7 @@ _GAP = "  "
 
 
 def print_listing(
-    items: Iterable[Any],
+    items: Iterable[Model],
     columns: Columns,
     *,
     as_json: bool,
@@ -35,7 +41,7 @@ def print_listing(
     rows = ([_cell(read(item)) for read in columns.values()] for item in shown)
     if as_json:
         for item in shown:
-            print_json(item)
+            print_json(item.to_dict())
     elif sys.stdout.isatty():
         _print_table([name.upper() for name in columns], rows, cut_last)
     else:
@@ -43,7 +49,7 @@ def print_listing(
             print("\t".join(row), flush=True)
 
 
-def limited(items: Iterable[Any], limit: int | None, empty: str) -> Iterator[Any]:
+def limited(items: Iterable[Item], limit: int | None, empty: str) -> Iterator[Item]:
     """The first `limit` items, or all. Says so on standard error if there is none."""
     count = 0
     for count, item in enumerate(items, 1):

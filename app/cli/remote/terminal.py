@@ -1,14 +1,19 @@
 """Writing for people. Every stored text passes through `printable` here, on its way out."""
 
+from __future__ import annotations
+
 import os
 import sys
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from app.cli.common import print_json
 from app.core.text import printable
+
+if TYPE_CHECKING:
+    from learning_ledger.models import Model
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -22,9 +27,9 @@ def styled(text: str, **style: Any) -> str:
     return typer.style(text, **style) if style and sys.stdout.isatty() and not plain else text
 
 
-def conclude(answer: object, sentence: str, *, as_json: bool) -> None:
+def conclude(answer: Model, sentence: str, *, as_json: bool) -> None:
     if as_json:
-        print_json(answer)
+        print_json(answer.to_dict())
     else:
         say(sentence)
 
