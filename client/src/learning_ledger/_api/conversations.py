@@ -19,11 +19,15 @@ from learning_ledger._models.conversations import (
     ConversationReadResponse,
     ConversationThread,
     ConversationThreadPage,
+    ConversationWithdrawResponse,
 )
 from learning_ledger._omit import OMIT, Omit
 from learning_ledger._route import Route
 
 _APPEND = Route("POST", "/api/v1/conversations/append", repeatable=True, request_id=("request_id",))
+_WITHDRAW = Route(
+    "POST", "/api/v1/conversations/withdraw", repeatable=True, request_id=("request_id",)
+)
 _READ = Route("POST", "/api/v1/conversations/read", repeatable=True)
 _CONTEXT = Route("POST", "/api/v1/conversations/context", repeatable=True)
 _QUERY = Route("POST", "/api/v1/conversations/query", repeatable=True)
@@ -47,7 +51,8 @@ class ConversationsApi(Area):
 
         The scope must be shared. An equal request under the same `request_id` returns the same
         rows. A `user` row needs `started_by`, a `tool` row must answer an open call, and a
-        summary's `upTo` must not go backwards.
+        summary's `upTo` must not go backwards. A row whose `data` is `{"item": ...}` is a
+        framework's own, and is neither an answer nor a summary.
 
         Needs `memory_write` and `learner_host` for the scope.
 
@@ -62,24 +67,59 @@ class ConversationsApi(Area):
         """
         return self._connection.call(_APPEND, locals(), ConversationAppendResponse)
 
+    def withdraw(
+        self,
+        *,
+        scope: ScopeInputLike,
+        thread: str,
+        started_by: str | Omit | None = OMIT,
+        request_id: str | Omit = OMIT,
+        last: int | Omit | None = OMIT,
+        all: bool | Omit = OMIT,
+    ) -> ConversationWithdrawResponse:
+        """Take back a thread's newest rows, or all of them, with the summaries that cover them.
+
+        The scope must be shared. The rows leave what the engine and the user read, while
+        administrators still see them, marked. An equal request under the same `request_id`
+        withdraws nothing more.
+
+        Needs `memory_write` and `learner_host` for the scope.
+
+        Args:
+            started_by: Only the rows of this user's turns, or with null only those that are
+                nobody's. Left out, it is everyone's. Either way of sending it needs the shared
+                scope, and is refused if that user was forgotten or their memory is `off`.
+            request_id: Makes a repeat harmless. By default a new one, which the client's retries
+                share.
+            last: How many of the newest rows to withdraw.
+        """
+        return self._connection.call(_WITHDRAW, locals(), ConversationWithdrawResponse)
+
     def read(
         self,
         *,
         scope: ScopeInputLike,
         thread: str,
+        started_by: str | Omit | None = OMIT,
         after_seq: int | Omit = OMIT,
+        last: int | Omit | None = OMIT,
         limit: int | Omit = OMIT,
         wait_millis: int | Omit = OMIT,
     ) -> ConversationReadResponse:
         """Read a thread, or wait for its next row.
 
         A private scope shows the caller's own rows. A shared one shows all, and needs
-        `learner_host`. A page also stops at 4 MiB.
+        `learner_host`. A page also stops at 4 MiB, unless its only row is larger.
 
         Needs `memory_read` for the scope.
 
         Args:
+            started_by: Only the rows of this user's turns, or with null only those that are
+                nobody's. Left out, it is everyone's. Either way of sending it needs the shared
+                scope, and is refused if that user was forgotten or their memory is `off`.
             after_seq: The default is `0`.
+            last: Begin so many rows before the end. Unless you send a `limit`, a page then has
+                up to 200.
             limit: The default is `100`.
             wait_millis: How long to wait for a row, if there is none yet. The default is `0`.
         """
@@ -150,7 +190,7 @@ class ConversationsApi(Area):
         after_seq: int | Omit = OMIT,
         limit: int | Omit = OMIT,
     ) -> ConversationReadResponse:
-        """Read any of the company's threads, with everyone's rows.
+        """Read any of the company's threads, with everyone's rows, withdrawn ones included.
 
         Needs `credential_admin`.
 
@@ -177,7 +217,8 @@ class AsyncConversationsApi(AsyncArea):
 
         The scope must be shared. An equal request under the same `request_id` returns the same
         rows. A `user` row needs `started_by`, a `tool` row must answer an open call, and a
-        summary's `upTo` must not go backwards.
+        summary's `upTo` must not go backwards. A row whose `data` is `{"item": ...}` is a
+        framework's own, and is neither an answer nor a summary.
 
         Needs `memory_write` and `learner_host` for the scope.
 
@@ -192,24 +233,59 @@ class AsyncConversationsApi(AsyncArea):
         """
         return await self._connection.call(_APPEND, locals(), ConversationAppendResponse)
 
+    async def withdraw(
+        self,
+        *,
+        scope: ScopeInputLike,
+        thread: str,
+        started_by: str | Omit | None = OMIT,
+        request_id: str | Omit = OMIT,
+        last: int | Omit | None = OMIT,
+        all: bool | Omit = OMIT,
+    ) -> ConversationWithdrawResponse:
+        """Take back a thread's newest rows, or all of them, with the summaries that cover them.
+
+        The scope must be shared. The rows leave what the engine and the user read, while
+        administrators still see them, marked. An equal request under the same `request_id`
+        withdraws nothing more.
+
+        Needs `memory_write` and `learner_host` for the scope.
+
+        Args:
+            started_by: Only the rows of this user's turns, or with null only those that are
+                nobody's. Left out, it is everyone's. Either way of sending it needs the shared
+                scope, and is refused if that user was forgotten or their memory is `off`.
+            request_id: Makes a repeat harmless. By default a new one, which the client's retries
+                share.
+            last: How many of the newest rows to withdraw.
+        """
+        return await self._connection.call(_WITHDRAW, locals(), ConversationWithdrawResponse)
+
     async def read(
         self,
         *,
         scope: ScopeInputLike,
         thread: str,
+        started_by: str | Omit | None = OMIT,
         after_seq: int | Omit = OMIT,
+        last: int | Omit | None = OMIT,
         limit: int | Omit = OMIT,
         wait_millis: int | Omit = OMIT,
     ) -> ConversationReadResponse:
         """Read a thread, or wait for its next row.
 
         A private scope shows the caller's own rows. A shared one shows all, and needs
-        `learner_host`. A page also stops at 4 MiB.
+        `learner_host`. A page also stops at 4 MiB, unless its only row is larger.
 
         Needs `memory_read` for the scope.
 
         Args:
+            started_by: Only the rows of this user's turns, or with null only those that are
+                nobody's. Left out, it is everyone's. Either way of sending it needs the shared
+                scope, and is refused if that user was forgotten or their memory is `off`.
             after_seq: The default is `0`.
+            last: Begin so many rows before the end. Unless you send a `limit`, a page then has
+                up to 200.
             limit: The default is `100`.
             wait_millis: How long to wait for a row, if there is none yet. The default is `0`.
         """
@@ -280,7 +356,7 @@ class AsyncConversationsApi(AsyncArea):
         after_seq: int | Omit = OMIT,
         limit: int | Omit = OMIT,
     ) -> ConversationReadResponse:
-        """Read any of the company's threads, with everyone's rows.
+        """Read any of the company's threads, with everyone's rows, withdrawn ones included.
 
         Needs `credential_admin`.
 

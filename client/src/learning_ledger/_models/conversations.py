@@ -100,6 +100,20 @@ class ConversationCoverageDict(TypedDict):
 ConversationCoverageLike: TypeAlias = ConversationCoverage | ConversationCoverageDict
 
 
+class ConversationItem(Model):
+    """The data of a row that holds a framework's own item, whatever its `who`."""
+
+    item: Any
+    """Any JSON. It is kept exactly, with its keys in their order."""
+
+
+class ConversationItemDict(TypedDict):
+    item: Any
+
+
+ConversationItemLike: TypeAlias = ConversationItem | ConversationItemDict
+
+
 class ConversationMessage(Model):
     seq: int
     """Counts from 1 within the thread, and is never reused."""
@@ -112,7 +126,8 @@ class ConversationMessage(Model):
             | ConversationCalls
             | ConversationToolResult
             | ConversationToolError
-            | ConversationCoverage,
+            | ConversationCoverage
+            | ConversationItem,
             Variants(),
         ]
         | None
@@ -122,6 +137,8 @@ class ConversationMessage(Model):
     """The user who started the run. A summary has no owner."""
     recorded_at_millis: int
     """Unix milliseconds."""
+    withdrawn_at_millis: int | None = None
+    """Only on a row that was withdrawn, as an administrator reads it."""
 
 
 class ConversationAppendResponse(Model):
@@ -165,7 +182,7 @@ class ConversationContextResponse(Model):
 
 
 class ConversationDraft(Model):
-    """A row to append. `who` decides what `text` and `data` must be."""
+    """A row to append. `who` decides what `text` and `data` must be, unless it holds an item."""
 
     who: ConversationWho
     text: str | None = None
@@ -175,6 +192,7 @@ class ConversationDraft(Model):
         | ConversationToolResult
         | ConversationToolError
         | ConversationCoverage
+        | ConversationItem
         | None
     ) = None
 
@@ -188,6 +206,7 @@ class ConversationDraftDict(TypedDict):
         | ConversationToolResultLike
         | ConversationToolErrorLike
         | ConversationCoverageLike
+        | ConversationItemLike
         | None
     ]
 
@@ -218,3 +237,11 @@ class ConversationReadResponse(Model):
     """Oldest first."""
     more: bool
     """Whether rows follow the last of these."""
+
+
+class ConversationWithdrawResponse(Model):
+    contract_version: Literal[1]
+    withdrawn: int
+    """How many rows. With `started_by`, the summaries that went with them are not counted."""
+    newest: ConversationMessage | None
+    """The newest of them. It is null for a key that lacks `memory_read`."""
