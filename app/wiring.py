@@ -17,6 +17,7 @@ from app.registry.feature import REGISTRY
 from app.snapshots.feature import SNAPSHOTS
 from app.store.declaring import schema_of
 from app.tools.feature import TOOLS
+from app.values.feature import VALUES
 from app.web import health
 
 # Routes are matched in this order, so the busiest come first.
@@ -25,6 +26,7 @@ FEATURES = (
     EXPERIENCES,
     PROCEDURES,
     TOOLS,
+    VALUES,
     LEARNERS,
     NOTES,
     CONVERSATIONS,

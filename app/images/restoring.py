@@ -15,6 +15,7 @@ from app.images.recording import take_folder_over
 from app.images.restrictions.identities import has_administrator
 from app.store import Company, Write
 from app.store.tree.sealing import start_new_origin
+from app.values.expiring import erase_expired
 
 
 class Restored(NamedTuple):
@@ -70,6 +71,7 @@ class Restore:
     async def finish(self, *, scrub: bool) -> None:
         """What follows the commit."""
         try:
+            scrub |= await erase_expired(self._company)
             if self._folder and not self.outcome.is_copy:
                 await take_folder_over(self._folder, self._settings, self._company, self._entries)
                 await replace_stale_images(self._folder, self._settings, self._company)

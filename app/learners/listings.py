@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from app.core.clock import now_millis
 from app.learners.admin_schemas import (
     LearnerAgent,
     LearnerListing,
@@ -16,6 +17,7 @@ from app.learners.admin_schemas import (
 from app.learners.pages import present_doc
 from app.learners.written_notes import written_notes
 from app.memory.documents import DOCUMENTS
+from app.memory.expiry import is_unexpired
 from app.memory.tables import CHANGES
 from app.store import LIMIT, Reader, Statement
 from app.store.freezes import agent_modes
@@ -59,9 +61,9 @@ async def memory(
             agent_key=wanted.agent_id,
             user_id=wanted.user_id,
         )
-        rows = await reader.rows(
-            DOCUMENTS, _memory(tuple(fixed)), **fixed, **_position(_DOCUMENT, after), limit=limit
-        )
+        statement = _memory(tuple(fixed), expiring=wanted.table == "values")
+        params = fixed | _position(_DOCUMENT, after)
+        rows = await reader.rows(DOCUMENTS, statement, **params, now=now_millis(), limit=limit)
     return [
         LearnerMemory(
             **dict(present_doc(row)),
@@ -132,8 +134,11 @@ def _learners(fixed: tuple[str, ...]) -> Statement:
 
 
 @cache
-def _memory(fixed: tuple[str, ...]) -> Statement:
-    return _page(DOCUMENTS.select(), [DOCUMENTS.c[name] for name in fixed], _DOCUMENT)
+def _memory(fixed: tuple[str, ...], *, expiring: bool) -> Statement:
+    current = DOCUMENTS.select()
+    if expiring:
+        current = current.where(is_unexpired(DOCUMENTS.c.chain, DOCUMENTS.c.id))
+    return _page(current, [DOCUMENTS.c[name] for name in fixed], _DOCUMENT)
 
 
 def _page(select: sa.Select[Any], fixed: Columns, order: Columns) -> Statement:

@@ -1,5 +1,6 @@
 """The life of a change to any document, within a write that holds the change's chain."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from app.core.errors import (
     StorageInconsistency,
 )
 from app.core.ids import time_ordered_id
+from app.memory import expiry
 from app.memory.documents import (
     DOCUMENTS,
     Document,
@@ -90,10 +92,34 @@ async def replayed(
 
 async def propose(write: Write, proposal: Proposal) -> ChangeRow:
     """Records a pending change. The caller has answered a replay."""
+    key = document_key(proposal.chain, proposal.kind, proposal.subject)
+    current = await document(write, key) if key else None
+    return await _record_proposal(write, proposal, current, kept=False)
+
+
+async def propose_all(
+    write: Write, proposals: Sequence[tuple[Proposal, Document | None]], *, keep: bool
+) -> list[ChangeRow]:
+    """Records changes to different documents, each given as it stands, with no trip for each.
+
+    No keep rule is asked, and the caller sees to their expiry.
+    """
+    rows = []
+    async with write.together():
+        for proposal, current in proposals:
+            rows.append(row := await _record_proposal(write, proposal, current, kept=keep))
+            if keep and (key := row.document_key):
+                edits = _applying(write, row, key, current, proposal.after)
+                await _append_verdict(write, row, "kept", *edits)
+    return rows
+
+
+async def _record_proposal(
+    write: Write, proposal: Proposal, current: Document | None, *, kept: bool
+) -> ChangeRow:
+    """One that is `kept` is stored so at once, and the ledger row of its verdict must follow."""
     assert write.credential_id is not None, "a change has a proposer"
     chain = proposal.chain
-    key = document_key(chain, proposal.kind, proposal.subject)
-    current = await document(write, key) if key else None
     version = current.version if current else 0
     if proposal.expected_version not in (None, version):
         raise RevisionConflict(f"change.expected_version: the document is at version {version}")
@@ -103,7 +129,7 @@ async def propose(write: Write, proposal: Proposal) -> ChangeRow:
         patch=proposal.patch,
         evidence=proposal.evidence,
         reason=proposal.reason,
-        history=[],
+        history=[_decision(write, "kept", None)] if kept else [],
         proposed_by_account=write.account_id,
         for_user_id=proposal.for_user_id,
     )
@@ -119,7 +145,7 @@ async def propose(write: Write, proposal: Proposal) -> ChangeRow:
         kind=proposal.kind,
         subject=proposal.subject,
         base_version=version,
-        verdict="pending",
+        verdict="kept" if kept else "pending",
         proposed_by=write.credential_id,
         created_at=write.now,
         body=encode(content),
@@ -172,7 +198,7 @@ async def move(
         reason=reason,
     )
     change = await propose(write, proposal)
-    edits = _applying(write, change, key, await document(write, key), body)
+    edits = await _moving(write, change, key, await document(write, key), body)
     return await record_verdict(write, change, "kept", None, *edits)
 
 
@@ -180,32 +206,42 @@ async def record_verdict(
     write: Write, change: ChangeRow, verdict: Verdict, reason: str | None, *edits: Edit
 ) -> ChangeRow:
     """Appends the verdict with these edits. `change` may differ from its row in other columns."""
-    decision = LearnerDecision(
+    content = change.content
+    body = encode(content.replace(history=[*content.history, _decision(write, verdict, reason)]))
+    decided = CHANGES.replace(change, change._replace(verdict=verdict, body=body))
+    stored: ChangeRow = (await _append_verdict(write, change, verdict, decided, *edits))[0]
+    return stored
+
+
+def _decision(write: Write, verdict: Verdict, reason: str | None) -> LearnerDecision:
+    return LearnerDecision(
         verdict=verdict,
         reason=reason,
         credential_id=write.credential_id,
         account_id=write.account_id,
         at_millis=write.now,
     )
-    content = change.content
-    body = encode(content.replace(history=[*content.history, decision]))
+
+
+async def _append_verdict(
+    write: Write, change: ChangeRow, verdict: Verdict, *edits: Edit
+) -> list[Any]:
     appended = await write.append(
         change.home,
         change.kind,
-        CHANGES.replace(change, change._replace(verdict=verdict, body=body)),
         *edits,
         row_type="verdict",
         candidate_id=change.id,
         verdict=verdict,
     )
-    stored: ChangeRow = appended.rows[0]
-    return stored
+    return appended.rows
 
 
 async def body_if_kept(
     reader: Reader, change: ChangeRow, key: DocumentKey, current: Document | None
 ) -> Any:
     """What a pending change makes of the `current` document. Raises if it no longer fits."""
+    await expiry.refuse_if_expired(reader, change)
     content = change.content
     if content.patch is None and not same(body_of(current), content.before):
         raise RevisionConflict(
@@ -224,13 +260,14 @@ async def _keep(write: Write, change: ChangeRow, key: DocumentKey, reason: str |
             base_version=current.version if current else 0,
             body=encode(content.replace(before=body_of(current), after=after)),
         )
-    edits = _applying(write, change, key, current, after)
+    edits = await _moving(write, change, key, current, after)
     return await record_verdict(write, change, "kept", reason, *edits)
 
 
 async def _revert(
     write: Write, change: ChangeRow, key: DocumentKey, reason: str | None
 ) -> ChangeRow:
+    await expiry.refuse_if_expired(write, change)
     content = change.content
     current = await document(write, key)
     if not same(body_of(current), content.after):
@@ -238,8 +275,17 @@ async def _revert(
             "the document has changed since this was kept; revert the later changes first"
         )
     await _by_rule(write, key, current, content.before, None)
-    edits = _applying(write, change, key, current, content.before)
+    edits = await _moving(write, change, key, current, content.before)
     return await record_verdict(write, change, "reverted", reason, *edits)
+
+
+async def _moving(
+    write: Write, change: ChangeRow, key: DocumentKey, current: Document | None, body: Any
+) -> list[Edit]:
+    """The edits that give a document this body, from which a value's time to live starts afresh."""
+    if key.table == "values":
+        await expiry.restart(write, change.home, {key.id: body})
+    return _applying(write, change, key, current, body)
 
 
 def _applying(

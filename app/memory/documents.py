@@ -27,7 +27,7 @@ from app.store import (
     index,
 )
 
-DocumentTable = Literal["traits", "outcomes", "lessons", "skills", "notes"]
+DocumentTable = Literal["traits", "outcomes", "lessons", "skills", "notes", "values"]
 
 _SEARCHED: frozenset[DocumentTable] = frozenset({"notes"})
 # At four bytes each, so many characters still fit in an entry of a PostgreSQL index.
@@ -114,9 +114,11 @@ _OF_LEARNER = Statement(
 )
 
 
-def _with_ids(dialect: Dialect) -> sa.Select[Any]:
+def select_with_ids(dialect: Dialect, *conditions: sa.ColumnElement[bool]) -> sa.Select[Any]:
+    """It takes the `place_params`, and `ids`."""
     *place, id = (DOCUMENTS.c[part] for part in DOCUMENTS.key)
     in_place = DOCUMENTS.select().where(*(each == sa.bindparam(each.name) for each in place))
+    in_place = in_place.where(*conditions)
     if dialect != "postgresql":
         return in_place.where(OneOf(id, "ids"))
     # One look-up for each id. Given the list, the planner expects an owner of few documents, and
@@ -127,7 +129,11 @@ def _with_ids(dialect: Dialect) -> sa.Select[Any]:
     return sa.select(found).select_from(ids.join(found, sa.true()))
 
 
-_WITH_IDS = Statement(_with_ids)
+_WITH_IDS = Statement(select_with_ids)
+
+
+def place_params(table: DocumentTable, owner: Learner) -> dict[str, str]:
+    return dict(zip(DOCUMENTS.key, DocumentKey(owner, table, "").columns, strict=True))
 
 
 async def document(reader: Reader, key: DocumentKey) -> Document | None:
@@ -138,8 +144,7 @@ async def documents_with_ids(
     reader: Reader, table: DocumentTable, owner: Learner, ids: list[str]
 ) -> list[Document]:
     """Those that exist, by id."""
-    place = dict(zip(DOCUMENTS.key, DocumentKey(owner, table, "").columns, strict=True))
-    rows = await reader.rows(DOCUMENTS, _WITH_IDS, **place, ids=ids)
+    rows = await reader.rows(DOCUMENTS, _WITH_IDS, **place_params(table, owner), ids=ids)
     return sorted(rows, key=lambda row: row.id)
 
 

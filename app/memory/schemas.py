@@ -8,7 +8,7 @@ from app.core.marks import Prose, Ref
 from app.core.scope import ActingAccount
 from app.core.types import Millis, Model
 
-ChangeKind = Literal["trait", "lesson", "skill", "outcome", "external", "note"]
+ChangeKind = Literal["trait", "lesson", "skill", "outcome", "external", "note", "value"]
 
 
 Verdict = Literal["pending", "kept", "rejected", "reverted"]

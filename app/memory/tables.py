@@ -18,6 +18,7 @@ TABLE_OF_KIND: dict[ChangeKind, DocumentTable] = {
     "skill": "skills",
     "outcome": "outcomes",
     "note": "notes",
+    "value": "values",
 }
 
 
@@ -129,6 +130,7 @@ def present(row: ChangeRow) -> LearnerChange:
 _QUEUE = ("verdict", "created_at", "id")
 
 KEPT_NOTES = "kind = 'note' AND verdict = 'kept' AND request_digest IS NOT NULL"
+WHOLE_VALUE_CHANGES = "kind = 'value' AND request_digest IS NOT NULL"
 _BY_NOTE = ("kind", "verdict", "chain_key", "subject")
 
 CHANGES = Chained(
@@ -153,6 +155,7 @@ CHANGES = Chained(
     ),
     index("changes_to_notes_by_project", "project_id", *_BY_NOTE, where=KEPT_NOTES),
     index("changes_to_notes_by_agent", "agent_id", *_BY_NOTE, where=KEPT_NOTES),
+    index("changes_to_values", "chain", "subject", "id", where=WHOLE_VALUE_CHANGES),
     key=("id",),
 )
 

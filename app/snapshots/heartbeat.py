@@ -1,13 +1,12 @@
 """The heartbeat: every server process runs it, and each company still gets one snapshot a beat."""
 
 import asyncio
-import logging
+from functools import partial
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from app.core.clock import now_millis
-from app.core.errors import LedgerError, RecordNotFound, StorageUnavailable, Unauthorized
 from app.core.settings import Settings
 from app.core.types import MAX_I64
 from app.images.periodic import refresh_images
@@ -18,9 +17,8 @@ from app.store import COMPANY_CHAIN, LIMIT, Company, Reader, Statement
 from app.store.ledger.rows import LEDGER, read_body
 from app.store.tables.own import LEAVES
 from app.store.tree.sealing import seal
+from app.web.background import for_each_company
 from app.web.service import Service
-
-log = logging.getLogger(__name__)
 
 PRUNED = "snapshots_pruned"
 MOST_PRUNED = 500
@@ -66,19 +64,7 @@ async def keep_beating(service: Service) -> None:
 
 
 async def beat(service: Service) -> None:
-    """One company at a time, so that it never holds more than one connection."""
-    for company_id, _ in await service.store.companies():
-        try:
-            await beat_for(service, await service.store.company(company_id))
-        except (RecordNotFound, Unauthorized):
-            continue  # It was deleted meanwhile.
-        except StorageUnavailable as failure:
-            # As for a request: nothing is lost, and the next beat makes up for it.
-            log.warning("The heartbeat passed over the company %r: %s", company_id, failure.message)
-        except LedgerError as failure:
-            log.error("The heartbeat failed for the company %r: %s", company_id, failure.message)
-        except Exception:
-            log.exception("The heartbeat failed for the company %r", company_id)
+    await for_each_company(service, "The heartbeat", partial(beat_for, service))
 
 
 async def beat_for(service: Service, company: Company) -> None:

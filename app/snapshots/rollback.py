@@ -1,8 +1,9 @@
 """Returning learned memory to what it was at a snapshot, by appending."""
 
 from collections import Counter
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
+from app.core.errors import StorageUnavailable
 from app.core.plans import Reach
 from app.memory.changes import move
 from app.snapshots import queries
@@ -21,6 +22,7 @@ from app.snapshots.service import record
 from app.snapshots.tables import SnapshotRow
 from app.store import COMPANY_CHAIN, Reader, Write
 from app.store.tree.sealing import seal_within
+from app.values.expiring import erase_expired
 from app.web.caller import Caller
 
 ROLLED_BACK = "rollback"
@@ -28,6 +30,10 @@ ROLLED_BACK = "rollback"
 
 async def roll_back(caller: Caller, choice: SnapshotChoice, part: Part) -> SnapshotRollbackResponse:
     known = await part.check_names(exact=choice.exact)
+    # Or it would bring back the earlier versions of a value that has expired.
+    if await erase_expired(caller.company):
+        with suppress(StorageUnavailable):  # The next scrub makes up for it.
+            await caller.company.scrub()
     if choice.dry_run:
         async with caller.company.read(patient=True) as reader:
             await part.require_open(reader)

@@ -1,7 +1,7 @@
 """The one write path. Nothing else changes a chained row."""
 
 from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, NamedTuple
 
 from app.core.clock import now_millis
@@ -22,7 +22,7 @@ from app.store.ledger.rows import (
     insert_ledger_row,
     next_row,
 )
-from app.store.tables.declarations import Chained, Edit
+from app.store.tables.declarations import Edit
 from app.store.tables.own import SEAL_QUEUE, QueuedRow
 from app.store.transaction import Transaction
 
@@ -71,9 +71,10 @@ class Write(Transaction):
         self._stored_heads = preflight.heads
         self._heads = dict(preflight.heads)
         self._derivation = Derivation(self.schema)
+        self._edits: list[Edit] = []
         self._required: list[Step] = []
-        self._derived: list[Step] = []
         self._waiting_inserts = 0
+        self._together = False
 
     async def fetch(self, statement: Statement, **params: object) -> Sequence[Values]:
         await self._flush()
@@ -94,6 +95,14 @@ class Write(Transaction):
     def restoring(self) -> AbstractAsyncContextManager[None]:
         """Surround the calls of `copy_in` with this, and read nothing within it."""
         return self._connection.restoring()
+
+    @asynccontextmanager
+    async def together(self) -> AsyncIterator[None]:
+        """The appends within it each touch rows of their own, and so can all be sent at once."""
+        await self._flush()
+        self._together = True
+        yield
+        self._together, self._waiting_inserts = False, 0
 
     async def lock(self, name: str) -> None:
         """Takes one more lock, which is safe only under the exclusive gate."""
@@ -135,7 +144,7 @@ class Write(Transaction):
         head = await self._head(chain)
         # New rows can wait together; any other change might touch a row that is waiting.
         only_inserts = not any(edit.old for edit in edits)
-        if not (only_inserts and 0 < self._waiting_inserts < _MOST_WAITING):
+        if not (self._together or (only_inserts and 0 < self._waiting_inserts < _MOST_WAITING)):
             await self._flush()
         self._waiting_inserts = self._waiting_inserts + len(edits) + 1 if only_inserts else 0
         edits = tuple(self._anchored(edit, chain, head.seq + 1) for edit in edits)
@@ -153,8 +162,7 @@ class Write(Transaction):
             account_id=self.account_id,
         )
         row = next_row(self.company_id, chain, head, entry)
-        for table in dict.fromkeys(edit.table for edit in edits):
-            self._stage(table, [edit for edit in edits if edit.table is table])
+        self._edits += edits
         self._required += [
             insert_ledger_row(row),
             SEAL_QUEUE.inserts([QueuedRow(row.id, row.hash)]),
@@ -171,8 +179,7 @@ class Write(Transaction):
             if head != stored:
                 step = advance_head(chain.id, stored.seq, head) if stored.seq else insert_head(head)
                 self._required.append(step)
-        self._derived += self._derivation.total_steps()
-        await self._flush()
+        await self._flush(with_totals=True)
         if self._locked is None:
             await super().apply(*self._derivation.cleanup_steps())
 
@@ -190,17 +197,20 @@ class Write(Transaction):
         assert table.personal or chain.user_id is None, "a forget would not find this row"
         return Edit(table, old, new and table.anchored(self.company_id, new, chain.id, seq))
 
-    def _stage(self, table: Chained[Any], edits: Sequence[Edit]) -> None:
-        self._required += table.steps(edits)
-        self._derived += self._derivation.follow(
-            table, [old for _, old, _ in edits if old], [new for _, _, new in edits if new]
-        )
-
-    async def _flush(self) -> None:
-        required, derived = _merged(self._required), _merged(self._derived)
+    async def _flush(self, *, with_totals: bool = False) -> None:
+        required: list[Step] = []
+        derived: list[Step] = []
+        for table in dict.fromkeys(edit.table for edit in self._edits):
+            edits = [edit for edit in self._edits if edit.table is table]
+            required += table.steps(edits)
+            derived += self._derivation.follow(
+                table, [old for _, old, _ in edits if old], [new for _, _, new in edits if new]
+            )
+        required += _merged(self._required)
+        derived += self._derivation.total_steps() if with_totals else []
         if not required and not derived:
             return
-        self._required, self._derived, self._waiting_inserts = [], [], 0
+        self._edits, self._required, self._waiting_inserts = [], [], 0
         counts = await super().apply(*required, *derived)
         # Under the locks, only damage can make a row other than this write saw it.
         if any(count != len(step.rows) for step, count in zip(required, counts, strict=False)):

@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
+from app.core.errors import LedgerError, RecordNotFound, StorageUnavailable, Unauthorized
+from app.store import Company
 from app.web.service import Service
 
 Task = Callable[[Service], Coroutine[Any, Any, None]]
@@ -25,6 +27,24 @@ async def running_in_background(tasks: Sequence[Task], service: Service) -> Asyn
         for each in running:
             each.cancel()
         await asyncio.gather(*running, return_exceptions=True)
+
+
+async def for_each_company(
+    service: Service, name: str, work: Callable[[Company], Awaitable[None]]
+) -> None:
+    """One at a time, so that it never holds more than one connection. `name` is for the log."""
+    for company_id, _ in await service.store.companies():
+        try:
+            await work(await service.store.company(company_id))
+        except (RecordNotFound, Unauthorized):
+            continue  # It was deleted meanwhile.
+        except StorageUnavailable as failure:
+            # As for a request: nothing is lost, and the next round makes up for it.
+            log.warning("%s passed over the company %r: %s", name, company_id, failure.message)
+        except LedgerError as failure:
+            log.error("%s failed for the company %r: %s", name, company_id, failure.message)
+        except Exception:
+            log.exception("%s failed for the company %r", name, company_id)
 
 
 async def _keep_running(task: Task, service: Service) -> None:

@@ -47,9 +47,10 @@ class Pager:
     def cut(self, rows: Sequence[T], position: Callable[[T], object]) -> tuple[list[T], str | None]:
         """The page's rows and its cursor. A `position` is any JSON, and comes back as `after`."""
         page = list(rows[: self.limit])
-        if len(rows) <= self.limit:
-            return page, None
-        return page, _to_text(self._signer.sign(orjson.dumps(position(page[-1]))))
+        return page, self.cursor_at(position(page[-1])) if len(rows) > self.limit else None
+
+    def cursor_at(self, position: object) -> str:
+        return _to_text(self._signer.sign(orjson.dumps(position)))
 
     def _open(self, cursor: str, field: str) -> Any:
         try:

@@ -10,6 +10,7 @@ from tests.support.api import PRIVATE, SHARED, Client, Tenant
 from tests.support.conversations import Conversation, item
 from tests.support.learners import learner_target
 from tests.support.notes import SAMPLED_NAME, Shelf
+from tests.support.values import HOUR, Values
 
 PLACES = []
 
@@ -102,6 +103,14 @@ async def notes_and_their_index(owner):
         await shelf.patch(name, "at first", f"then {marker}", request_id=f"{marker}-{name}")
     await shelf.save(f"{marker}-gone", marker)
     await shelf.forget(f"{marker}-gone")
+
+
+@place
+async def values_and_their_listings(owner):
+    marker, values = owner.marker, Values(owner.host, owner.name)
+    for version in (1, 2):
+        await values.put(marker, {marker: version}, ["facts", marker], index=[marker])
+    await values.put("brief", {"said": marker}, ttl_millis=24 * 365 * HOUR)
 
 
 @place

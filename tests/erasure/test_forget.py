@@ -30,6 +30,7 @@ NOTHING = {
     "resources": 0,
     "evidence": 0,
     "notes": 0,
+    "values": 0,
     "messages": 0,
 }
 ONE_ARTIFACT = {"ledger": 1, "heads": 1, "resources": 1}

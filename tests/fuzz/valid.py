@@ -68,6 +68,7 @@ class ValidRequests:
             "evaluation_submit",
             "strategy_propose",
             "note_save",
+            "value_write",
             "conversation_append",
             "snapshot_take",
             "snapshot_take_as_agent",

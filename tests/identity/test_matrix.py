@@ -222,6 +222,9 @@ async def person(running):
             "snapshot_id": [snapshot["id"]],
             "index": [None],
             "dry_run": [True, False],
+            "refs": [[{"namespace": ["facts"], "key": "brief"}]],
+            "prefix": [[]],
+            "filter": [None],
         }
         yield Person(owner, targets)
 
@@ -334,6 +337,7 @@ async def test_a_host_of_another_project_sees_and_changes_nothing_of_a_person(pe
     [
         *("notes/read", "notes/search", "notes/block", "conversations/read"),
         *("learners/state", "learners/changes/read", "learners/changes/query"),
+        *("values/read", "values/search", "values/namespaces"),
     ],
 )
 async def test_the_same_requests_do_reach_the_person_from_their_project(person, path):

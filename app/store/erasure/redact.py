@@ -47,6 +47,13 @@ async def redact(
 
     Done `again` after a restore, it records all the `refs`, to make the company's file whole.
     """
+    redacted = await erase(write, record_type, refs)
+    redacted.ledger_row_id = await _record(write, target, refs if again else redacted.ids)
+    return redacted
+
+
+async def erase(write: Write, record_type: RecordType[Any], refs: Sequence[str]) -> Redacted:
+    """The erasure alone, for a caller whose reason to erase would hold in a restored copy too."""
     redacted, table = Redacted(), record_type.table
     statement = _with_refs(record_type)
     for batch in in_batches(refs):
@@ -64,7 +71,6 @@ async def redact(
                 redacted.deleted.update(map(record_type.label_of, rows))
                 redacted.ids += found
             wanted["after"] = found[-1]
-    redacted.ledger_row_id = await _record(write, target, refs if again else redacted.ids)
     return redacted
 
 

@@ -25,3 +25,4 @@ from learning_ledger._models.snapshots import *
 from learning_ledger._models.strategies import *
 from learning_ledger._models.tombstones import *
 from learning_ledger._models.tools import *
+from learning_ledger._models.values import *

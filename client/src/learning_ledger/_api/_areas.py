@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from learning_ledger._api.strategies import AsyncStrategiesApi, StrategiesApi
     from learning_ledger._api.tombstones import AsyncTombstonesApi, TombstonesApi
     from learning_ledger._api.tools import AsyncToolsApi, ToolsApi
+    from learning_ledger._api.values import AsyncValuesApi, ValuesApi
 
 
 class Areas(Area):
@@ -157,6 +158,12 @@ class Areas(Area):
 
         return ToolsApi(self._connection)
 
+    @cached_property
+    def values(self) -> "ValuesApi":
+        from learning_ledger._api.values import ValuesApi
+
+        return ValuesApi(self._connection)
+
 
 class AsyncAreas(AsyncArea):
     @cached_property
@@ -284,3 +291,9 @@ class AsyncAreas(AsyncArea):
         from learning_ledger._api.tools import AsyncToolsApi
 
         return AsyncToolsApi(self._connection)
+
+    @cached_property
+    def values(self) -> "AsyncValuesApi":
+        from learning_ledger._api.values import AsyncValuesApi
+
+        return AsyncValuesApi(self._connection)

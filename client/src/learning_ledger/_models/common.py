@@ -74,7 +74,7 @@ class CompanyLearningResource(Model):
 
 
 LearnerChangeKind: TypeAlias = Annotated[
-    Literal["trait", "lesson", "skill", "outcome", "external", "note"], OPEN
+    Literal["trait", "lesson", "skill", "outcome", "external", "note", "value"], OPEN
 ]
 NoteShelf: TypeAlias = Annotated[Literal["user", "project"], OPEN]
 LearnerVerdict: TypeAlias = Annotated[Literal["pending", "kept", "rejected", "reverted"], OPEN]
@@ -147,7 +147,7 @@ class LearnerChange(Model):
 
 
 LearnerTable: TypeAlias = Annotated[
-    Literal["traits", "outcomes", "lessons", "skills", "notes"], OPEN
+    Literal["traits", "outcomes", "lessons", "skills", "notes", "values"], OPEN
 ]
 
 

@@ -1,0 +1,121 @@
+"""Erasing the values that have expired, with their history."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from app.core.clock import now_millis
+from app.core.errors import StorageInconsistency, StorageUnavailable
+from app.core.types import MIN_I64
+from app.memory.changes import body_of
+from app.memory.documents import DOCUMENTS
+from app.memory.expiry import CURRENT, EXPIRIES, NOW, Expiry
+from app.memory.record_types import CHANGE
+from app.memory.tables import CHANGES, WHOLE_VALUE_CHANGES
+from app.store import LIMIT, Chain, Company, Statement, Write
+from app.store.erasure.redact import erase
+from app.store.ledger.reads import head
+from app.web.background import for_each_company
+from app.web.service import Service
+
+log = logging.getLogger(__name__)
+
+# The company's other writers wait for each batch.
+_VALUES_AT_ONCE = 50
+# SQLite's scrub rewrites the file while all writers wait, so it gets a twentieth of the time.
+_PAUSES_PER_SCRUB = 20
+
+_ORDER = [EXPIRIES.c[name] for name in ("expires_at", *EXPIRIES.key)]
+_DUE = Statement(
+    EXPIRIES.select()
+    .where(
+        EXPIRIES.c.expires_at <= NOW,
+        sa.tuple_(*_ORDER) > sa.tuple_(*(sa.bindparam(c.name, type_=c.type) for c in _ORDER)),
+    )
+    .order_by(*_ORDER)
+    .limit(LIMIT)
+)
+_HISTORY = Statement(
+    sa.select(CHANGES.c.id).where(
+        CHANGES.of_company,
+        CHANGES.c.chain == sa.bindparam("chain"),
+        CHANGES.c.subject == sa.bindparam("id"),
+        sa.text(WHOLE_VALUE_CHANGES),
+    )
+)
+
+
+async def keep_expiring(service: Service) -> None:
+    unscrubbed: Company | None = None
+    next_scrub = 0.0
+
+    async def sweep(company: Company) -> None:
+        nonlocal unscrubbed
+        if await erase_expired(company):
+            unscrubbed = company
+
+    while True:
+        await asyncio.sleep(service.settings.heartbeat_seconds)
+        await for_each_company(service, "Expiry", sweep)
+        if unscrubbed and (began := time.monotonic()) >= next_scrub:
+            try:
+                await unscrubbed.scrub()  # It covers the whole database.
+                unscrubbed = None
+            except StorageUnavailable as failure:
+                log.warning("Expired values are not yet scrubbed: %s", failure.message)
+            next_scrub = began + (time.monotonic() - began) * _PAUSES_PER_SCRUB
+
+
+async def erase_expired(company: Company) -> bool:
+    """Whether any were due, in which case the caller owes the database a scrub.
+
+    The tombstone file is not told: an image holds the times, and its values expire by themselves.
+    """
+    first = last = Expiry(b"", "", "", 0, MIN_I64)
+    now = now_millis()
+    while True:
+        async with company.read(keyed=True) as reader:
+            after = EXPIRIES.params(last)
+            due = await reader.rows(EXPIRIES, _DUE, **after, now=now, limit=_VALUES_AT_ONCE)
+        if not due:
+            return last is not first
+        await _erase_all(company, due)
+        last = due[-1]
+
+
+async def _erase_all(company: Company, due: Sequence[Expiry]) -> None:
+    try:
+        async with company.write_alone(None) as write:
+            for each in due:
+                await _erase(write, each)
+    except StorageInconsistency as damage:
+        if len(due) == 1:
+            log.error("An expired value of %r is not erased: %s", company.id, damage.message)
+            return
+        # Damage to one must not keep the others.
+        for each in due:
+            await _erase_all(company, [each])
+
+
+async def _erase(write: Write, due: Expiry) -> None:
+    # It may have been renewed, replaced or forgotten, or another process may have come first.
+    if await write.row(EXPIRIES, *EXPIRIES.key_of(due)) != due:
+        return
+    if due.ended_by == CURRENT:
+        await _require_expired(write, due)
+    history = await write.fetch(_HISTORY, chain=due.chain, id=due.id)
+    await erase(write, CHANGE, sorted(id for (id,) in history if due.covers(id)))
+    await write.apply(EXPIRIES.deletes([due]))
+
+
+async def _require_expired(write: Write, due: Expiry) -> None:
+    """No digest covers the time, so one that was altered must not make the service erase."""
+    if found := await head(write, due.chain):
+        project_id, agent_id, user_id = Chain.from_key(found.chain_key).learner
+        row = await write.row(DOCUMENTS, "values", project_id, agent_id, user_id or "", due.id)
+        ttl_millis = body_of(row).get("ttl_millis") if row else 0
+        if row and (not ttl_millis or row.updated_at + ttl_millis > due.expires_at):
+            raise StorageInconsistency("its expiry is earlier than its own `ttl_millis` allows")
