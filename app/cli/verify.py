@@ -1,5 +1,6 @@
 """`verify`, and what it shares with the verification of an image."""
 
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from app.cli.common import CompanyArgument, counted, print_json, read_file, require_name, with_store
-from app.core.errors import SetupError
 from app.core.text import printable
 
 if TYPE_CHECKING:
@@ -54,13 +54,8 @@ def read_checkpoint(path: Path | None) -> str | None:
     if path is None:
         return None
     saved = read_file(path, "checkpoint", MAX_NOTE_BYTES, limit=f"{MAX_NOTE_BYTES} bytes")
-    try:
-        note = saved.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise SetupError(
-            f"{path} is not a checkpoint in UTF-8; if it was saved as UTF-16 or Windows-1252, "
-            "save it again as UTF-8"
-        ) from None
+    # A note begins in ASCII, as JSON does, so the same rule gives its encoding.
+    note = saved.decode(json.detect_encoding(saved), errors="replace")
     require_checkpoint(note, str(path))
     return note
 

@@ -1,6 +1,7 @@
 """The tombstone file: merging its entries, signing it and reading it back."""
 
 import hmac
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -82,11 +83,11 @@ def _parse(saved: bytes) -> dict[str, Any]:
     if not saved:
         raise BadTombstones("is empty")
     try:
-        document = orjson.loads(saved.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise BadTombstones("is not UTF-8 text; if it is a tombstone file, save it so") from None
-    except ValueError:
-        raise BadTombstones("is truncated, or is not a tombstone file (JSON in UTF-8)") from None
+        document = json.loads(saved)
+    except (ValueError, RecursionError):
+        raise BadTombstones(
+            "is truncated, or is not a tombstone file (JSON in UTF-8 or UTF-16)"
+        ) from None
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
         raise BadTombstones("is not a tombstone file; GET /api/v1/company/tombstones gives one")
     return document

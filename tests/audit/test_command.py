@@ -11,12 +11,13 @@ from tests.audit.support import append, checkpoint
 from tests.support.processes import COMMAND, environment
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 async def test_a_sound_company_passes_against_a_note_saved_on_windows(
-    company, deployment, tmp_path
+    company, deployment, tmp_path, encoding
 ):
     await append(company.store, count=2)
     note = (await checkpoint(company.admin))["note"]
-    (tmp_path / "note").write_bytes((note + "\n").replace("\n", "\r\n").encode("utf-8-sig"))
+    (tmp_path / "note").write_bytes((note + "\n").replace("\n", "\r\n").encode(encoding))
     done = deployment.command("verify", company.id, "--checkpoint", tmp_path / "note", "--json")
 
     assert (done.returncode, done.stderr) == (0, "")
@@ -48,13 +49,13 @@ async def test_faults_are_listed_and_stored_text_stays_text(company, deployment,
         (["--checkpoint", "absent"], "cannot read the checkpoint absent"),
         (["--checkpoint", "large"], "large is not a checkpoint"),
         (["--checkpoint", "diary"], "diary is not a checkpoint"),
-        (["--checkpoint", "wide"], "save it again as UTF-8"),
+        (["--checkpoint", "binary"], "binary is not a checkpoint"),
     ],
 )
 def test_bad_arguments_end_in_one_line(deployment, tmp_path, arguments, message):
     (tmp_path / "large").write_bytes(bytes(3_000_000))
     (tmp_path / "diary").write_text("Dear diary,\n")
-    (tmp_path / "wide").write_text("learning-ledger/nobody/00ff\n", encoding="utf-16")
+    (tmp_path / "binary").write_bytes(bytes(range(255, 0, -1)))
     done = deployment.command("verify", "nobody", *arguments, cwd=tmp_path)
 
     (line,) = done.stderr.splitlines()

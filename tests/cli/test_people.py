@@ -70,6 +70,7 @@ async def test_what_arrives_while_the_question_is_open_is_not_erased_unseen(vari
         terminal.answer("", "y\n")
         assert terminal.finish() == 1
     assert "nothing was changed" in terminal.screen
+    assert "/api/v1/company/learners/forget with no `plan`" in terminal.screen
     assert len(await erin.docs()) == 2
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from app.core.errors import LedgerError
 from app.images.restoring import apply_tombstones
-from app.images.tombstones import signature
+from app.images.tombstones import read_file, signature
 from app.store.tables.own import TOMBSTONES
 from tests.audit.support import checkpoint, report
 from tests.erasure import planting
@@ -217,6 +217,8 @@ async def test_a_bad_tombstone_file_stops_the_load(
         ("", "is empty"),
         (good[:-9], "is truncated"),
         ('{"error": {}}', "is not a tombstone file"),
+        ("[" * 100_000, "is not a tombstone file"),
+        (good.replace('"company_id":"', r'"company_id":"\ud800'), "was altered"),
         (json.dumps(emptied), "was altered"),
         (foreign, "belongs to the company"),
         (good.replace('"format_version":2', '"format_version":3'), "newer format 3"),
@@ -228,10 +230,10 @@ async def test_a_bad_tombstone_file_stops_the_load(
             await load(target.deployment, image, tombstone_file=path)
         assert await target.store.companies() == []
 
-    for encoding in ("utf-16", "utf-16-le"):
+    for encoding in ("utf-16", "utf-16-le", "utf-16-be"):
         path.write_bytes(good.encode(encoding))
-        with pytest.raises(LedgerError, match="UTF-8"):
-            await load(target.deployment, image, tombstone_file=path)
+        entries = read_file(company.store, path)
+        assert entries.forgotten == json.loads(good)["tombstones"]["forgotten"]
 
     path.write_text(json.dumps(json.loads(good), indent=2), "utf-8-sig", newline="\r\n")
     copy = await restore(target, company, image, tombstone_file=path)

@@ -133,7 +133,7 @@ def redact(id: ChangeId, dry_run: DryRun = False, yes: Yes = False) -> None:
     """Erase a change for good and, if it was ever kept, its document with every version."""
     with connect() as ledger:
         erasure = partial(ledger.erasure.redact, change_id=id)
-        erase(erasure, f"redact the change {id}", dry_run=dry_run, yes=yes)
+        erase(erasure, f"redact the change {id}", route="redact", dry_run=dry_run, yes=yes)
 
 
 @commands.command()

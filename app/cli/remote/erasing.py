@@ -25,7 +25,7 @@ class Erasure(Protocol):
     ) -> ErasureForgetResponse | ErasureResponse: ...
 
 
-def erase(erasure: Erasure, act: str, *, dry_run: bool, yes: bool) -> None:
+def erase(erasure: Erasure, act: str, *, route: str, dry_run: bool, yes: bool) -> None:
     """`act` says what is about to be done, as in "forget erin in every project"."""
     answer = erasure(dry_run=True)
     _describe(answer, act)
@@ -36,7 +36,9 @@ def erase(erasure: Erasure, act: str, *, dry_run: bool, yes: bool) -> None:
             answer = erasure(plan=answer.plan)
         except RevisionConflict:
             raise RevisionConflict(
-                "nothing was changed: more was stored since the above was shown; run it again"
+                "nothing was changed: more was stored since the above was shown; run it again. "
+                "If the writing goes on, stop what writes, or POST the request to "
+                f"/api/v1/company/{route} with no `plan`, which erases whatever is there"
             ) from None
     print_json(answer.to_dict())
     tell("That was a dry run: nothing was changed." if dry_run else "Done. Keep the receipt.")

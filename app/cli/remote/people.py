@@ -66,4 +66,5 @@ def forget(
     where = "every project" if project is None else f"the project {project}"
     with connect() as ledger:
         erasure = partial(ledger.erasure.forget, user_id=user, project_id=project, exact=exact)
-        erase(erasure, f"forget {user} in {where}", dry_run=dry_run, yes=yes)
+        act = f"forget {user} in {where}"
+        erase(erasure, act, route="learners/forget", dry_run=dry_run, yes=yes)

@@ -23,7 +23,8 @@ _LONGEST_SHOWN = 200
 _NAME = r"[^\s+\x00-\x1f\ud800-\udfff]+"
 _ORIGIN = re.compile(r"[^\x00-\x1f\ud800-\udfff]+")
 _SIZE = re.compile("0|[1-9][0-9]{0,17}")
-_SIGNATURE_LINE = re.compile(f"\N{EM DASH} ({_NAME}) (\\S+)")
+# The dash is unsigned, and is all that a file in a Windows code page loses of a note.
+_SIGNATURE_LINE = re.compile(f"[\N{EM DASH}\N{REPLACEMENT CHARACTER}] ({_NAME}) (\\S+)")
 _VERIFIER_KEY = re.compile(f"({_NAME})\\+([0-9a-f]{{8}})\\+(\\S+)")
 
 
@@ -135,8 +136,8 @@ def _parse(note: str) -> tuple[Checkpoint, list[tuple[str, bytes]]]:
     lines = tidy.split("\n")
     if len(note) > MAX_NOTE_BYTES or len(lines) < 5 or lines[3]:
         raise BadCheckpoint(
-            "it is not a signed note in UTF-8, which has an origin, a size and a root on three "
-            "lines, then a blank line and a signature"
+            "it is not a signed note, which has an origin, a size and a root on three lines, "
+            "then a blank line and a signature"
         )
     origin, size, root, _, *signatures = lines
     if len(signatures) > MAX_SIGNATURES:
