@@ -108,7 +108,7 @@ def _open(company: Company, document: dict[str, Any]) -> TombstoneEntries:
         raise BadTombstones(f"belongs to the company {file.company_id[:256]!r}, not {company.id!r}")
     if file.key_id != key_id_of(company):
         raise BadTombstones(f"belongs to another company that has or had the name {company.id!r}")
-    if not hmac.compare_digest(file.signature.encode(), expected.encode()):
+    if not hmac.compare_digest(file.signature.encode(errors="replace"), expected.encode()):
         raise BadTombstones("was altered: its signature does not match")
     try:
         return TombstoneEntries.model_validate(sections)

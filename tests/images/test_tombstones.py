@@ -218,7 +218,7 @@ async def test_a_bad_tombstone_file_stops_the_load(
         (good[:-9], "is truncated"),
         ('{"error": {}}', "is not a tombstone file"),
         ("[" * 100_000, "is not a tombstone file"),
-        (good.replace('"company_id":"', r'"company_id":"\ud800'), "was altered"),
+        (good.replace('"signature":"', r'"signature":"\ud800'), "was altered"),
         (json.dumps(emptied), "was altered"),
         (foreign, "belongs to the company"),
         (good.replace('"format_version":2', '"format_version":3'), "newer format 3"),
