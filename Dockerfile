@@ -5,7 +5,7 @@ COPY alembic alembic
 COPY app app
 COPY client/src client/src
 RUN python -m venv /opt/ledger \
-    && /opt/ledger/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/ledger/bin/pip install --no-cache-dir --constraint constraints.txt '.[mcp]'
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin ledger \

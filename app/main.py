@@ -20,6 +20,7 @@ from app.core.errors import MethodNotAllowed, RouteNotFound
 from app.core.logs import log_as_json
 from app.core.settings import Settings, load_settings
 from app.identity.authentication import authenticate
+from app.mcp.route import mcp_route
 from app.store import Store
 from app.web.background import running_in_background
 from app.web.docs import documentation_routes
@@ -39,7 +40,7 @@ def create_app(settings: Settings, store: Store | None = None) -> FastAPI:
             async with running_in_background(wiring.BACKGROUND, service):
                 yield
 
-    routes = [*wiring.ROUTES, *documentation_routes(wiring.ROUTES), *console_routes()]
+    routes = [*wiring.ROUTES, mcp_route(), *documentation_routes(wiring.ROUTES), *console_routes()]
     metrics = None
     if settings.metrics_token is not None:
         metrics = Metrics(settings.metrics_token.get_secret_value())

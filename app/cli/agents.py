@@ -59,7 +59,7 @@ def mcp(
 
     ledger = from_environment(AsyncLedger)
 
-    from app.mcp.server import serve
+    from app.mcp.stdio import serve
 
     # The SDK reads in a thread that cannot be cancelled, and there is nothing to save first.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

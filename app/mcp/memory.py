@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from functools import partial
 from typing import TypedDict, TypeVar
@@ -25,8 +26,15 @@ class _Place(TypedDict):
 
 
 class Memory:
-    def __init__(self, ledger: AsyncLedger, project_id: str, agent_id: str) -> None:
-        self.url = ledger.url
+    def __init__(
+        self,
+        ledger: AsyncLedger,
+        project_id: str,
+        agent_id: str,
+        advising: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
+        self.advising = advising
+        """Rewords the errors that are raised within it, for whoever set the server up."""
         self._ledger = ledger
         self._place = _Place(project_id=project_id, agent_id=agent_id)
 
@@ -107,7 +115,7 @@ class Memory:
         try:
             return await asyncio.wait_for(request, _PATIENCE_SECONDS)
         except TimeoutError:
-            raise Unreachable(f"the service at {self.url} did not answer in time") from None
+            raise Unreachable("the service did not answer in time") from None
 
 
 def _rollback_in_words(rollback: SnapshotRollback) -> str:

@@ -1,20 +1,17 @@
-"""The MCP server. Standard output carries the protocol alone; warnings go to standard error."""
+"""The MCP server, whichever transport carries it."""
 
-import logging
+from collections.abc import Callable
 
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
-from app.client.environment import advising
 from app.core.bounds import explain
 from app.core.text import printable
 from app.core.version import VERSION
 from app.mcp.memory import Memory
 from app.mcp.tools import TOOLS
-from learning_ledger import AsyncLedger
-from learning_ledger.errors import LedgerError, Unauthorized
+from learning_ledger.errors import LedgerError
 
 BLOCK_URI = "memory://block"
 # Clients cut instructions that are longer.
@@ -36,36 +33,31 @@ _BLOCK = types.Resource(
     mime_type="text/markdown",
 )
 
-_log = logging.getLogger(__name__)
+
+def memory_server(memory: Memory, instructions: str | None) -> Server:
+    handlers = _Handlers(memory)
+    return Server(
+        "ledger-memory",
+        version=VERSION,
+        instructions=instructions,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
+        on_list_resources=handlers.list_resources,
+        on_list_resource_templates=handlers.list_resource_templates,
+        on_read_resource=handlers.read_resource,
+        # No tool takes an argument as a header. The SDK would list them at each call to see.
+        get_tool_input_schema=lambda _name: None,
+    )
 
 
-async def serve(ledger: AsyncLedger, project_id: str, agent_id: str) -> None:
-    async with ledger:
-        memory = Memory(ledger, project_id, agent_id)
-        handlers = _Handlers(memory)
-        server = Server(
-            "ledger-memory",
-            version=VERSION,
-            instructions=await _instructions(memory),
-            on_list_tools=handlers.list_tools,
-            on_call_tool=handlers.call_tool,
-            on_list_resources=handlers.list_resources,
-            on_list_resource_templates=handlers.list_resource_templates,
-            on_read_resource=handlers.read_resource,
-        )
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-
-
-async def _instructions(memory: Memory) -> str:
-    """A wrong key stops the server. Any other fault may pass while the session lasts."""
+async def instructions_for(
+    memory: Memory, on_failure: Callable[[LedgerError], None] = lambda _failure: None
+) -> str:
     try:
-        with advising(memory.url):
+        with memory.advising():
             return _GUIDANCE + await memory.block(MAX_INSTRUCTION_BYTES - len(_GUIDANCE.encode()))
-    except Unauthorized:
-        raise
     except LedgerError as failure:
-        _log.warning("%s", printable(failure.message))
+        on_failure(failure)
         text = f"{_GUIDANCE}Memory could not be read when this session began: {failure.message}"
         return text.encode()[:MAX_INSTRUCTION_BYTES].decode(errors="ignore")
 
@@ -90,7 +82,7 @@ class _Handlers:
             raise MCPError(types.INVALID_PARAMS, f"there is no tool {printable(params.name)}")
         try:
             asked = tool.takes.model_validate(params.arguments or {})
-            with advising(self._memory.url):
+            with self._memory.advising():
                 return _result(await tool.run(self._memory, asked))
         except ValidationError as failure:
             return _result(explain(failure), is_error=True)
@@ -111,7 +103,7 @@ class _Handlers:
         if params.uri != BLOCK_URI:
             raise MCPError(types.INVALID_PARAMS, f"the only resource is {BLOCK_URI}")
         try:
-            with advising(self._memory.url):
+            with self._memory.advising():
                 text = await self._memory.block()
         except LedgerError as failure:
             raise MCPError(types.INTERNAL_ERROR, failure.message) from None

@@ -17,6 +17,11 @@ from app.web.metrics import Metrics
 
 log = logging.getLogger("app.requests")
 
+OUTER_REQUEST_ID = "outer_request_id"
+"""In the scope of a request that the service makes of itself, so that the log shows both as one."""
+
+_MCP_HEADERS = ("Mcp-Protocol-Version", "Mcp-Method", "Mcp-Name")
+
 
 def new_request_id() -> str:
     return secrets.token_hex(12)
@@ -39,7 +44,7 @@ class Edge:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        identifier = new_request_id()
+        identifier = scope.get(OUTER_REQUEST_ID) or new_request_id()
         request_id.set(identifier)
         began, status = time.perf_counter(), 0
 
@@ -88,7 +93,7 @@ class Cors(CORSMiddleware):
             app,
             allow_origins=origins,
             allow_methods=["GET", "POST"],
-            allow_headers=["Authorization", "Content-Type"],
+            allow_headers=["Authorization", "Content-Type", *_MCP_HEADERS],
             expose_headers=["X-Request-Id", "Retry-After"],
         )
 

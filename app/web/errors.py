@@ -48,11 +48,15 @@ class ErrorReply(Response):
     media_type = "application/json"
 
     def __init__(self, error: ApiError) -> None:
-        super().__init__(encode(envelope(error)), error.status, _HEADERS.get(error.status))
+        super().__init__(encode(self.content_of(error)), error.status, _HEADERS.get(error.status))
         self._code = error.code
         if isinstance(error, BodyTooSlow):
             # Kept open, the connection would go on waiting for the rest of the body.
             self.headers["Connection"] = "close"
+
+    @staticmethod
+    def content_of(error: ApiError) -> object:
+        return envelope(error)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         scope["error_code"] = self._code

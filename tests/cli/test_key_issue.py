@@ -65,6 +65,7 @@ async def test_a_bad_request_says_what_to_change_and_issues_nothing(run, company
             (("--mcp", "--mission", "audit"), "outside every mission"),
             ((*reading, *BILLING, "--client-config"), "needs --mcp"),
             (("--mcp", "--client-config", "--secret-only"), "cannot go with --secret-only"),
+            (("--mcp", "--http"), "--http needs"),
             (("--mcp", "--client-config", "--all-projects"), "exactly one project"),
         ]:
             failed(await run(*ISSUE, *arguments), advice)

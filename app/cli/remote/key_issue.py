@@ -4,6 +4,7 @@ import shutil
 import sysconfig
 from itertools import product
 from typing import TYPE_CHECKING, Annotated, cast
+from urllib.parse import quote, urlencode
 
 import typer
 
@@ -68,6 +69,12 @@ def issue(
             "--client-config", help="With --mcp: print an MCP client's configuration, key included."
         ),
     ] = False,
+    over_http: Annotated[
+        bool,
+        typer.Option(
+            "--http", help="With --client-config: the client calls the service, and starts nothing."
+        ),
+    ] = False,
 ) -> None:
     """Issue a key and print it, this once. LEDGER_TOKEN must be an administrator's."""
     capabilities = [*(_MCP_CAPABILITIES if for_mcp else ()), *(capability or ())]
@@ -80,6 +87,8 @@ def issue(
         agents.append(DEFAULT_AGENT)
     if client_config and (secret_only or not for_mcp):
         raise InvalidRequest("--client-config needs --mcp, and cannot go with --secret-only")
+    if over_http and not client_config:
+        raise InvalidRequest("--http needs --mcp and --client-config")
     if client_config and (len(projects), len(agents)) != (1, 1):
         raise InvalidRequest("--client-config needs exactly one project and one agent")
     if for_mcp and mission:
@@ -100,7 +109,9 @@ def issue(
     with connect() as ledger:
         issued = ledger.credentials.issue(spec=cast("CredentialSpecInputDict", spec))
     if client_config:
-        print_json(_client_config(ledger.url, issued.secret, projects[0], agents[0]))
+        entry = _http_entry if over_http else _stdio_entry
+        server = entry(ledger.url, issued.secret, projects[0], agents[0])
+        print_json({"mcpServers": {"ledger-memory": server}})
         tell("Add this to your MCP client's configuration. It holds the key, so keep it private.")
         return
     if secret_only:
@@ -111,15 +122,20 @@ def issue(
         tell("Give the key to `learning-ledger mcp` as LEDGER_TOKEN. It is not shown again.")
 
 
-def _client_config(url: str, secret: str, project: str, agent: str) -> dict[str, object]:
+def _http_entry(url: str, secret: str, project: str, agent: str) -> dict[str, object]:
+    place = urlencode({"project": project, "agent": agent}, quote_via=quote)
+    headers = {"Authorization": f"Bearer {secret}"}
+    return {"type": "http", "url": f"{url}/mcp?{place}", "headers": headers}
+
+
+def _stdio_entry(url: str, secret: str, project: str, agent: str) -> dict[str, object]:
     """A client has a PATH and a working directory of its own, so this relies on neither."""
     installed = shutil.which("learning-ledger", path=sysconfig.get_path("scripts"))
-    server = {
+    return {
         "command": installed or "learning-ledger",
         "args": ["mcp", "--project", project, "--agent", agent],
         "env": {"LEDGER_URL": url, "LEDGER_TOKEN": secret},
     }
-    return {"mcpServers": {"ledger-memory": server}}
 
 
 def _require_capabilities(capabilities: list[str]) -> None:
