@@ -11,6 +11,7 @@ SECTIONS = {
     "See what agents retained": ("summary", "list", "search", "show", "evidence", "memory"),
     "Control what they learn": ("change", "suspend", "agents", "freeze", "snapshot", "checkpoint"),
     "Answer for a person's data": ("people", "export", "forget", "receipt"),
+    "Move in": ("import",),
     "Give access": ("whoami", "key", "account", "project-id", "mcp"),
 }
 

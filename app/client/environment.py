@@ -21,14 +21,14 @@ if TYPE_CHECKING:
 Client = TypeVar("Client", "Ledger", "AsyncLedger")
 
 
-def from_environment(kind: type[Client]) -> Client:
+def from_environment(kind: type[Client], retries: int = 0) -> Client:
+    """By default a script is told to try again by the exit code, and a model by the message."""
     if not os.environ.get("LEDGER_TOKEN", "").strip():
         raise SetupError(
             "LEDGER_TOKEN is not set; set it to a key from `learning-ledger key issue` or "
             "`learning-ledger company create`"
         )
-    # A script is told to try again by the exit code, and a model by the message.
-    return kind(retries=0)
+    return kind(retries=retries)
 
 
 @contextmanager

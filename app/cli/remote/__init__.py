@@ -2,8 +2,18 @@
 
 import typer
 
-from app.cli.remote import accounts, catalog, changes, freezes, keys, people, receipts, snapshots
+from app.cli.remote import (
+    accounts,
+    catalog,
+    changes,
+    freezes,
+    imports,
+    keys,
+    people,
+    receipts,
+    snapshots,
+)
 
 commands = typer.Typer()
-for _part in (catalog, changes, people, receipts, freezes, snapshots, keys, accounts):
+for _part in (catalog, changes, people, receipts, freezes, snapshots, keys, accounts, imports):
     commands.add_typer(_part.commands)

@@ -13,8 +13,8 @@ LARGEST_PAGE = 100
 
 
 @contextmanager
-def connect() -> Iterator["Ledger"]:
+def connect(retries: int = 0) -> Iterator["Ledger"]:
     from learning_ledger import Ledger
 
-    with from_environment(Ledger) as ledger, advising(ledger.url):
+    with from_environment(Ledger, retries) as ledger, advising(ledger.url):
         yield ledger
