@@ -1,5 +1,6 @@
 from app.conversations import tables
 from app.conversations.forgetting import export_summaries, forget_summaries
+from app.conversations.recalling import NO_LONGER_RECALLED, RECALLED_MESSAGES
 from app.conversations.redaction import erase_messages
 from app.conversations.routes import router
 from app.conversations.table_check import check_memory_table
@@ -37,6 +38,6 @@ _COUNTERS = (
 
 CONVERSATIONS = Feature(
     routers=[router],
-    declares=[MESSAGE, WITHDRAWAL, *_COUNTERS, SchemaCheck(check_memory_table)],
+    declares=[MESSAGE, WITHDRAWAL, *_COUNTERS, RECALLED_MESSAGES, NO_LONGER_RECALLED, SchemaCheck(check_memory_table)],
     background=[poll_threads],
 )

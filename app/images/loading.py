@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,9 +15,10 @@ from app.images.restoring import Restore, Restored
 from app.store import Derived, Schema, Store, Totals, Values, Write
 from app.store.tables.own import CompanyRow
 from app.store.verify.scan import OnProgress
-from app.store.verify.stored import derive_if_sound
 
 log = logging.getLogger(__name__)
+
+_MOST_SUMS_HELD = 50_000
 
 
 class Loaded(NamedTuple):
@@ -86,6 +88,9 @@ async def _put_back(write: Write, batches: Iterable[Batch]) -> dict[str, int]:
     sent: Counter[str] = Counter()
 
     async def insert(batch: Batch) -> None:
+        if isinstance(batch.table, Totals):
+            await write.apply(batch.table.adds(zip(*batch.columns, strict=True)))
+            return
         await write.copy_in(*batch)
         sent[batch.table.name] += len(batch.columns[0])
 
@@ -107,20 +112,29 @@ def _with_derived(batches: Iterable[Batch], schema: Schema) -> Iterator[Batch]:
     waiting: dict[Derived[Any], list[Values]] = {table: [] for table in schema.derived}
     for batch in batches:
         yield batch
-        tables = [table for table in schema.derived if table.source is batch.table]
-        sources = list(map(batch.table.load, zip(*batch.columns, strict=True))) if tables else []
-        for table in tables:
-            rows = [row for source in sources for row in derive_if_sound(table, source)]
-            if isinstance(table, Totals):
-                for row in rows:
-                    totals[table][row[:-1]] += row[-1]
-            else:
-                waiting[table] += rows
-                if len(waiting[table]) >= table.batch:
-                    yield _drain(table, waiting[table])
+        feeds = schema.feeds_from(batch.table)
+        sources = list(map(batch.table.load, zip(*batch.columns, strict=True))) if feeds else []
+        for feed, source in product(feeds, sources):
+            for table, rows in zip(feed.tables, feed.derive_if_sound(source), strict=True):
+                if isinstance(table, Totals):
+                    for row in rows:
+                        totals[table][row[:-1]] += row[-1]
+                    if len(totals[table]) >= _MOST_SUMS_HELD:
+                        yield from _drain_sums(table, totals[table])
+                elif rows:
+                    waiting[table] += rows
+                    if len(waiting[table]) >= table.batch:
+                        yield _drain(table, waiting[table])
     for table, sums in totals.items():
-        waiting[table] += [(*key, total) for key, total in sums.items() if total]
+        yield from _drain_sums(table, sums)
     yield from (_drain(table, rows) for table, rows in waiting.items() if rows)
+
+
+def _drain_sums(table: Totals[Any], sums: Counter[Values]) -> Iterator[Batch]:
+    rows: list[Values] = [(*key, total) for key, total in sorted(sums.items()) if total]
+    sums.clear()
+    for start in range(0, len(rows), table.batch):
+        yield _drain(table, rows[start : start + table.batch])
 
 
 def _drain(table: Derived[Any], rows: list[Values]) -> Batch:

@@ -10,6 +10,7 @@ from app.learners.routes import CHANGE_ID_EXAMPLE, DECIDING_REFUSALS
 from app.memory.tables import present
 from app.notes import service
 from app.notes.prompt import packed_block
+from app.notes.recalling import search
 from app.notes.schemas import (
     NoteBlockRequest,
     NoteBlockResponse,
@@ -23,8 +24,8 @@ from app.notes.schemas import (
     NoteSearchRequest,
     NoteSearchResponse,
 )
-from app.notes.search import search
 from app.notes.shelves import SHELF_NAMES, reachable_shelves
+from app.search.query import asked
 from app.web.examples import SCOPE
 from app.web.permissions import endpoint_requires
 from app.web.routing import Call, Router
@@ -112,11 +113,12 @@ async def note_read(call: Call, body: NoteReadRequest) -> NoteResponse:
 async def note_search(call: Call, body: NoteSearchRequest) -> NoteSearchResponse:
     """Search the shelves that the caller may read.
 
-    Notes are ranked by BM25, and ties by shelf and name.
+    Notes are ranked as by `/recall`, and ties by shelf and name.
     """
     shelves = reachable_shelves(call.caller, "memory_read", body, body.shelves or SHELF_NAMES)
+    query = await asked(call.service, body.query, any_beginning=True)
     async with call.caller.company.read(keyed=True) as reader:
-        notes = await search(reader, shelves, body.query, body.limit + 1)
+        notes = await search(reader, shelves, query, body.limit + 1)
     return NoteSearchResponse(notes=notes[: body.limit], more=len(notes) > body.limit)
 
 

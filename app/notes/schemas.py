@@ -8,11 +8,11 @@ from app.core.digest import sha256_hex
 from app.core.marks import Prose
 from app.core.types import Between, Id, Items, Matching, Millis, Model, Name, Text2048, Utf8
 from app.memory.schemas import LearnerChange, Shelf, Verdict
+from app.search.query import MAX_QUERY_BYTES
 from app.web.schemas import ApiRequest, ApiResponse
 
 MAX_CONTENT_BYTES = 4096
 MAX_META_BYTES = 1024
-MAX_QUERY_BYTES = 8192
 
 _LINE_BREAK = re.compile("[\n\v\f\r\x85\u2028\u2029]")
 
@@ -139,7 +139,8 @@ class NoteDecideRequest(NoteShelfRequest):
 
 class NoteSearchRequest(NoteRequest):
     query: Annotated[str, Utf8(MAX_QUERY_BYTES)]
-    """A note matches if any of these words begins a word of its name, meta values or content.
+    """A note matches if its name, meta values or content hold any of these words, another form
+    of one, or a word that one begins.
 
     Of more than 128 different words, the 128 rarest that occur in a note are used.
     """

@@ -18,7 +18,7 @@ from app.memory.documents import Document, DocumentKey, document
 from app.memory.on_behalf import point_to
 from app.memory.tables import CHANGES, ChangeRow
 from app.notes.patching import Patch
-from app.notes.queries import shelf_counts
+from app.notes.recalling import RECALLED_NOTES
 from app.notes.schemas import (
     Note,
     NoteBody,
@@ -29,6 +29,8 @@ from app.notes.schemas import (
     NoteSaveRequest,
 )
 from app.notes.shelves import named_shelf
+from app.search.reading import Part
+from app.search.sources import View
 from app.store import Chain, Reader
 from app.web.caller import Caller
 
@@ -158,7 +160,7 @@ def _require_hash(note: NoteBody | None, expected: str | None) -> None:
 
 
 async def _require_room(reader: Reader, chain: Chain) -> None:
-    if (await shelf_counts(reader, chain))["notes"] >= SHELF_CAPACITY:
+    if (await Part.open(reader, View(RECALLED_NOTES, chain))).entries >= SHELF_CAPACITY:
         raise InvalidState(
             f"shelf: is full, with {SHELF_CAPACITY} notes; "
             "forget one that is out of date, or add to an existing note"

@@ -58,13 +58,13 @@ class Shelf:
     async def sight(self, reader: Reader, name: str) -> Sight:
         return await sight_of(reader, self.caller, self.learner, [name])
 
-    async def hidden_notes(self, reader: Reader) -> dict[str, int]:
-        """Those that the caller does not see: how many words each has, by its name."""
+    async def hidden_notes(self, reader: Reader) -> set[str]:
+        """The names of those that the caller does not see."""
         sight = await sight_of(reader, self.caller, self.learner)
         if not sight.written_elsewhere:
-            return {}
+            return set()
         notes = await queries.fingerprints(reader, self.chain)
-        return {name: length for name, length, text in notes if sight.hides(name, text)}
+        return {name for name, text in notes if sight.hides(name, text)}
 
     def present(self, row: Document) -> Note:
         body = NoteBody.from_stored(row.body)

@@ -24,6 +24,7 @@ from app.store.tables.declarations import (
     Chained,
     Derived,
     Edit,
+    Feed,
     Operational,
     Table,
     Totals,

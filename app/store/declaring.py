@@ -36,7 +36,7 @@ def schema_of(declarations: Iterable[object]) -> Schema:
         keys = table.sql.foreign_keys
         referred = [by_name[key.target_fullname.partition(".")[0]] for key in keys]
         referred += types[table].refers_to if table in types else []
-        referred += [table.source] if isinstance(table, Derived) else []
+        referred += [table.feed.source] if isinstance(table, Derived) and table.feed else []
         for each in referred:
             place(each)
         tables.append(table)

@@ -11,6 +11,8 @@ from app.store.database.distribution import place_new_table
 from app.store.database.postgres_connection import COMPANY_SETTING, set_company
 from app.store.database.statement import BYTES, INTEGER, TEXT
 
+UNCOMPUTED = "uncomputed "
+
 
 def text(name: str, *, nullable: bool = False) -> sa.Column[Any]:
     return sa.Column(name, TEXT, nullable=nullable)
@@ -72,16 +74,27 @@ def create_company_index(
     )
 
 
-def each_company() -> Iterator[str]:
+def each_company(connection: sa.Connection | None = None) -> Iterator[str]:
     """Opens each company's rows in turn. Outside this loop, PostgreSQL refuses to touch them."""
-    connection = op.get_bind()
+    connection = connection or op.get_bind()
+    guarded = connection.dialect.name == "postgresql"
     for company_id in connection.scalars(sa.text("SELECT company_id FROM companies")).all():
-        if _on_postgresql():
+        if guarded:
             connection.exec_driver_sql("SET LOCAL row_security = on")
             connection.exec_driver_sql(set_company(company_id))
         yield company_id
-    if _on_postgresql():
+    if guarded:
         connection.exec_driver_sql("SET LOCAL row_security = off")
+
+
+def compute_afterwards(*tables: str) -> None:
+    """Has these derived tables computed anew once the last migration has run.
+
+    That is done by the rules of the release that is then running, which `verify` will go by.
+    """
+    mark = sa.text("INSERT INTO service (name, value) VALUES (:name, '') ON CONFLICT DO NOTHING")
+    for table in tables:
+        op.execute(mark.bindparams(name=UNCOMPUTED + table))
 
 
 def _on_postgresql() -> bool:

@@ -18,6 +18,7 @@ from app.store.database.base import Lock
 from app.store.database.statement import Statement, Step, Values
 from app.store.database.url import choose_database
 from app.store.guards import read_preflight
+from app.store.recomputing import compute_marked
 from app.store.service_secret import FINGERPRINT, require_same_secret, wrong_secret
 from app.store.tables.own import COMPANIES, CompanyRow
 from app.store.tables.schema import Schema
@@ -187,6 +188,7 @@ class Store:
     def _prepare(self, connection: sa.Connection) -> None:
         migrations.upgrade(connection)
         require_same_secret(connection, self.secret)
+        compute_marked(connection, self.schema)
         if findings := self._feature_findings(connection):
             raise SetupError("; ".join(findings))
 

@@ -18,7 +18,7 @@ from app.store.database.statement import OneOf, Statement, Step
 from app.store.derivation import Derivation
 from app.store.ledger.rows import HEADS, LEDGER, Head
 from app.store.record_type import RecordType
-from app.store.tables.declarations import Operational, Table, Totals
+from app.store.tables.declarations import Operational, Table
 from app.store.tables.schema import Schema
 from app.store.transaction import Reader, Transaction
 
@@ -84,10 +84,9 @@ async def delete_user_rows(
             if table in (LEDGER, HEADS):
                 deleted[table.name] += count
     await transaction.apply(*derivation.total_steps())
-    await transaction.apply(*derivation.cleanup_steps())
-    # A sum that fell to zero earlier is still there, under a hash of its owner.
+    await transaction.apply(*derivation.cleanup_steps(alone=True))
     for chains, table in product(batches, schema.derived):
-        if isinstance(table, Totals) and table.per_chain:
+        if table.per_chain:
             await _delete(transaction, table, chains, table.per_chain)
     return deleted
 
@@ -99,14 +98,19 @@ async def _delete_type(
     chains: list[bytes],
 ) -> Counter[str]:
     table = record_type.table
-    if not record_type.label and not transaction.schema.derived_from(table):
+    feeds = [
+        feed
+        for feed in transaction.schema.feeds_from(table)
+        if not all(derived.per_chain for derived in feed.tables)
+    ]
+    if not record_type.label and not feeds:
         return Counter({record_type.counted_as[0]: await _delete(transaction, table, chains)})
     counts: Counter[str] = Counter()
     async for batch in transaction.stream(_selection(table), table.batch, chains=chains):
         # Unchecked rows: damage must not stand in the way of an erasure.
         rows = [table.load(values) for values in batch]
         counts.update(map(record_type.label_of, rows))
-        await transaction.apply(*derivation.follow(table, rows, ()))
+        await transaction.apply(*derivation.follow(feeds, rows, ()))
     await _delete(transaction, table, chains)
     return counts
 

@@ -29,6 +29,7 @@ from app.store.database.statement import (
 )
 
 _COLUMN_TYPES: dict[type, Any] = {str: TEXT, bytes: BYTES, int: INTEGER, bool: sa.Boolean()}
+_DAMAGE = (TypeError, ValueError, AttributeError, LookupError)
 
 
 class Anchor(NamedTuple):
@@ -246,8 +247,29 @@ class Chained(Table[S]):
         return hashlib.sha256(header + body).hexdigest()
 
 
+class Feed:
+    """How each row of a chained table gives rows of derived ones."""
+
+    def __init__(
+        self,
+        source: Chained[S],
+        tables: Sequence["Derived[Any]"],
+        derive: Callable[[S], Sequence[Sequence[Values]]],
+    ) -> None:
+        """`derive` gives distinct rows for each of the `tables`, from the source row alone."""
+        self.source: Chained[Any] = source
+        self.tables = tables
+        self.derive: Callable[[Any], Sequence[Sequence[Values]]] = derive
+
+    def derive_if_sound(self, row: Any) -> Sequence[Sequence[Values]]:
+        try:
+            return self.derive(row)
+        except _DAMAGE:  # `verify` reports the row as changed, and its own as unaccounted for.
+            return [() for _ in self.tables]
+
+
 class Derived(Table[R]):
-    """A table that the write path computes from a chained one, and that `verify` checks."""
+    """A table that the write path computes from chained ones, and that `verify` checks."""
 
     def __init__(
         self,
@@ -255,16 +277,22 @@ class Derived(Table[R]):
         row_type: type[R],
         *extras: SchemaItem,
         key: Sequence[str],
-        source: Chained[S],
-        derive: Callable[[S], Iterable[R]],
+        source: Chained[S] | None = None,
+        derive: Callable[[S], Iterable[R]] | None = None,
+        per_chain: str | None = None,
         batch: int = 10_000,
     ) -> None:
-        """`derive` must depend on the source row alone, and give distinct rows."""
+        """
+        A table without a `source` is filled by each `Feed` that names it. One that is kept
+        `per_chain` holds in that column the chain of each row's source, and is erased by it.
+        """
         super().__init__(
             name, row_type, *extras, key=key, compact=True, batch=batch, in_images=False
         )
-        self.source: Chained[Any] = source
-        self.derive: Callable[[Any], Iterable[R]] = derive
+        self.per_chain = per_chain
+        self.feed = None
+        if source and derive:
+            self.feed = Feed(source, [self], lambda row: [list(derive(row))])
 
 
 class Totals(Derived[R]):
@@ -275,14 +303,12 @@ class Totals(Derived[R]):
         name: str,
         row_type: type[R],
         *,
-        source: Chained[S],
-        derive: Callable[[S], Iterable[R]],
+        source: Chained[S] | None = None,
+        derive: Callable[[S], Iterable[R]] | None = None,
         per_chain: str | None = None,
     ) -> None:
-        """Sums that are kept `per_chain`, whose id that column holds, are erased with it."""
-        self.per_chain = per_chain
         *key, total = get_type_hints(row_type)
-        super().__init__(name, row_type, key=key, source=source, derive=derive)
+        super().__init__(name, row_type, key=key, source=source, derive=derive, per_chain=per_chain)
         self._add = self.inserting(
             lambda insert: insert.on_conflict_do_update(
                 index_elements=["company_id", *key],

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from app.store.chains import Learner
-from app.store.tables.declarations import Chained, Derived, Edit, Table
+from app.store.tables.declarations import Chained, Derived, Edit, Feed, Table
 from app.store.tables.own import SERVICE
 
 D = TypeVar("D")
@@ -25,13 +25,15 @@ class Schema:
         self.derived = [table for table in self.tables if isinstance(table, Derived)]
         self.declarations = tuple(declarations)
         self.learning = learning
+        feeds = (*(table.feed for table in self.derived), *self.declared(Feed))
+        self.feeds = [feed for feed in feeds if feed and feed.tables[0] in self.derived]
 
     def declared(self, sort: type[D]) -> Sequence[D]:
         """Each layer asks for the declarations that it defines, so the schema need know none."""
         return [each for each in self.declarations if isinstance(each, sort)]
 
-    def derived_from(self, source: Chained[Any]) -> list[Derived[Any]]:
-        return [table for table in self.derived if table.source is source]
+    def feeds_from(self, source: Table[Any]) -> list[Feed]:
+        return [feed for feed in self.feeds if feed.source is source]
 
     def without_derived(self) -> "Schema":
         """That of a copy which holds only what cannot be computed."""

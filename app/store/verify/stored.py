@@ -6,14 +6,13 @@ from typing import Any
 
 from app.store.database.statement import Values
 from app.store.ledger.rows import Body, LedgerRow
-from app.store.tables.declarations import Chained, Derived, Totals
+from app.store.tables.declarations import Chained, Derived, Feed, Totals
 from app.store.verify import wording
 from app.store.verify.balance import Balance
 from app.store.verify.report import Place
 from app.store.verify.scan import Scan
 
 _CHAIN, _DIGEST = -4, -1
-_DAMAGE = (TypeError, ValueError, AttributeError, LookupError)
 
 
 class StoredRows:
@@ -73,13 +72,20 @@ class StoredRows:
             [(table.name, values[_DIGEST]) for values in batch],
             (_place_in(table, values) for values in batch),
         )
-        if derived_tables := self._schema.derived_from(table):
+        if feeds := self._schema.feeds_from(table):
             sources = list(map(table.load, batch))
-            for derived in derived_tables:
-                self._expect_derived(derived, sources)
+            for feed in feeds:
+                by_table = zip(*map(feed.derive_if_sound, sources), strict=True)
+                for derived, groups in zip(feed.tables, by_table, strict=True):
+                    self._expect_derived(feed, derived, sources, groups)
 
-    def _expect_derived(self, table: Derived[Any], sources: Sequence[Any]) -> None:
-        groups = [derive_if_sound(table, source) for source in sources]
+    def _expect_derived(
+        self,
+        feed: Feed,
+        table: Derived[Any],
+        sources: Sequence[Any],
+        groups: Sequence[Sequence[Values]],
+    ) -> None:
         rows = list(chain.from_iterable(groups))
         if isinstance(table, Totals):
             keys = [row[:-1] for row in rows]
@@ -87,7 +93,7 @@ class StoredRows:
         else:
             pairs = zip(sources, groups, strict=True)
             places = chain.from_iterable(
-                repeat(_place_in(table.source, table.source.values(source)), len(group))
+                repeat(_place_in(feed.source, feed.source.values(source)), len(group))
                 for source, group in pairs
             )
             self._derived[table].expect(rows, places)
@@ -99,10 +105,3 @@ def _place_of(row: LedgerRow) -> Place:
 
 def _place_in(table: Chained[Any], values: Values) -> Place:
     return Place(values[_CHAIN], item=wording.stored_row(table, values))
-
-
-def derive_if_sound(table: Derived[Any], source: Any) -> list[Values]:
-    try:
-        return list(table.derive(source))
-    except _DAMAGE:  # The source is reported as changed, and its derived rows as unaccounted for.
-        return []

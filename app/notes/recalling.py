@@ -1,0 +1,47 @@
+"""A note is recalled by its name, its meta values and its content."""
+
+from collections.abc import Sequence
+
+from app.memory.recalling import recalled
+from app.notes.schemas import Note
+from app.notes.shelves import Shelf
+from app.search.query import Query
+from app.search.ranking import rank
+from app.search.sources import Asking, View, strings_in
+from app.store import Reader
+
+
+async def search(reader: Reader, shelves: Sequence[Shelf], query: Query, limit: int) -> list[Note]:
+    """The best notes, the very best first."""
+    ranking = await rank(reader, await _views(reader, shelves), query, limit)
+    by_chain = {shelf.chain: shelf for shelf in shelves}
+    return [by_chain[each.view.chain].present(each.shown.row) for each in ranking.found]
+
+
+async def _views(reader: Reader, shelves: Sequence[Shelf]) -> list[View]:
+    return [
+        View(RECALLED_NOTES, shelf.chain, set(map(str.encode, await shelf.hidden_notes(reader))))
+        for shelf in shelves
+        if await shelf.is_served(reader)
+    ]
+
+
+async def _views_for(reader: Reader, asking: Asking) -> list[View]:
+    """The person's own shelf and the project's. Both lie outside every mission."""
+    caller, learner = asking.caller, asking.learner
+    scope = asking.scope.replace(mission_id=None)
+    shelves = []
+    if learner.user_id is not None and caller.covers(scope):
+        shelves.append(Shelf(caller, "user", learner, None))
+    if caller.covers(scope.replace(visibility="shared")):
+        shelves.append(Shelf(caller, "project", learner._replace(user_id=None), None))
+    return await _views(reader, shelves)
+
+
+RECALLED_NOTES = recalled(
+    "notes",
+    texts=lambda note, body: [note.id, *strings_in(body)],
+    ref=lambda note, _: {"shelf": "user" if note.user_id else "project", "name": note.id},
+    shown=lambda body: str(body["content"]),
+    views=_views_for,
+)

@@ -1,0 +1,43 @@
+"""One question, put to every source that a feature declares."""
+
+from app.core.scope import Scope
+from app.recall.schemas import RecallItem, RecallQuestion, RecallResponse
+from app.search.passages import best_passage
+from app.search.query import asked
+from app.search.ranking import rank
+from app.search.sources import Asking, Source
+from app.store import Learner
+from app.store.freezes import mode_of
+from app.web.caller import Caller
+from app.web.service import Service
+
+
+async def recall(
+    service: Service, caller: Caller, scope: Scope, learner: Learner, question: RecallQuestion
+) -> RecallResponse:
+    query = await asked(
+        service, question.query, since=question.since_millis, until=question.until_millis
+    )
+    async with caller.company.read(keyed=True) as reader:
+        asking = Asking(caller, scope, learner, await mode_of(reader, learner) == "off")
+        views = [
+            view
+            for source in reader.schema.declared(Source)
+            if question.sources is None or source.name in question.sources
+            for view in await source.views(reader, asking)
+        ]
+        ranking = await rank(reader, views, query, question.limit + 1)
+
+    items, room = [], question.budget_bytes
+    for found in ranking.found[: question.limit]:
+        text = best_passage(found.shown.text, ranking.words)
+        if room is not None:
+            if len(text.encode()) > room:
+                continue
+            room -= len(text.encode())
+        item = {"source": found.view.source.name, "ref": found.shown.ref, "text": text}
+        items.append(
+            RecallItem.model_validate({**item, "score": found.score, "at_millis": found.at})
+        )
+    more = len(items) < len(ranking.found)
+    return RecallResponse(items=items, more=more, ranked_by=ranking.ranked_by)

@@ -1,0 +1,139 @@
+"""BM25, at a cost that does not grow with what is stored.
+
+Postings are read for the rarest words first, until a budget is spent. While it lasts, the scores
+are exact. A word past it is common, and so adds little: it brings in only its newest entries, and
+is then looked up in each of those that lead.
+"""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from app.search.kinship import Kinship
+from app.search.matching import Matched, match
+from app.search.query import Query
+from app.search.reading import Hit, Part, Place
+
+POSTINGS_BUDGET = 2000
+
+_POSTINGS_OF_A_COMMON_WORD = 16
+_LEADING = 50
+_MOST_PROBES = 400
+_SATURATION = 0.9
+_LENGTH_WEIGHT = 0.4
+# For a question of one word, the nearer spelling always leads, and BM25 only orders equal ones.
+_FLATTENING_FOR_ONE_WORD = 0.02
+
+_Stored = tuple[int, str]
+"""A view and a word."""
+
+
+class Scored(NamedTuple):
+    scores: dict[Place, float]
+    complete: bool
+    """Whether more effort would find nothing else."""
+    words: dict[str, float]
+    """The stored words that matched, and what each is worth."""
+
+
+async def score(parts: Sequence[Part], query: Query, effort: int) -> Scored:
+    matched, complete = await match(parts, query.terms, effort)
+    tally = _Tally(parts, matched, lone=len(query.terms) == 1)
+    finding = {
+        stored: found.entries
+        for each in matched
+        if not each.term.filler
+        for stored, found in each.words.items()
+    }
+    rare, common, left = _split(finding, effort * POSTINGS_BUDGET)
+    few = max(left // max(len(common), 1), effort * _POSTINGS_OF_A_COMMON_WORD)
+    for view, part in enumerate(parts):
+        for stored, limit in ((rare, effort * POSTINGS_BUDGET), (common, few)):
+            words = [word for at, word in stored if at == view]
+            tally.add(view, await part.newest(words, limit, query.since, query.until))
+
+    cut_short = {stored for stored in common if finding[stored] > few}
+    if unread := [each for each in tally.by_worth() if each in cut_short or each not in finding]:
+        await _probe(parts, tally, unread)
+    worth = {word: tally.worth((view, word)) for view, word in reversed(tally.by_worth())}
+    return Scored(tally.totals(), complete and not cut_short, worth)
+
+
+def _split(entries: dict[_Stored, int], budget: int) -> tuple[list[_Stored], list[_Stored], int]:
+    """The words that the budget covers, the others, and what is left of it."""
+    rarest_first = sorted(entries, key=lambda stored: (entries[stored], stored))
+    for count, stored in enumerate(rarest_first):
+        if entries[stored] > budget:
+            return rarest_first[:count], rarest_first[count:], budget
+        budget -= entries[stored]
+    return rarest_first, [], budget
+
+
+async def _probe(parts: Sequence[Part], tally: "_Tally", unread: Sequence[_Stored]) -> None:
+    totals = tally.totals()
+    leading = heapq.nlargest(_LEADING, totals, key=totals.__getitem__)
+    for view, part in enumerate(parts):
+        places = [place for place in leading if place[0] == view]
+        words = [word for at, word in unread if at == view][: _MOST_PROBES // _LEADING]
+        wanted = ((word, tally.times[place], *place[1:]) for word in words for place in places)
+        tally.add(view, await part.probe(wanted))
+
+
+class _Tally:
+    """Of the stored words that answer one term, an entry earns from the best alone."""
+
+    def __init__(self, parts: Sequence[Part], matched: Sequence[Matched], *, lone: bool) -> None:
+        self.times: dict[Place, int] = {}
+        self._earned: list[dict[Place, float]] = [{} for _ in matched]
+        self._answers: defaultdict[_Stored, list[tuple[int, float]]] = defaultdict(list)
+        self._densities = [_density(part, lone=lone) for part in parts]
+        everything = sum(part.entries for part in parts)
+        for number, each in enumerate(matched):
+            # The many words that a short one begins must not make the word itself seem common.
+            near = _rarity(each.entries(Kinship.OTHER_FORM), everything)
+            far = _rarity(each.entries(), everything)
+            for stored, (kinship, _) in each.words.items():
+                rarity = near if kinship >= Kinship.OTHER_FORM else far
+                self._answers[stored].append((number, each.term.weight * kinship * rarity))
+
+    def worth(self, stored: _Stored) -> float:
+        return max(worth for _, worth in self._answers[stored])
+
+    def by_worth(self) -> list[_Stored]:
+        return sorted(self._answers, key=lambda stored: (-self.worth(stored), stored))
+
+    def add(self, view: int, found: Iterable[tuple[str, list[Hit]]]) -> None:
+        density, times = self._densities[view], self.times
+        for word, hits in found:
+            for number, worth in self._answers[view, word]:
+                earned = self._earned[number]
+                for slot, position, at, occurrences, length in hits:
+                    place, points = (view, slot, position), worth * density(occurrences, length)
+                    if points > earned.get(place, 0):
+                        earned[place], times[place] = points, at
+
+    def totals(self) -> dict[Place, float]:
+        totals: dict[Place, float] = {}
+        for earned in self._earned:
+            for place, points in earned.items():
+                totals[place] = totals.get(place, 0) + points
+        return totals
+
+
+def _rarity(holding: int, entries: int) -> float:
+    holding = min(holding, entries)
+    return math.log(1 + (entries - holding + 0.5) / (holding + 0.5))
+
+
+def _density(part: Part, *, lone: bool) -> Callable[[int, int], float]:
+    @cache
+    def density(occurrences: int, length: int) -> float:
+        relative_length = length * part.entries / part.words
+        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * relative_length)
+        weight = occurrences * (_SATURATION + 1) / (occurrences + damping)
+        return math.pow(weight, _FLATTENING_FOR_ONE_WORD) if lone else weight
+
+    return density

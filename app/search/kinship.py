@@ -1,0 +1,97 @@
+"""How near a stored word is to one that was asked for, and where in the index to look for it.
+
+The index holds words as they were written, so no text's language has to be known when it is
+stored, and a new stemmer changes no row.
+"""
+
+from collections.abc import Collection
+from enum import Enum
+from os.path import commonprefix
+
+from app.search.languages import languages_of, stemmer
+from app.search.words import SHORTEST_PART, is_piece, plain
+
+
+class Kinship(float, Enum):
+    """What a match of each sort is worth."""
+
+    SAME = 1.0
+    OTHER_ACCENTS = 0.75
+    OTHER_FORM = 0.65
+    BEGINNING = 0.4
+    PART = 0.35
+    """Of a compound."""
+    ALIKE = 0.3
+    """It differs only near its end, in a way that no stemmer knows."""
+
+
+_LONGEST_ENDING = 3
+
+
+class Word:
+    """A word of a question."""
+
+    def __init__(self, text: str, languages: Collection[str] = (), *, begins: bool = True) -> None:
+        """`languages` are the question's, if they are known. It may not match what it `begins`."""
+        self.text = text
+        self.plain = plain(text)
+        self.begins = begins
+        possible = languages_of(text) if text.isalpha() or not text.isascii() else []
+        # Questions in any language borrow English words.
+        known = [each for each in possible if each in languages or each == "english"]
+        recognised = any(each in languages for each in possible)
+        self._stems = [
+            (stemmer(language), stem)
+            for language in (known if recognised else possible)
+            for stem in {plain(stemmer(language)(each)) for each in (text, self.plain)}
+            if len(stem) >= self._shortest_stem(language)
+        ]
+        self._shared = self._least_shared(has_stemmer=bool(possible))
+
+    def starts(self) -> set[str]:
+        """Every key that may be its kin begins with one of these."""
+        starts = {self.plain, self.plain[: self._shared]}
+        for _, stem in self._stems:
+            # A stem may end in a letter that some of its forms lack, as with "studi" and "tri".
+            starts.add(stem[: max(3, len(stem) - 1)])
+            if len(stem) == 3 and stem.endswith("i"):
+                starts.add(f"{stem[:2]}y")
+        return starts
+
+    def kinship(self, key: str, word: str) -> Kinship | None:
+        """With a stored word, which was found under its plain form or under a tail of that."""
+        if key != plain(word):
+            long_enough = len(self.plain) >= SHORTEST_PART or not key.isascii()
+            if long_enough and (key == self.plain or self._is_form(key)):
+                return Kinship.PART
+            # Within a long compound, more parts may follow.
+            inner = len(self.plain) > SHORTEST_PART and key.startswith(self.plain)
+            return Kinship.PART if inner else None
+        if key == self.plain:
+            # The Turkish dotless i has the same capital as ours.
+            return Kinship.SAME if word.upper() == self.text.upper() else Kinship.OTHER_ACCENTS
+        if self._is_form(word) or (key != word and self._is_form(key)):
+            return Kinship.OTHER_FORM
+        if key.startswith(self.plain):
+            return Kinship.BEGINNING if self.begins else None
+        shared = len(commonprefix([key, self.plain]))
+        alike = shared >= max(self._shared, len(key) - _LONGEST_ENDING)
+        return Kinship.ALIKE if alike else None
+
+    def _is_form(self, word: str) -> bool:
+        return any(
+            stem[:-1] in plain(word) and plain(stem_of(word)) == stem
+            for stem_of, stem in self._stems
+        )
+
+    def _shortest_stem(self, language: str) -> int:
+        if language == "korean":
+            return 1
+        return 2 if not self.plain.isascii() or (language == "turkish" and self.plain[3:]) else 3
+
+    def _least_shared(self, *, has_stemmer: bool) -> int:
+        """How many letters a word must begin with to be alike."""
+        if is_piece(self.text) or any(map(str.isdigit, self.text)):
+            return len(self.plain)
+        least = 5 if self.plain.isascii() else 4 if has_stemmer else 3
+        return max(least, len(self.plain) - _LONGEST_ENDING)

@@ -1,0 +1,85 @@
+"""What is known of languages. Only questions pass through here, so it is free to change."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache
+
+import Stemmer
+import stopwords
+
+from app.search.words import plain, words
+
+Stem = Callable[[str], str]
+
+KOREAN = "korean"
+# By the first word of a letter's name in Unicode.
+_WRITTEN_IN = {
+    "ARABIC": ["arabic", "persian"],
+    "ARMENIAN": ["armenian"],
+    "CYRILLIC": ["russian", "serbian"],
+    "DEVANAGARI": ["hindi", "nepali"],
+    "GREEK": ["greek"],
+    "HANGUL": [KOREAN],
+    "HEBREW": ["yiddish"],
+    "TAMIL": ["tamil"],
+}
+_SUPERSEDED = {"porter", "dutch_porter"}
+_LATIN = sorted(
+    {*Stemmer.algorithms(), "serbian"} - _SUPERSEDED
+    - {each for group in _WRITTEN_IN.values() for each in group if each != "serbian"}
+)
+# Snowball has no Korean, and the analysers that do need hundreds of megabytes. The longest first.
+_KOREAN_ENDINGS = sorted(
+    "은 는 이 가 을 를 의 에 와 과 도 만 로 으로 에서 에게 께 께서 한테 부터 까지 보다 처럼 마다 "
+    "랑 이랑 하고 나 이나 라고 이라고 로서 로써 으로서 으로써 들 이다 입니다 이에요 예요 였다 "
+    "하다 한다 합니다 했다 했습니다 해요 했어요 하는 하기 하세요 된다 됩니다".split(),
+    key=len,
+    reverse=True,
+)
+_ENOUGH_EVIDENCE = 2
+
+
+def languages_of(word: str) -> list[str]:
+    """Those with a stemmer that are written in its script."""
+    script = unicodedata.name(word[0], "").partition(" ")[0]
+    return _LATIN if script == "LATIN" else _WRITTEN_IN.get(script, [])
+
+
+@cache
+def stemmer(language: str) -> Stem:
+    """For the event loop's thread alone."""
+    if language == KOREAN:
+        return _korean_stem
+    stem: Stem = Stemmer.Stemmer(language, 0).stemWord
+    return stem
+
+
+def recognise(question: Iterable[str]) -> tuple[set[str], set[str]]:
+    """The languages that its function words point to, and those words. Both may be empty."""
+    listed = {word: _function_words().get(plain(word), ()) for word in question}
+    votes = Counter(language for languages in listed.values() for language in languages)
+    most = max(votes.values(), default=0)
+    if most < _ENOUGH_EVIDENCE:
+        return set(), set()
+    languages = {language for language, count in votes.items() if count == most}
+    return languages, {word for word in listed if languages.intersection(listed[word])}
+
+
+@cache
+def _function_words() -> dict[str, set[str]]:
+    listed = defaultdict(set)
+    for language in stopwords.languages():
+        for entry in stopwords.get_stopwords(language, cache=False):
+            # "Isn't" is two words here. A phrase may hold words that mean something alone.
+            for word in words(entry) if " " not in entry else ():
+                listed[plain(word)].add(language)
+    return listed
+
+
+def _korean_stem(word: str) -> str:
+    """Particles follow each other, as in "at the school, too"."""
+    for _ in range(3):
+        ending = next((each for each in _KOREAN_ENDINGS if word[1:].endswith(each)), "")
+        word = word.removesuffix(ending)
+    return word

@@ -1,0 +1,47 @@
+"""The part of a long text that answers a question best."""
+
+import heapq
+import re
+from collections.abc import Iterator, Mapping
+
+from app.search.words import MOST_CHARACTERS, fold, words
+
+PASSAGE_CHARACTERS = 1000
+
+_CLOSELY_READ = 8
+_BREAKS = (re.compile(r"[.!?\u0964\u061f]\s+|[\u3002\uff01\uff1f]|\n+"), re.compile(r"\s+"))
+
+
+def best_passage(text: str, worth: Mapping[str, float]) -> str:
+    """The whole of a short text. Where no word matched, its beginning."""
+    if len(text) <= PASSAGE_CHARACTERS:
+        return text
+    text = text[:MOST_CHARACTERS]
+    folded = fold(text)
+    present = {word: points for word, points in worth.items() if word in folded}
+
+    def roughly(passage: str) -> float:
+        folded = fold(passage)
+        return sum(points for word, points in present.items() if word in folded)
+
+    def closely(passage: str) -> float:
+        return sum(worth.get(word, 0) for word in sorted(set(words(passage))))
+
+    return max(heapq.nlargest(_CLOSELY_READ, _passages(text), roughly), key=closely).strip()
+
+
+def _passages(text: str) -> Iterator[str]:
+    """Each overlaps the next by about half, so that no short stretch is always cut."""
+    start = 0
+    while start + PASSAGE_CHARACTERS < len(text):
+        yield text[start : _break_before(text, start + PASSAGE_CHARACTERS)]
+        start = _break_before(text, start + PASSAGE_CHARACTERS // 2)
+    yield text[start:]
+
+
+def _break_before(text: str, end: int) -> int:
+    """After a sentence if one ends nearby, or else after a word."""
+    for pattern in _BREAKS:
+        if found := list(pattern.finditer(text, end - PASSAGE_CHARACTERS // 4, end)):
+            return found[-1].end()
+    return end

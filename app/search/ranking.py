@@ -1,0 +1,114 @@
+"""The one ranking, behind every search of what an agent remembers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from app.search import by_words
+from app.search.neighbours import with_neighbours
+from app.search.query import Query
+from app.search.reading import Part, Place
+from app.search.sources import Address, Shown, View
+from app.store import Reader
+
+RankedBy = Literal["words", "words_and_meaning"]
+
+# What is found may turn out to have expired or to be unwanted, and then more is looked for.
+_EFFORTS = (1, 8, 64)
+_MOST_AT_ONCE = 500
+
+
+class Found(NamedTuple):
+    view: View
+    shown: Shown
+    at: int
+    score: float
+
+
+class Ranking(NamedTuple):
+    found: list[Found]
+    """The best first. Ties go by view, then the newest message or the lowest key."""
+    ranked_by: RankedBy
+    words: Mapping[str, float]
+    """The stored words that matched, and what each is worth."""
+
+
+class _Candidate(NamedTuple):
+    order: tuple[float, int, int, bytes, int]
+    place: Place
+    address: Address
+    at: int
+
+
+async def rank(reader: Reader, views: Sequence[View], query: Query, count: int) -> Ranking:
+    parts = [await Part.open(reader, view) for view in views]
+    loaded: dict[Place, Shown | None] = {}
+    for effort in _EFFORTS:
+        scored = await by_words.score(parts, query, effort)
+        scores = with_neighbours(scored.scores, count)
+        found = await _best(parts, query, scores, count, loaded)
+        if len(found) == count or scored.complete:
+            break
+    return Ranking(found, "words", scored.words)
+
+
+async def _best(
+    parts: Sequence[Part],
+    query: Query,
+    scores: Mapping[Place, float],
+    count: int,
+    loaded: dict[Place, Shown | None],
+) -> list[Found]:
+    found: list[Found] = []
+    for places in _batches(scores, count):
+        waiting = await _candidates(parts, query, scores, places)
+        while waiting and len(found) < count:
+            # No more rows than are needed, since each may be large, unless many were of no use.
+            size = max(count - len(found), min(len(loaded) - len(found), _MOST_AT_ONCE) // 5)
+            batch, waiting = waiting[:size], waiting[size:]
+            await _load(parts, [each for each in batch if each.place not in loaded], loaded)
+            found += [
+                Found(parts[each.place[0]].view, shown, each.at, scores[each.place])
+                for each in batch
+                if (shown := loaded[each.place])
+            ]
+        if len(found) >= count:
+            break
+    return found[:count]
+
+
+def _batches(scores: Mapping[Place, float], count: int) -> Iterator[list[Place]]:
+    """The best first. Equal scores stay together, since their order is not known yet."""
+    places = sorted(scores, key=scores.__getitem__, reverse=True)
+    start, size = 0, 2 * count
+    while start < len(places):
+        end = min(start + size, len(places))
+        while end < len(places) and scores[places[end]] == scores[places[end - 1]]:
+            end += 1
+        yield places[start:end]
+        start, size = end, _MOST_AT_ONCE
+
+
+async def _candidates(
+    parts: Sequence[Part], query: Query, scores: Mapping[Place, float], places: Sequence[Place]
+) -> list[_Candidate]:
+    candidates = []
+    for view, part in enumerate(parts):
+        entries = await part.keys_and_times(place for place in places if place[0] == view)
+        for (slot, position), (key, at) in entries.items():
+            place = view, slot, position
+            if query.since <= at <= query.until and key not in part.view.hidden:
+                order = -scores[place], view, -at if position else 0, key, -position
+                candidates.append(_Candidate(order, place, (key, position), at))
+    return sorted(candidates)
+
+
+async def _load(
+    parts: Sequence[Part], batch: Sequence[_Candidate], loaded: dict[Place, Shown | None]
+) -> None:
+    for number, part in enumerate(parts):
+        view = part.view
+        if places := {each.address: each.place for each in batch if each.place[0] == number}:
+            rows = await view.source.load(part.reader, view.chain, list(places))
+            for address, place in places.items():
+                shown = rows.get(address)
+                loaded[place] = shown if shown and view.admits(shown.row) else None

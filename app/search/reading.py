@@ -1,0 +1,200 @@
+"""Reading one view's part of the index. A statement takes a list, and each item a key or a range."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import JSONB
+
+from app.search.sources import View
+from app.search.tables import ENTRIES, POSTINGS, SIZES, VOCABULARY, WITHDRAWN, slot_of
+from app.store import INTEGER, LIMIT, Dialect, Reader, Statement, Table
+
+# No word holds it, and it sorts after every character that one can.
+_LAST_CHARACTER = "\U0010ffff"
+
+Place = tuple[int, int, int]
+"""The index of a view among those searched, a slot and a position."""
+Hit = tuple[int, int, int, int, int]
+_HIT = ("slot", "position", "at", "occurrences", "length")
+
+
+def _in_part(table: Table[Any]) -> sa.ColumnElement[bool]:
+    chain, source = (sa.bindparam(name, type_=table.c[name].type) for name in ("chain", "source"))
+    return sa.and_(table.of_company, table.c.chain == chain, table.c.source == source)
+
+
+def _listed(dialect: Dialect, name: str, *columns: str, texts: int = 0) -> sa.Subquery:
+    """The rows of a JSON parameter. The first columns are `texts`, and the others integers."""
+    array = sa.bindparam(name, type_=sa.Text())
+    if dialect == "postgresql":
+        items = sa.func.jsonb_array_elements(sa.cast(array, JSONB))
+        member = "value ->> {}"
+    else:
+        items, member = sa.func.json_each(array), "json_extract(value, '$[{}]')"
+    members = (
+        sa.cast(sa.literal_column(member.format(at)), sa.Text() if at < texts else INTEGER).label(
+            column
+        )
+        for at, column in enumerate(columns)
+    )
+    return sa.select(*members).select_from(items.table_valued("value")).subquery(name)
+
+
+def _joined(rows: sa.Select[Any], each: sa.Subquery) -> sa.ScalarSelect[Any]:
+    """The values of the rows with commas between, which is much quicker to fetch than rows are."""
+    inner = rows.correlate(each).subquery()
+    comma = sa.literal_column("','", sa.Text())
+    first, *others = (sa.cast(column, sa.Text()) for column in inner.c)
+    text: sa.ColumnElement[str] = first
+    for column in others:
+        text = text + comma + column
+    return sa.select(sa.func.aggregate_strings(text, ",")).scalar_subquery()
+
+
+def _is_hidden(dialect: Dialect, slot: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
+    return slot.in_(sa.select(_listed(dialect, "hidden", "slot").c.slot))
+
+
+def _vocabulary(dialect: Dialect) -> sa.Select[Any]:
+    each, c = _listed(dialect, "wanted", "first", "beyond", texts=2), VOCABULARY.c
+    rows = sa.select(c.key, c.word, c.entries).where(
+        _in_part(VOCABULARY), c.key >= each.c.first, c.key < each.c.beyond
+    )
+    return sa.select(each.c.first, _joined(rows.order_by(c.key, c.word).limit(LIMIT), each))
+
+
+@cache
+def _newest(*, hiding: bool, withdrawing: bool) -> Statement:
+    def select(dialect: Dialect) -> sa.Select[Any]:
+        each, c = _listed(dialect, "wanted", "word", texts=1), POSTINGS.c
+        rows = sa.select(*(c[name] for name in _HIT)).where(
+            _in_part(POSTINGS),
+            c.word == each.c.word,
+            c.at.between(sa.bindparam("since"), sa.bindparam("until")),
+        )
+        if hiding:
+            rows = rows.where(~_is_hidden(dialect, c.slot))
+        if withdrawing:
+            same = (WITHDRAWN.c.slot == c.slot, WITHDRAWN.c.position == c.position)
+            mark = sa.select(WITHDRAWN.c.slot).where(_in_part(WITHDRAWN), *same)
+            rows = rows.where(mark.scalar_subquery().is_(None))
+        rows = rows.order_by(c.at.desc(), c.slot.desc(), c.position.desc()).limit(LIMIT)
+        return sa.select(each.c.word, _joined(rows, each))
+
+    return Statement(select)
+
+
+def _probed(dialect: Dialect) -> sa.Select[Any]:
+    names = ("word", "at", "slot", "position")
+    each, c = _listed(dialect, "wanted", *names, texts=1), POSTINGS.c
+    rows = sa.select(*(c[name] for name in _HIT)).where(
+        _in_part(POSTINGS), *(c[name] == each.c[name] for name in names)
+    )
+    return sa.select(each.c.word, _joined(rows, each))
+
+
+def _hidden_entries(dialect: Dialect) -> sa.Select[Any]:
+    each = _listed(dialect, "wanted", "word", texts=1)
+    count = sa.select(sa.func.count()).where(
+        _in_part(POSTINGS), POSTINGS.c.word == each.c.word, _is_hidden(dialect, POSTINGS.c.slot)
+    )
+    return sa.select(each.c.word, count.correlate(each).scalar_subquery())
+
+
+def _hidden_size(dialect: Dialect) -> sa.Select[Any]:
+    words = sa.cast(sa.func.coalesce(sa.func.sum(ENTRIES.c.length), 0), INTEGER)
+    hidden = _is_hidden(dialect, ENTRIES.c.slot)
+    return sa.select(sa.func.count(), words).where(_in_part(ENTRIES), hidden)
+
+
+def _entries(dialect: Dialect) -> sa.Select[Any]:
+    each, c = _listed(dialect, "wanted", "slot", "position"), ENTRIES.c
+    same = (_in_part(ENTRIES), c.slot == each.c.slot, c.position == each.c.position)
+    # A subquery for one value is always a look-up by key, where a join might be planned as a scan.
+    found = (sa.select(column).where(*same).scalar_subquery() for column in (c.key, c.at))
+    return sa.select(each.c.slot, each.c.position, *found)
+
+
+_SIZES = Statement(sa.select(SIZES.c.measure, SIZES.c.total).where(_in_part(SIZES)))
+_VOCABULARY = Statement(_vocabulary)
+_PROBED = Statement(_probed)
+_HIDDEN_ENTRIES = Statement(_hidden_entries)
+_HIDDEN_SIZE = Statement(_hidden_size)
+_ENTRIES = Statement(_entries)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A view, opened. What is hidden from it is in none of its answers and counts."""
+
+    reader: Reader
+    view: View
+    entries: int
+    words: int
+    withdrawn: int
+    _params: dict[str, object]
+
+    @classmethod
+    async def open(cls, reader: Reader, view: View) -> "Part":
+        hidden = _as_json([slot_of(key)] for key in view.hidden)
+        params = {"chain": view.chain.id, "source": view.source.name, "hidden": hidden}
+        sizes = Counter({row[0]: row[1] for row in await reader.fetch(_SIZES, **params)})
+        if view.hidden:
+            ((entries, words),) = await reader.fetch(_HIDDEN_SIZE, **params)
+            sizes.subtract(entries=entries, words=words)
+        return cls(reader, view, sizes["entries"], sizes["words"], sizes["withdrawn"], params)
+
+    async def vocabulary(
+        self, starts: Collection[str], limit: int
+    ) -> dict[str, list[tuple[str, str, str]]]:
+        """For each start, the first keys that it begins, each with its word and count as text."""
+        wanted = ((start, start + _LAST_CHARACTER) for start in starts)
+        found = await self._each(_VOCABULARY, wanted, limit=limit)
+        return {start: _grouped(text.split(","), 3) for start, text in found}
+
+    async def hidden_entries(self, words: Collection[str]) -> dict[str, int]:
+        return dict(await self._each(_HIDDEN_ENTRIES, zip(words))) if self.view.hidden else {}
+
+    async def newest(
+        self, words: Collection[str], limit: int, since: int, until: int
+    ) -> list[tuple[str, list[Hit]]]:
+        statement = _newest(hiding=bool(self.view.hidden), withdrawing=bool(self.withdrawn))
+        return _hits(await self._each(statement, zip(words), limit=limit, since=since, until=until))
+
+    async def probe(
+        self, wanted: Iterable[tuple[str, int, int, int]]
+    ) -> list[tuple[str, list[Hit]]]:
+        """Those that exist of the postings with these words, times, slots and positions."""
+        return _hits(await self._each(_PROBED, wanted))
+
+    async def keys_and_times(
+        self, places: Iterable[Place]
+    ) -> dict[tuple[int, int], tuple[bytes, int]]:
+        """By slot and position, of the entries that exist."""
+        found = await self._each(_ENTRIES, (place[1:] for place in places))
+        return {(slot, position): (key, at) for slot, position, key, at in found}
+
+    async def _each(
+        self, statement: Statement, wanted: Iterable[Sequence[object]], **params: object
+    ) -> list[Any]:
+        if (listed := _as_json(wanted)) == "[]":
+            return []
+        found = await self.reader.fetch(statement, **self._params, wanted=listed, **params)
+        return [tuple(row) for row in found if row[-1] is not None]
+
+
+def _as_json(rows: Iterable[Sequence[object]]) -> str:
+    return orjson.dumps(list(rows)).decode()
+
+
+def _hits(found: Iterable[tuple[str, str]]) -> list[tuple[str, list[Hit]]]:
+    return [(word, _grouped(orjson.loads(f"[{text}]"), len(_HIT))) for word, text in found]
+
+
+def _grouped(values: list[Any], size: int) -> list[Any]:
+    return list(zip(*[iter(values)] * size, strict=True))

@@ -1,0 +1,131 @@
+"""What a feature declares to have its records recalled. The index follows from that."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+from app.core.scope import Scope
+from app.search import tables
+from app.search.tables import EntryRow, Posting, Size, Spread, Withdrawn, slot_of
+from app.search.words import plain, tails, words
+from app.store import Chain, Chained, Feed, Learner, Reader, Values
+from app.web.caller import Caller
+
+MOST_DIFFERENT_WORDS = 20_000
+
+Address = tuple[bytes, int]
+"""An entry's key and position."""
+
+
+class Entry(NamedTuple):
+    """What is recalled of one row."""
+
+    key: bytes
+    """With the position, it names the row among those of its source and chain."""
+    position: int
+    """From 1 where entries follow each other under one key, and lend to those beside. Else 0."""
+    at: int
+    text: str
+
+
+class Shown(NamedTuple):
+    row: Any
+    ref: Mapping[str, object]
+    """What the source's own read route takes."""
+    text: str
+
+
+class Asking(NamedTuple):
+    """Who recalls, and for whom. The caller may read that learner's memory in this scope."""
+
+    caller: Caller
+    scope: Scope
+    learner: Learner
+    switched_off: bool
+    """Whether a freeze has switched the learner's memory off."""
+
+
+@dataclass(frozen=True)
+class View:
+    """One source's entries on one chain, as far as the caller may read them."""
+
+    source: "Source"
+    chain: Chain
+    hidden: Collection[bytes] = ()
+    """The keys of entries that count for nothing."""
+    admits: Callable[[Any], bool] = lambda _: True
+    """Which rows are wanted."""
+
+
+class Source(Feed):
+    def __init__(
+        self,
+        name: str,
+        table: Chained[Any],
+        *,
+        entry: Callable[[Any], Entry | None],
+        load: Callable[[Reader, Chain, Sequence[Address]], Awaitable[Mapping[Address, Shown]]],
+        views: Callable[[Reader, Asking], Awaitable[Sequence[View]]] | None = None,
+    ) -> None:
+        """
+        `entry` depends on the row alone, and gives the same in every later release. `load` gives
+        those of the rows that may be read now. `views` says what is recalled for whom: by default,
+        what lies on the learner's own chain.
+        """
+        fed = (tables.ENTRIES, tables.POSTINGS, tables.VOCABULARY, tables.SIZES)
+        super().__init__(table, fed, self._indexed)
+        self.name, self.entry, self.load = name, entry, load
+        self.views = views or self._learners_own
+
+    async def _learners_own(self, _: Reader, asking: Asking) -> Sequence[View]:
+        return [] if asking.switched_off else [View(self, Chain.of_learner(asking.learner))]
+
+    def _indexed(self, row: Any) -> Sequence[Sequence[Values]]:
+        entry = None
+        # Damage must not stand in the way of an erasure.
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            entry = self.entry(row)
+        if entry is None:
+            return (), (), (), ()
+        part, slot = (row.anchor.chain, self.name), slot_of(entry.key)
+        written = words(entry.text)
+        counts, length = dict(islice(Counter(written).items(), MOST_DIFFERENT_WORDS)), len(written)
+        return (
+            [EntryRow(*part, slot, entry.position, entry.key, entry.at, length, row.anchor.digest)],
+            [
+                Posting(*part, word, entry.at, slot, entry.position, count, length)
+                for word, count in counts.items()
+            ],
+            [Spread(*part, key, word, 1) for word in counts for key in _keys(word)],
+            [Size(*part, "entries", 1), Size(*part, "words", length)],
+        )
+
+
+class Withdrawal(Feed):
+    """A row of another table, on the same chain, that takes an entry out of every result."""
+
+    def __init__(
+        self, source: Source, table: Chained[Any], address: Callable[[Any], Address]
+    ) -> None:
+        def derive(row: Any) -> Sequence[Sequence[Values]]:
+            part, (key, position) = (row.anchor.chain, source.name), address(row)
+            return [Withdrawn(*part, slot_of(key), position)], [Size(*part, "withdrawn", 1)]
+
+        super().__init__(table, (tables.WITHDRAWN, tables.SIZES), derive)
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    """Of a JSON value, without the names of its members."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(item)
+
+
+def _keys(word: str) -> list[str]:
+    bare = plain(word)
+    return [bare, *tails(bare)]
