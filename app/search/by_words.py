@@ -50,12 +50,14 @@ async def score(parts: Sequence[Part], query: Query, effort: int) -> Scored:
     }
     rare, common, left = _split(finding, effort * POSTINGS_BUDGET)
     few = max(left // max(len(common), 1), effort * _POSTINGS_OF_A_COMMON_WORD)
+    cut_short: set[_Stored] = set()
     for view, part in enumerate(parts):
-        for stored, limit in ((rare, effort * POSTINGS_BUDGET), (common, few)):
+        for stored, limit in ((rare, effort * POSTINGS_BUDGET + 1), (common, few)):
             words = [word for at, word in stored if at == view]
-            tally.add(view, await part.newest(words, limit, query.since, query.until))
+            found = await part.newest(words, limit, query.since, query.until)
+            cut_short.update((view, word) for word, hits in found if len(hits) == limit)
+            tally.add(view, found)
 
-    cut_short = {stored for stored in common if finding[stored] > few}
     if unread := [each for each in tally.by_worth() if each in cut_short or each not in finding]:
         await _probe(parts, tally, unread)
     worth = {word: tally.worth((view, word)) for view, word in reversed(tally.by_worth())}

@@ -14,7 +14,9 @@ RankedBy = Literal["words", "words_and_meaning"]
 
 # What is found may turn out to have expired or to be unwanted, and then more is looked for.
 _EFFORTS = (1, 8, 64)
-_MOST_AT_ONCE = 500
+_MOST_IN_VAIN = 5000
+_PLACES_AT_ONCE = 500
+_ROWS_AT_ONCE = 100
 
 
 class Found(NamedTuple):
@@ -46,7 +48,7 @@ async def rank(reader: Reader, views: Sequence[View], query: Query, count: int) 
         scored = await by_words.score(parts, query, effort)
         scores = with_neighbours(scored.scores, count)
         found = await _best(parts, query, scores, count, loaded)
-        if len(found) == count or scored.complete:
+        if len(found) == count or scored.complete or len(loaded) > count + _MOST_IN_VAIN:
             break
     return Ranking(found, "words", scored.words)
 
@@ -63,7 +65,7 @@ async def _best(
         waiting = await _candidates(parts, query, scores, places)
         while waiting and len(found) < count:
             # No more rows than are needed, since each may be large, unless many were of no use.
-            size = max(count - len(found), min(len(loaded) - len(found), _MOST_AT_ONCE) // 5)
+            size = min(max(count - len(found), len(loaded) - len(found)), _ROWS_AT_ONCE)
             batch, waiting = waiting[:size], waiting[size:]
             await _load(parts, [each for each in batch if each.place not in loaded], loaded)
             found += [
@@ -71,7 +73,7 @@ async def _best(
                 for each in batch
                 if (shown := loaded[each.place])
             ]
-        if len(found) >= count:
+        if len(found) >= count or len(loaded) > count + _MOST_IN_VAIN:
             break
     return found[:count]
 
@@ -85,7 +87,7 @@ def _batches(scores: Mapping[Place, float], count: int) -> Iterator[list[Place]]
         while end < len(places) and scores[places[end]] == scores[places[end - 1]]:
             end += 1
         yield places[start:end]
-        start, size = end, _MOST_AT_ONCE
+        start, size = end, _PLACES_AT_ONCE
 
 
 async def _candidates(
@@ -96,7 +98,7 @@ async def _candidates(
         entries = await part.keys_and_times(place for place in places if place[0] == view)
         for (slot, position), (key, at) in entries.items():
             place = view, slot, position
-            if query.since <= at <= query.until and key not in part.view.hidden:
+            if query.since <= at <= query.until and part.view.shows(key):
                 order = -scores[place], view, -at if position else 0, key, -position
                 candidates.append(_Candidate(order, place, (key, position), at))
     return sorted(candidates)
@@ -108,7 +110,5 @@ async def _load(
     for number, part in enumerate(parts):
         view = part.view
         if places := {each.address: each.place for each in batch if each.place[0] == number}:
-            rows = await view.source.load(part.reader, view.chain, list(places))
-            for address, place in places.items():
-                shown = rows.get(address)
-                loaded[place] = shown if shown and view.admits(shown.row) else None
+            rows = await (view.load or view.source.load)(part.reader, view.chain, list(places))
+            loaded.update({place: rows.get(address) for address, place in places.items()})

@@ -56,8 +56,9 @@ def _joined(rows: sa.Select[Any], each: sa.Subquery) -> sa.ScalarSelect[Any]:
     return sa.select(sa.func.aggregate_strings(text, ",")).scalar_subquery()
 
 
-def _is_hidden(dialect: Dialect, slot: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
-    return slot.in_(sa.select(_listed(dialect, "hidden", "slot").c.slot))
+def _is_among(dialect: Dialect, name: str, slot: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
+    # As a truth value, so that the list is hashed once and no planner makes a join of it.
+    return sa.func.coalesce(slot.in_(sa.select(_listed(dialect, name, "slot").c.slot)), sa.false())
 
 
 def _vocabulary(dialect: Dialect) -> sa.Select[Any]:
@@ -69,7 +70,7 @@ def _vocabulary(dialect: Dialect) -> sa.Select[Any]:
 
 
 @cache
-def _newest(*, hiding: bool, withdrawing: bool) -> Statement:
+def _newest(*, hiding: bool, narrowing: bool, withdrawing: bool) -> Statement:
     def select(dialect: Dialect) -> sa.Select[Any]:
         each, c = _listed(dialect, "wanted", "word", texts=1), POSTINGS.c
         rows = sa.select(*(c[name] for name in _HIT)).where(
@@ -78,7 +79,9 @@ def _newest(*, hiding: bool, withdrawing: bool) -> Statement:
             c.at.between(sa.bindparam("since"), sa.bindparam("until")),
         )
         if hiding:
-            rows = rows.where(~_is_hidden(dialect, c.slot))
+            rows = rows.where(~_is_among(dialect, "hidden", c.slot))
+        if narrowing:
+            rows = rows.where(_is_among(dialect, "only_those", c.slot))
         if withdrawing:
             same = (WITHDRAWN.c.slot == c.slot, WITHDRAWN.c.position == c.position)
             mark = sa.select(WITHDRAWN.c.slot).where(_in_part(WITHDRAWN), *same)
@@ -101,14 +104,14 @@ def _probed(dialect: Dialect) -> sa.Select[Any]:
 def _hidden_entries(dialect: Dialect) -> sa.Select[Any]:
     each = _listed(dialect, "wanted", "word", texts=1)
     count = sa.select(sa.func.count()).where(
-        _in_part(POSTINGS), POSTINGS.c.word == each.c.word, _is_hidden(dialect, POSTINGS.c.slot)
+        _in_part(POSTINGS), POSTINGS.c.word == each.c.word, _is_among(dialect, "hidden", POSTINGS.c.slot)
     )
     return sa.select(each.c.word, count.correlate(each).scalar_subquery())
 
 
 def _hidden_size(dialect: Dialect) -> sa.Select[Any]:
     words = sa.cast(sa.func.coalesce(sa.func.sum(ENTRIES.c.length), 0), INTEGER)
-    hidden = _is_hidden(dialect, ENTRIES.c.slot)
+    hidden = _is_among(dialect, "hidden", ENTRIES.c.slot)
     return sa.select(sa.func.count(), words).where(_in_part(ENTRIES), hidden)
 
 
@@ -141,8 +144,12 @@ class Part:
 
     @classmethod
     async def open(cls, reader: Reader, view: View) -> "Part":
-        hidden = _as_json([slot_of(key)] for key in view.hidden)
-        params = {"chain": view.chain.id, "source": view.source.name, "hidden": hidden}
+        params: dict[str, object] = {
+            "chain": view.chain.id,
+            "source": view.source.name,
+            "hidden": _as_json([slot_of(key)] for key in view.hidden),
+            "only_those": _as_json([slot_of(key)] for key in view.only or ()),
+        }
         sizes = Counter({row[0]: row[1] for row in await reader.fetch(_SIZES, **params)})
         if view.hidden:
             ((entries, words),) = await reader.fetch(_HIDDEN_SIZE, **params)
@@ -163,7 +170,11 @@ class Part:
     async def newest(
         self, words: Collection[str], limit: int, since: int, until: int
     ) -> list[tuple[str, list[Hit]]]:
-        statement = _newest(hiding=bool(self.view.hidden), withdrawing=bool(self.withdrawn))
+        statement = _newest(
+            hiding=bool(self.view.hidden),
+            narrowing=self.view.only is not None,
+            withdrawing=bool(self.withdrawn),
+        )
         return _hits(await self._each(statement, zip(words), limit=limit, since=since, until=until))
 
     async def probe(

@@ -38,6 +38,9 @@ class Shown(NamedTuple):
     text: str
 
 
+Load = Callable[[Reader, Chain, Sequence[Address]], Awaitable[Mapping[Address, Shown]]]
+
+
 class Asking(NamedTuple):
     """Who recalls, and for whom. The caller may read that learner's memory in this scope."""
 
@@ -56,8 +59,13 @@ class View:
     chain: Chain
     hidden: Collection[bytes] = ()
     """The keys of entries that count for nothing."""
-    admits: Callable[[Any], bool] = lambda _: True
-    """Which rows are wanted."""
+    only: Collection[bytes] | None = None
+    """If set, the keys of the entries that are wanted."""
+    load: Load | None = None
+    """In place of the source's own."""
+
+    def shows(self, key: bytes) -> bool:
+        return key not in self.hidden and (self.only is None or key in self.only)
 
 
 class Source(Feed):
@@ -67,7 +75,7 @@ class Source(Feed):
         table: Chained[Any],
         *,
         entry: Callable[[Any], Entry | None],
-        load: Callable[[Reader, Chain, Sequence[Address]], Awaitable[Mapping[Address, Shown]]],
+        load: Load,
         views: Callable[[Reader, Asking], Awaitable[Sequence[View]]] | None = None,
     ) -> None:
         """
