@@ -16,6 +16,7 @@ def recalled(
     texts: Callable[[Document, Any], Iterable[str]],
     ref: Callable[[Document, Any], Mapping[str, object]],
     shown: Callable[[Any], str] | None = None,
+    at: Callable[[Document, Any], int] = lambda row, _: row.updated_at,
     readable: Callable[[Reader, Learner, list[str]], Awaitable[list[Document]]] | None = None,
     views: Callable[[Reader, Asking], Awaitable[Sequence[View]]] | None = None,
 ) -> Source:
@@ -27,8 +28,9 @@ def recalled(
     def entry(row: Document) -> Entry | None:
         if row.table_name != table:
             return None
-        text = "\n".join(texts(row, orjson.loads(row.body)))
-        return Entry(row.id.encode(), 0, row.updated_at, text) if text else None
+        body = orjson.loads(row.body)
+        text = "\n".join(texts(row, body))
+        return Entry(row.id.encode(), 0, at(row, body), text) if text else None
 
     def present(row: Document) -> Shown:
         body = orjson.loads(row.body)
