@@ -1,38 +1,22 @@
-"""Searching a full shelf against reading one note, and how near the ranking is to exact BM25."""
+"""Searching a full shelf against reading one note, and what its budget costs the ranking."""
 
-import itertools
-import random
 import secrets
-import string
 from functools import partial
+from unittest.mock import patch
 
+from app.notes.recalling import RECALLED_NOTES
 from app.notes.service import SHELF_CAPACITY
+from app.search import by_words
+from app.search.query import Query
+from app.search.ranking import rank
+from app.search.sources import View
+from app.store import Chain, Company
 from bench.support.harness import Bench, main
+from bench.support.language import Language
 from bench.support.ratios import Result
-from tests.support.notes import Shelf, exact_ranking, stock
+from tests.support.notes import Shelf, stock
 
-COMMON = (
-    "the of and to a in is it for that on with as i do how we be this are or not when what "
-    "use run test file build service before after should which where"
-)
-VOCABULARY = 20_000
 SAMPLED_QUERIES = 40
-
-
-class Language:
-    """English's commonest words and then invented ones, as frequent as Zipf's law has it."""
-
-    def __init__(self) -> None:
-        self._random = random.Random(7)
-        self.words = [*COMMON.split(), *(self._invented() for _ in range(VOCABULARY))]
-        self._weights = list(itertools.accumulate(1 / (n + 1) for n in range(len(self.words))))
-
-    def _invented(self) -> str:
-        return "".join(self._random.choices(string.ascii_lowercase, k=self._random.randint(4, 9)))
-
-    def text(self, shortest: int, longest: int) -> str:
-        length = self._random.randint(shortest, longest)
-        return " ".join(self._random.choices(self.words, cum_weights=self._weights, k=length))
 
 
 async def measure(bench: Bench) -> list[Result]:
@@ -67,11 +51,20 @@ async def measure(bench: Bench) -> list[Result]:
         results.append(await bench.time_ratio(message, searching, read, repeats=3))
         block = f"The block of {size:,} notes, against a read"
         results.append(await bench.time_ratio(block, shelf.block, read, repeats=3))
-        sentences = [language.text(6, 12) for _ in range(SAMPLED_QUERIES)]
-        rank = exact_ranking(notes)
-        agreed = [len({*await shelf.search(each)} & {*rank(each)[:5]}) for each in sentences]
-    name = f"Of exact BM25's best five, found for {SAMPLED_QUERIES} random sentences"
+    sentences = [language.text(6, 12) for _ in range(SAMPLED_QUERIES)]
+    agreed = [await _agreement(filled.company, each) for each in sentences]
+    name = f"Of the best five with no budget, found for {SAMPLED_QUERIES} random sentences"
     return [*results, Result(name, [100 * sum(agreed) / (5 * SAMPLED_QUERIES)], unit="%")]
+
+
+async def _agreement(company: Company, text: str) -> int:
+    view, query = View(RECALLED_NOTES, Chain("a", "billing")), Query(text, any_beginning=True)
+    async with company.read(keyed=True) as reader:
+        rankings = [await rank(reader, [view], query, 5)]
+        with patch.object(by_words, "POSTINGS_BUDGET", 10**9):
+            rankings.append(await rank(reader, [view], query, 5))
+    bounded, exact = ({each.shown.row.id for each in ranking.found} for ranking in rankings)
+    return len(bounded & exact)
 
 
 if __name__ == "__main__":

@@ -140,8 +140,8 @@ def main(*measures: Measure, without_database: Callable[[], list[Result]] = list
     )
     parser.add_argument("--database", choices=("postgresql", "sqlite"), help="only this one")
     options = parser.parse_args()
-    with _deployments(options.database) as deployments:
-        results = asyncio.run(_run(deployments, measures, options.records))
+    with deployments(options.database) as chosen:
+        results = asyncio.run(_run(chosen, measures, options.records))
     print_table([*results, *(("", result) for result in without_database())])
 
 
@@ -161,12 +161,12 @@ async def _run(
 
 
 @contextmanager
-def _deployments(only: str | None) -> Iterator[list[Deployment]]:
+def deployments(only: str | None) -> Iterator[list[Deployment]]:
     with ExitStack() as stack:
         directory = os.environ.get("LEDGER_BENCH_DATA_DIR") or stack.enter_context(
             tempfile.TemporaryDirectory(prefix="ledger-bench-")
         )
-        deployments = []
+        chosen = []
         if only != "sqlite":
             url = os.environ.get("LEDGER_BENCH_DATABASE_URL")
             if url is None and find_programs():
@@ -174,7 +174,7 @@ def _deployments(only: str | None) -> Iterator[list[Deployment]]:
             if url is None:
                 print("PostgreSQL was not found, so it is not measured.", file=sys.stderr)
             else:
-                deployments.append(Deployment.of(directory, url))
+                chosen.append(Deployment.of(directory, url))
         if only != "postgresql":
-            deployments.append(Deployment.of(directory))
-        yield deployments
+            chosen.append(Deployment.of(directory))
+        yield chosen

@@ -1,11 +1,12 @@
+import math
 import random
 
 import pytest
 
-from app.notes import search
+from app.search import by_words, matching
 from app.store import Reader
 from tests.support.api import refused
-from tests.support.notes import exact_ranking, stock
+from tests.support.notes import stock
 
 COMMON = ["the", "then", "a", "of", "to"]
 
@@ -28,7 +29,8 @@ async def test_any_word_of_a_query_may_begin_a_word_of_the_name_meta_or_content(
     await project.save("fourth", "Never redeploy.", meta={"deploy": "yes"})
 
     assert set(await project.search("How to DEPLOY?")) == {"deploy-steps", "second", "third"}
-    assert await project.search("deploys") == []
+    assert await project.search("d") == await project.search("De")
+    assert await project.search("eploy") == []
     assert await project.search("?! %") == []
 
 
@@ -46,11 +48,20 @@ async def test_ties_go_by_shelf_and_name_and_more_tells_of_the_rest(own, project
 async def test_the_ranking_is_that_of_bm25(company, project):
     notes = random_notes(120)
     await stock(company.store, notes)
-    rank = exact_ranking(notes)
+    # A name counts as a word, and one of three digits as two.
+    texts = {name: [name] * (len(name) // 2) + text.split() for name, text in notes.items()}
+    average = sum(map(len, texts.values())) / len(texts)
 
-    many_words = " ".join(f"w{number}x" for number in range(30))
-    for query in ("w7x", "w1", "the", "to w3x of the w41x", many_words):
-        assert await project.search(query, limit=50) == rank(query)[:50], query
+    def score(name, word):
+        holding, count = sum(word in text for text in texts.values()), texts[name].count(word)
+        rarity = math.log(1 + (len(texts) - holding + 0.5) / (holding + 0.5))
+        return rarity * count * 1.9 / (count + 0.9 * (0.6 + 0.4 * len(texts[name]) / average))
+
+    for words in (["w7x", "w8x"], ["w3x", "w41x", "w5x"], [f"w{at}x" for at in range(30)]):
+        scores = {name: sum(score(name, word) for word in words) for name in texts}
+        found = await project.search(" ".join(words), limit=50)
+        best = sorted(filter(None, scores.values()), reverse=True)[:50]
+        assert [scores[name] for name in found] == pytest.approx(best)
 
 
 async def test_a_whole_message_is_a_query_up_to_the_stated_limit(project):
@@ -70,7 +81,7 @@ async def test_more_words_cost_no_more_statements_and_the_rarest_count(
     fetched, fetch = [], Reader.fetch
 
     def counting(reader, statement, **params):
-        fetched.append("shelf" in params)
+        fetched.append("source" in params)
         return fetch(reader, statement, **params)
 
     async def cost(count):
@@ -85,8 +96,8 @@ async def test_more_words_cost_no_more_statements_and_the_rarest_count(
 @pytest.fixture
 def large_shelves(monkeypatch):
     """A shelf of hundreds is searched as one of thousands would be."""
-    monkeypatch.setattr(search, "POSTINGS_BUDGET", 40)
-    monkeypatch.setattr(search, "LARGEST_UNSAMPLED_SHELF", 50)
+    monkeypatch.setattr(by_words, "POSTINGS_BUDGET", 40)
+    monkeypatch.setattr(matching, "KEYS_BUDGET", 100)
 
 
 @pytest.mark.usefixtures("large_shelves")

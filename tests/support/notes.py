@@ -1,9 +1,7 @@
-"""A shelf of notes as one key sees it, and ways to fill and to rank one without the routes."""
+"""A shelf of notes as one key sees it, and a way to fill one without the routes."""
 
-import math
 from dataclasses import dataclass, replace
 
-from app.core.text import words
 from app.memory import changes
 from app.memory.documents import DocumentKey
 from app.store import Learner
@@ -66,23 +64,3 @@ async def stock(company, contents):
             await changes.move(
                 write, key, body, project_id="billing", agent_id="clerk", reason="Stocked."
             )
-
-
-def exact_ranking(contents):
-    """A function that ranks the notes for a query by BM25, looking at every one of them."""
-    texts = {name: ["", *words(name), *words(content)] for name, content in contents.items()}
-    lengths = {name: len(text) - 1 for name, text in texts.items()}
-    texts = {name: " ".join(text) for name, text in texts.items()}
-    average = sum(lengths.values()) / len(texts)
-
-    def rank(query):
-        scores = {}
-        for word in sorted(set(words(query))):
-            counts = {name: n for name, text in texts.items() if (n := text.count(f" {word}"))}
-            idf = math.log(1 + (len(texts) - len(counts) + 0.5) / (len(counts) + 0.5))
-            for name, count in counts.items():
-                weight = count * 2.2 / (count + 1.2 * (0.25 + 0.75 * lengths[name] / average))
-                scores[name] = scores.get(name, 0) + idf * weight
-        return sorted(scores, key=lambda name: (-round(scores[name], 9), name))
-
-    return rank
