@@ -10,6 +10,7 @@ from app.images.feature import IMAGES
 from app.learners.feature import LEARNERS
 from app.notes.feature import NOTES
 from app.procedures.feature import PROCEDURES
+from app.recall.feature import RECALL
 from app.records.kind import Kind
 from app.records.record_type import resource_type
 from app.records.tables import RECORD_COUNTS, RECORD_TERMS
@@ -29,6 +30,7 @@ FEATURES = (
     VALUES,
     LEARNERS,
     NOTES,
+    RECALL,
     CONVERSATIONS,
     REGISTRY,
     IDENTITY,

@@ -1,13 +1,12 @@
 """Learned memory as it now stands. One table holds every sort, so each rule exists once."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
 from app.core.digest import encode
 from app.core.marks import Holds, Prose, Ref
-from app.core.text import words
 from app.core.types import MAX_I64, MIN_I64, Json
 from app.store import (
     INTEGER,
@@ -28,10 +27,6 @@ from app.store import (
 )
 
 DocumentTable = Literal["traits", "outcomes", "lessons", "skills", "notes", "values"]
-
-_SEARCHED: frozenset[DocumentTable] = frozenset({"notes"})
-# At four bytes each, so many characters still fit in an entry of a PostgreSQL index.
-_LONGEST_TERM = 512
 
 
 class DocumentKey(NamedTuple):
@@ -59,7 +54,7 @@ class Document(NamedTuple):
     change_id: Ref
     """The change that was last applied to it, by being kept or reverted."""
     terms: Prose | None
-    """What a search finds it by. Stored, since a later Unicode could fold its text otherwise."""
+    """The words of a note that release 0.1.0 wrote, which its digest covers. Otherwise None."""
     body: Annotated[bytes, Holds(Json)]
     anchor: Anchor = UNANCHORED
 
@@ -70,25 +65,6 @@ class KeepRule(NamedTuple):
     table: DocumentTable
     apply: Callable[[Reader, DocumentKey, Document | None, Any, Any], Awaitable[Any]]
     """Given `(reader, key, current, after, patch)`, the body to store. It raises to refuse."""
-
-
-def search_terms(text: str) -> list[str]:
-    return [word[:_LONGEST_TERM] for word in words(text)]
-
-
-def terms_of(key: DocumentKey, body: Any) -> str | None:
-    """Each word of the id and of the body's strings, as often as it occurs, after a space."""
-    if key.table not in _SEARCHED:
-        return None
-    return "".join(f" {term}" for text in _strings([key.id, body]) for term in search_terms(text))
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
 
 
 DOCUMENTS = Chained(
@@ -171,7 +147,7 @@ async def learner_docs(
 
 
 def insert_document(key: DocumentKey, body: Any, change_id: str, now: int) -> Edit:
-    row = Document(*key.columns, 1, now, now, change_id, terms_of(key, body), encode(body))
+    row = Document(*key.columns, 1, now, now, change_id, None, encode(body))
     return DOCUMENTS.insert(row)
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 from app.core.scope import Scope
 from app.learners.access import Reach
 from app.recall.schemas import RecallCompanyRequest, RecallRequest, RecallResponse
-from app.recall.service import recall as answer
+from app.recall.service import recall
 from app.store import Learner
 from app.web.examples import SCOPE
 from app.web.permissions import ADMINISTRATOR, needs
@@ -15,7 +15,7 @@ _QUESTION = {"user_id": "dana", "query": "Was the invoice paid?"}
 
 
 @router.post("/recall", needs("memory_read"), retrieval=True, example={"scope": SCOPE, **_QUESTION})
-async def recall(call: Call, body: RecallRequest) -> RecallResponse:
+async def memory_recall(call: Call, body: RecallRequest) -> RecallResponse:
     """Find what an agent remembers that answers a question.
 
     It searches one person's notes, lessons, values and messages, and the project's notes, as far
@@ -23,7 +23,7 @@ async def recall(call: Call, body: RecallRequest) -> RecallResponse:
     `learner_host`, and `user_id` names the person.
     """
     learner = Reach.of(call.caller, body).learner
-    return await answer(call.service, call.caller, body.scope, learner, body)
+    return await recall(call.service, call.caller, body.scope, learner, body)
 
 
 @router.post(
@@ -32,7 +32,7 @@ async def recall(call: Call, body: RecallRequest) -> RecallResponse:
     retrieval=True,
     example={"project_id": SCOPE["project_id"], "agent_id": SCOPE["agent_id"], **_QUESTION},
 )
-async def recall_as_agent(call: Call, body: RecallCompanyRequest) -> RecallResponse:
+async def memory_recall_as_agent(call: Call, body: RecallCompanyRequest) -> RecallResponse:
     """Ask what an agent would recall for a person.
 
     The answer is that of `/recall` to a host whose key covers every project.
@@ -40,4 +40,4 @@ async def recall_as_agent(call: Call, body: RecallCompanyRequest) -> RecallRespo
     host = replace(call.caller, covers=lambda _: True, covers_project=lambda _: True)
     scope = Scope(project_id=body.project_id, agent_id=body.agent_id, visibility="shared")
     learner = Learner(body.project_id, body.agent_id, body.user_id)
-    return await answer(call.service, host, scope, learner, body)
+    return await recall(call.service, host, scope, learner, body)

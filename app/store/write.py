@@ -180,8 +180,8 @@ class Write(Transaction):
                 step = advance_head(chain.id, stored.seq, head) if stored.seq else insert_head(head)
                 self._required.append(step)
         await self._flush(with_totals=True)
-        if self._locked is None:
-            await super().apply(*self._derivation.cleanup_steps())
+        if cleanup := self._derivation.cleanup_steps(alone=self._locked is None):
+            await super().apply(*cleanup)
 
     async def _head(self, chain: Chain) -> Head:
         assert self._locked is None or chain in self._locked, "this chain is not locked"
@@ -204,7 +204,9 @@ class Write(Transaction):
             edits = [edit for edit in self._edits if edit.table is table]
             required += table.steps(edits)
             derived += self._derivation.follow(
-                table, [old for _, old, _ in edits if old], [new for _, _, new in edits if new]
+                self.schema.feeds_from(table),
+                [old for _, old, _ in edits if old],
+                [new for _, _, new in edits if new],
             )
         required += _merged(self._required)
         derived += self._derivation.total_steps() if with_totals else []

@@ -2,7 +2,6 @@ from starlette.responses import Response
 
 from app.core.errors import (
     IdempotencyConflict,
-    InvalidRequest,
     LearningFrozen,
     RevisionConflict,
     UserForgotten,
@@ -10,8 +9,10 @@ from app.core.errors import (
 from app.learners.access import Reach
 from app.learners.routes import LEARNER_EXAMPLE
 from app.memory.tables import present
+from app.search.query import asked
 from app.values.bodies import item, value_id
 from app.values.namespaces import namespaces
+from app.values.ranked import best
 from app.values.reading import read_values
 from app.values.schemas import (
     MAX_BODY_BYTES,
@@ -89,14 +90,20 @@ async def value_search(call: Call, body: ValueSearchRequest) -> Response:
     company = call.caller.company
     owners = Owners(Reach.of(call.caller, body).learner, body.all_users)
     pager = Pager(call, body, "values", owners, body.prefix, body.filter, body.query)
-    if body.query is not None:
-        raise InvalidRequest("query: values cannot be ranked yet")
+    query = None if body.query is None else await asked(call.service, body.query)
     async with company.read(keyed=True) as reader:
-        mode, found, position = await latest(company, reader, owners, body, pager.after)
+        if query:
+            page = await best(company, reader, owners, body, query, pager.after or 0)
+        else:
+            page = await latest(company, reader, owners, body, pager.after)
+    mode, found, position, scores = page
     if body.renew:
         await renew(company, found)
+    items = [item(*each) for each in found]
+    for shown, score in zip(items, scores, strict=False):
+        shown["score"] = score
     return Encoded(
-        items=[item(*each) for each in found],
+        items=items,
         next_cursor=pager.cursor_at(position) if position else None,
         mode=mode,
     )

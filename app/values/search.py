@@ -1,5 +1,6 @@
 """The values under a prefix that pass a filter, the last updated first."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -29,7 +30,9 @@ _START: Position = (MAX_I64, 0, "", "")
 class Page(NamedTuple):
     mode: Mode
     found: list[Found]
-    resume_after: Position | None
+    resume_after: Position | int | None
+    scores: Sequence[float] = ()
+    """Where a query ranked them."""
 
 
 def _next_batch(dialect: Dialect) -> sa.Select[Any]:
