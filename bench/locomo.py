@@ -66,7 +66,9 @@ async def measure(deployment: Deployment, samples: Sequence[dict[str, Any]]) -> 
     async with Store(deployment.settings(), SCHEMA) as opened:
         bench = Bench(deployment, opened, FULL_SIZE)
         filled = await bench.company(0, name=f"locomo-{secrets.token_hex(4)}")
-        async with bench.serving(embedding_model=os.environ.get("LEDGER_EMBEDDING_MODEL")) as served:
+        async with bench.serving(
+            embedding_model=os.environ.get("LEDGER_EMBEDDING_MODEL")
+        ) as served:
             engine = await served.client(filled.secret).key("engine")
             people = {f"person-{number}": sample for number, sample in enumerate(samples)}
             turns = {

@@ -38,6 +38,13 @@ _COUNTERS = (
 
 CONVERSATIONS = Feature(
     routers=[router],
-    declares=[MESSAGE, WITHDRAWAL, *_COUNTERS, RECALLED_MESSAGES, NO_LONGER_RECALLED, SchemaCheck(check_memory_table)],
+    declares=[
+        MESSAGE,
+        WITHDRAWAL,
+        *_COUNTERS,
+        RECALLED_MESSAGES,
+        NO_LONGER_RECALLED,
+        SchemaCheck(check_memory_table),
+    ],
     background=[poll_threads],
 )

@@ -13,9 +13,7 @@ _ON_SHELF = (NOTE_FACTS.of_company, NOTE_FACTS.c.shelf == _SHELF)
 _SIZES = Statement(
     sa.select(NOTE_FACTS.c.name, NOTE_FACTS.c.size).where(*_ON_SHELF).order_by(NOTE_FACTS.c.name)
 )
-_FINGERPRINTS = Statement(
-    sa.select(NOTE_FACTS.c.name, NOTE_FACTS.c.fingerprint).where(*_ON_SHELF)
-)
+_FINGERPRINTS = Statement(sa.select(NOTE_FACTS.c.name, NOTE_FACTS.c.fingerprint).where(*_ON_SHELF))
 _SECTIONS = Statement(
     NOTE_SECTIONS.select().where(
         NOTE_SECTIONS.c.shelf == _SHELF, OneOf(NOTE_SECTIONS.c.name, "names")

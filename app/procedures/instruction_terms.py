@@ -47,13 +47,13 @@ def _readable(instructions: str) -> str:
     return instructions
 
 
-def terms_in(kind: str, body: bytes) -> set[str]:
+def _terms_in(kind: str, body: bytes) -> set[str]:
     instructions = orjson.loads(body)[_RECEIPTS[kind]]["request"]["instructions"]
     return set(lasting_words(_readable(instructions)))
 
 
 def _postings(record: Record) -> Iterator[InstructionPosting]:
-    terms = terms_in(record.kind, record.body) if record.kind in _RECEIPTS else ()
+    terms = _terms_in(record.kind, record.body) if record.kind in _RECEIPTS else ()
     return map(InstructionPosting._make, zip(terms, repeat(record.stamp)))
 
 

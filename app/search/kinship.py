@@ -6,7 +6,6 @@ stored, and a new stemmer changes no row.
 
 from collections.abc import Collection
 from enum import Enum
-from os.path import commonprefix
 
 from app.search.languages import languages_of, stemmer
 from app.search.words import SHORTEST_PART, is_piece, plain
@@ -26,6 +25,7 @@ class Kinship(float, Enum):
 
 
 _LONGEST_ENDING = 3
+_AGGLUTINATIVE = {"finnish", "hungarian", "turkish"}
 
 
 class Word:
@@ -41,11 +41,17 @@ class Word:
         known = [each for each in possible if each in languages or each == "english"]
         recognised = any(each in languages for each in possible)
         self._stems = [
-            (stemmer(language), stem)
+            (language, stem)
             for language in (known if recognised else possible)
             for stem in {plain(stemmer(language)(each)) for each in (text, self.plain)}
             if len(stem) >= self._shortest_stem(language)
         ]
+        # The stemmers of languages that pile up endings often stop short in the stored word.
+        self._roots = tuple(
+            stem
+            for language, stem in self._stems
+            if language in _AGGLUTINATIVE and SHORTEST_PART <= len(stem) < len(self.plain) - 1
+        )
         self._shared = self._least_shared(has_stemmer=bool(possible))
 
     def starts(self) -> set[str]:
@@ -74,14 +80,14 @@ class Word:
             return Kinship.OTHER_FORM
         if key.startswith(self.plain):
             return Kinship.BEGINNING if self.begins else None
-        shared = len(commonprefix([key, self.plain]))
-        alike = shared >= max(self._shared, len(key) - _LONGEST_ENDING)
+        shared = max(self._shared, len(key) - _LONGEST_ENDING)
+        alike = key[:shared] == self.plain[:shared] or key.startswith(self._roots)
         return Kinship.ALIKE if alike else None
 
     def _is_form(self, word: str) -> bool:
         return any(
-            stem[:-1] in plain(word) and plain(stem_of(word)) == stem
-            for stem_of, stem in self._stems
+            stem[:-1] in plain(word) and plain(stemmer(language)(word)) == stem
+            for language, stem in self._stems
         )
 
     def _shortest_stem(self, language: str) -> int:

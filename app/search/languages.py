@@ -26,17 +26,20 @@ _WRITTEN_IN = {
 }
 _SUPERSEDED = {"porter", "dutch_porter"}
 _LATIN = sorted(
-    {*Stemmer.algorithms(), "serbian"} - _SUPERSEDED
+    {*Stemmer.algorithms(), "serbian"}
+    - _SUPERSEDED
     - {each for group in _WRITTEN_IN.values() for each in group if each != "serbian"}
 )
-# Snowball has no Korean, and the analysers that do need hundreds of megabytes. The longest first.
-_KOREAN_ENDINGS = sorted(
-    "은 는 이 가 을 를 의 에 와 과 도 만 로 으로 에서 에게 께 께서 한테 부터 까지 보다 처럼 마다 "
-    "랑 이랑 하고 나 이나 라고 이라고 로서 로써 으로서 으로써 들 이다 입니다 이에요 예요 였다 "
-    "하다 한다 합니다 했다 했습니다 해요 했어요 하는 하기 하세요 된다 됩니다".split(),
-    key=len,
-    reverse=True,
-)
+# Snowball has no Korean, and the analysers that do need hundreds of megabytes.
+_KOREAN_PARTICLES = """
+    은 는 이 가 을 를 의 에 와 과 도 만 로 으로 에서 에게 께 께서 한테 부터 까지 보다
+    처럼 마다 랑 이랑 하고 나 이나 라고 이라고 로서 로써 으로서 으로써 들
+"""
+_KOREAN_VERB_ENDINGS = """
+    이다 입니다 이에요 예요 였다 하다 한다 합니다 했다 했습니다 해요 했어요 하는 하기
+    하세요 된다 됩니다
+"""
+_KOREAN_ENDINGS = sorted((_KOREAN_PARTICLES + _KOREAN_VERB_ENDINGS).split(), key=len, reverse=True)
 _ENOUGH_EVIDENCE = 2
 
 

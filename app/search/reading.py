@@ -1,4 +1,4 @@
-"""Reading one view's part of the index. A statement takes a list, and each item a key or a range."""
+"""Reading one view's part of the index. A statement looks up a whole list of keys or ranges."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -45,7 +45,7 @@ def _listed(dialect: Dialect, name: str, *columns: str, texts: int = 0) -> sa.Su
     return sa.select(*members).select_from(items.table_valued("value")).subquery(name)
 
 
-def _joined(rows: sa.Select[Any], each: sa.Subquery) -> sa.ScalarSelect[Any]:
+def _joined(dialect: Dialect, rows: sa.Select[Any], each: sa.Subquery) -> sa.ScalarSelect[Any]:
     """The values of the rows with commas between, which is much quicker to fetch than rows are."""
     inner = rows.correlate(each).subquery()
     comma = sa.literal_column("','", sa.Text())
@@ -53,7 +53,8 @@ def _joined(rows: sa.Select[Any], each: sa.Subquery) -> sa.ScalarSelect[Any]:
     text: sa.ColumnElement[str] = first
     for column in others:
         text = text + comma + column
-    return sa.select(sa.func.aggregate_strings(text, ",")).scalar_subquery()
+    join = sa.func.string_agg if dialect == "postgresql" else sa.func.group_concat
+    return sa.select(join(text, comma)).scalar_subquery()
 
 
 def _is_among(dialect: Dialect, name: str, slot: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
@@ -66,7 +67,9 @@ def _vocabulary(dialect: Dialect) -> sa.Select[Any]:
     rows = sa.select(c.key, c.word, c.entries).where(
         _in_part(VOCABULARY), c.key >= each.c.first, c.key < each.c.beyond
     )
-    return sa.select(each.c.first, _joined(rows.order_by(c.key, c.word).limit(LIMIT), each))
+    return sa.select(
+        each.c.first, _joined(dialect, rows.order_by(c.key, c.word).limit(LIMIT), each)
+    )
 
 
 @cache
@@ -87,7 +90,7 @@ def _newest(*, hiding: bool, narrowing: bool, withdrawing: bool) -> Statement:
             mark = sa.select(WITHDRAWN.c.slot).where(_in_part(WITHDRAWN), *same)
             rows = rows.where(mark.scalar_subquery().is_(None))
         rows = rows.order_by(c.at.desc(), c.slot.desc(), c.position.desc()).limit(LIMIT)
-        return sa.select(each.c.word, _joined(rows, each))
+        return sa.select(each.c.word, _joined(dialect, rows, each))
 
     return Statement(select)
 
@@ -98,13 +101,15 @@ def _probed(dialect: Dialect) -> sa.Select[Any]:
     rows = sa.select(*(c[name] for name in _HIT)).where(
         _in_part(POSTINGS), *(c[name] == each.c[name] for name in names)
     )
-    return sa.select(each.c.word, _joined(rows, each))
+    return sa.select(each.c.word, _joined(dialect, rows, each))
 
 
 def _hidden_entries(dialect: Dialect) -> sa.Select[Any]:
     each = _listed(dialect, "wanted", "word", texts=1)
     count = sa.select(sa.func.count()).where(
-        _in_part(POSTINGS), POSTINGS.c.word == each.c.word, _is_among(dialect, "hidden", POSTINGS.c.slot)
+        _in_part(POSTINGS),
+        POSTINGS.c.word == each.c.word,
+        _is_among(dialect, "hidden", POSTINGS.c.slot),
     )
     return sa.select(each.c.word, count.correlate(each).scalar_subquery())
 

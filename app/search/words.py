@@ -135,7 +135,9 @@ def _with_parts(run: str) -> list[str]:
 
 
 def _parts(run: str) -> list[str]:
-    shape = "".join("0" if "0" <= each <= "9" else "A" if _is_capital(each) else "a" for each in run)
+    shape = "".join(
+        "0" if "0" <= each <= "9" else "A" if _is_capital(each) else "a" for each in run
+    )
     # A hash changes between digits and letters all the time, and has no parts.
     if shape.count("0a") + shape.count("0A") > 1:
         return []

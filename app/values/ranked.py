@@ -55,7 +55,11 @@ async def best(
     ids: defaultdict[Learner, list[str]] = defaultdict(list)
     for each in matches[after:end]:
         ids[each.owner].append(each.id)
-    rows = {(owner, row.id): row for owner in ids for row in await served_values(reader, owner, ids[owner])}
+    rows = {
+        (owner, row.id): row
+        for owner in ids
+        for row in await served_values(reader, owner, ids[owner])
+    }
     found, scores, size = [], [], 0
     for each in matches[after:end]:
         if size >= BATCH_BYTES:

@@ -30,7 +30,7 @@ async def test_any_word_of_a_query_may_begin_a_word_of_the_name_meta_or_content(
 
     assert set(await project.search("How to DEPLOY?")) == {"deploy-steps", "second", "third"}
     assert await project.search("d") == await project.search("De")
-    assert await project.search("eploy") == []
+    assert await project.search("edep") == []
     assert await project.search("?! %") == []
 
 

@@ -7,7 +7,7 @@ import uuid
 import pytest
 
 from app.search.tables import INDEX
-from tests.erasure.support import files_holding, forget, tables_holding
+from tests.erasure.support import files_holding, forget, redact, tables_holding
 from tests.support import snapshots
 from tests.support.api import SHARED
 from tests.support.conversations import Conversation, user
@@ -17,6 +17,7 @@ from tests.support.recall import Recall
 from tests.support.values import Values
 
 PEOPLE = ("alice", "bob")
+CHAT = {"project_id": "billing", "agent_id": "clerk", "thread": "chat"}
 DOCUMENTS = ("note", "lesson", "value")
 
 
@@ -74,14 +75,12 @@ class Memory:
     async def redact_change(self, person):
         await self.write(person)
         place, change, _ = self.changes[person]
-        target = {"type": "change", "change_id": change["id"]}
-        await self.company.admin.ok("/company/redact", target=target)
+        await redact(self.company, change_id=change["id"])
         del self.standing[person][place]
 
     async def redact_thread(self, person):
         await self.say(person)
-        target = {"type": "thread", "project_id": "billing", "agent_id": "clerk", "thread": "chat"}
-        await self.company.admin.ok("/company/redact", target=target)
+        await redact(self.company, **CHAT)
         for places in self.standing.values():
             places.update({place: None for place in places if place[0] == "message"})
 
@@ -143,7 +142,9 @@ async def test_no_result_or_score_comes_from_anyone_else_or_from_what_is_gone(
 async def test_an_erasure_leaves_no_word_and_no_part_of_one_in_any_stored_byte(
     running, company, engine, erasure
 ):
-    head, tail = (uuid.uuid4().hex[:14].translate(str.maketrans("0123456789", "ghijklmnop")) for _ in "12")
+    head, tail = (
+        uuid.uuid4().hex[:14].translate(str.maketrans("0123456789", "ghijklmnop")) for _ in "12"
+    )
     text = f"Ré{head}{tail} {head}{tail.title()}"
     shelf = Shelf(engine, "user", user_id="alice")
     await shelf.save("old", text)
@@ -159,9 +160,9 @@ async def test_an_erasure_leaves_no_word_and_no_part_of_one_in_any_stored_byte(
     if erasure == "forget":
         await forget(company, "alice")
     else:
-        thread = {"type": "thread", "project_id": "billing", "agent_id": "clerk", "thread": "chat"}
-        for target in [thread, *({"type": "change", "change_id": each["id"]} for each in changes)]:
-            await company.admin.ok("/company/redact", target=target)
+        await redact(company, **CHAT)
+        for change in changes:
+            await redact(company, change_id=change["id"])
 
     for word in (head, tail):
         assert await tables_holding(running, company, word) == set()

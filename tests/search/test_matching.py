@@ -116,4 +116,4 @@ def test_what_is_indexed_of_every_character_never_changes():
         found = sorted(set(words(" ".join(f"Ab{each}cd" for each in letters))))
         seen.update(ascii([(word, plain(word), tails(word)) for word in found]).encode())
 
-    assert seen.hexdigest()[:16] == "DIGEST"
+    assert seen.hexdigest()[:16] == "f86176f6a938d9a0"

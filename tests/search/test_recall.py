@@ -178,4 +178,5 @@ async def test_past_the_budget_common_words_still_count_and_little_is_read(
     monkeypatch.setattr(Reader, "fetch", counting)
     assert await recall.items("zebra crossing", limit=2) == exact
     assert [each["ref"]["name"] for each in exact] == ["both", "rare"]
-    assert sum(row[1].count(",") + 1 for row in fetched if row[0] == "crossing" and row[1][-1].isdigit()) < 5 * 40
+    postings = [row[1] for row in fetched if row[0] == "crossing" and row[1]][1:]
+    assert 0 < sum(each.count(",") + 1 for each in postings) < 5 * 40

@@ -33,7 +33,9 @@ async def test_matches_come_best_first_within_the_prefix_and_the_filter(values):
 async def test_index_says_which_fields_are_searched(values):
     value = {"title": "tea", "body": "cake"}
     await values.write(
-        written("all", value), written("some", value, index=["title"]), written("none", value, index=[])
+        written("all", value),
+        written("some", value, index=["title"]),
+        written("none", value, index=[]),
     )
 
     assert sorted(await values.keys(query="tea")) == ["all", "some"]
