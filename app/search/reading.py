@@ -114,7 +114,7 @@ def _hidden_entries(dialect: Dialect) -> sa.Select[Any]:
     return sa.select(each.c.word, count.correlate(each).scalar_subquery())
 
 
-def _hidden_size(dialect: Dialect) -> sa.Select[Any]:
+def _hidden_size(dialect: Dialect) -> sa.Select[int, int]:
     words = sa.cast(sa.func.coalesce(sa.func.sum(ENTRIES.c.length), 0), INTEGER)
     hidden = _is_among(dialect, "hidden", ENTRIES.c.slot)
     return sa.select(sa.func.count(), words).where(_in_part(ENTRIES), hidden)
@@ -158,7 +158,7 @@ class Part:
         sizes = Counter({row[0]: row[1] for row in await reader.fetch(_SIZES, **params)})
         if view.hidden:
             ((entries, words),) = await reader.fetch(_HIDDEN_SIZE, **params)
-            sizes.subtract(entries=entries, words=words)
+            sizes.subtract({"entries": entries, "words": words})
         return cls(reader, view, sizes["entries"], sizes["words"], sizes["withdrawn"], params)
 
     async def vocabulary(

@@ -80,7 +80,7 @@ class Memory:
 
     async def redact_thread(self, person):
         await self.say(person)
-        await redact(self.company, **CHAT)
+        await redact(self.company, thread=CHAT)
         for places in self.standing.values():
             places.update({place: None for place in places if place[0] == "message"})
 
@@ -160,7 +160,7 @@ async def test_an_erasure_leaves_no_word_and_no_part_of_one_in_any_stored_byte(
     if erasure == "forget":
         await forget(company, "alice")
     else:
-        await redact(company, **CHAT)
+        await redact(company, thread=CHAT)
         for change in changes:
             await redact(company, change_id=change["id"])
 
