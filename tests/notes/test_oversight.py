@@ -8,7 +8,7 @@ from app.memory.documents import DOCUMENTS
 from tests.erasure.support import export, files_holding, forget, redact, retained, tables_holding
 from tests.support.api import PRIVATE, SHARED, refused, succeeded
 from tests.support.learners import AGENT_TARGET, Learning, learner_target
-from tests.support.notes import SAMPLED_NAME, Shelf
+from tests.support.notes import Shelf
 from tests.support.snapshots import memory, roll_back, take, undo
 
 
@@ -120,21 +120,24 @@ async def test_only_a_forget_of_every_project_takes_the_user_shelf(company, own,
 
 
 async def test_an_emptied_shelf_leaves_no_total_after_a_forget(company, own):
-    await own.save(SAMPLED_NAME)
-    await own.forget(SAMPLED_NAME)
+    await own.save("tea")
+    await own.forget("tea")
 
     await forget(company, "dana")
 
-    assert (await company.dump())["note_counts"] == []
+    assert (await company.dump())["search_sizes"] == []
 
 
 async def test_a_redacted_password_is_nowhere_and_stays_away(running, company, asking, project):
     password = f"pass{uuid.uuid4().hex}"
-    first = await project.save(SAMPLED_NAME, f"Use {password}.", request_id="turn-1")
+    first = await project.save("tea", f"Use {password}.", request_id="turn-1")
     snapshot = await take(company)
-    await project.save(SAMPLED_NAME, f"Or {password}.", meta={"description": password})
-    pending = await asking.patch(SAMPLED_NAME, password, f"{password}2")
-    assert await tables_holding(running, company, password) >= {"note_terms", "note_samples"}
+    await project.save("tea", f"Or {password}.", meta={"description": password})
+    pending = await asking.patch("tea", password, f"{password}2")
+    assert await tables_holding(running, company, password) >= {
+        "search_postings",
+        "search_vocabulary",
+    }
 
     await redact(company, change_id=first["id"])
     await roll_back(company, snapshot)
@@ -142,9 +145,9 @@ async def test_a_redacted_password_is_nowhere_and_stays_away(running, company, a
     assert await tables_holding(running, company, password) == set()
     assert files_holding(running.deployment, password) == set()
     refused(await project.decide(pending, "kept"), 409, naming="redacted")
-    retry = {"name": SAMPLED_NAME, "content": f"Use {password}.", "request_id": "turn-1"}
+    retry = {"name": "tea", "content": f"Use {password}.", "request_id": "turn-1"}
     refused(await project.post("save", **retry), 409, "idempotency_conflict")
-    await project.save(SAMPLED_NAME, "Ask the vault.", if_hash="")
+    await project.save("tea", "Ask the vault.", if_hash="")
 
 
 async def test_an_altered_note_is_never_served(company, project):

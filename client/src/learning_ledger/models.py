@@ -16,6 +16,7 @@ from learning_ledger._models.experiences import *
 from learning_ledger._models.freezes import *
 from learning_ledger._models.learners import *
 from learning_ledger._models.login import *
+from learning_ledger._models.memory import *
 from learning_ledger._models.notes import *
 from learning_ledger._models.policies import *
 from learning_ledger._models.procedures import *

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from learning_ledger._api.identity import AsyncIdentityApi, IdentityApi
     from learning_ledger._api.learners import AsyncLearnersApi, LearnersApi
     from learning_ledger._api.login import AsyncLoginApi, LoginApi
+    from learning_ledger._api.memory import AsyncMemoryApi, MemoryApi
     from learning_ledger._api.notes import AsyncNotesApi, NotesApi
     from learning_ledger._api.policies import AsyncPoliciesApi, PoliciesApi
     from learning_ledger._api.procedures import AsyncProceduresApi, ProceduresApi
@@ -103,6 +104,12 @@ class Areas(Area):
         from learning_ledger._api.login import LoginApi
 
         return LoginApi(self._connection)
+
+    @cached_property
+    def memory(self) -> "MemoryApi":
+        from learning_ledger._api.memory import MemoryApi
+
+        return MemoryApi(self._connection)
 
     @cached_property
     def notes(self) -> "NotesApi":
@@ -237,6 +244,12 @@ class AsyncAreas(AsyncArea):
         from learning_ledger._api.login import AsyncLoginApi
 
         return AsyncLoginApi(self._connection)
+
+    @cached_property
+    def memory(self) -> "AsyncMemoryApi":
+        from learning_ledger._api.memory import AsyncMemoryApi
+
+        return AsyncMemoryApi(self._connection)
 
     @cached_property
     def notes(self) -> "AsyncNotesApi":

@@ -177,14 +177,14 @@ class NotesApi(Area):
     ) -> NoteSearchResponse:
         """Search the shelves that the caller may read.
 
-        Notes are ranked by BM25, and ties by shelf and name.
+        Notes are ranked as by `/recall`, and ties by shelf and name.
 
         Needs `memory_read` for the scope, as described.
 
         Args:
-            query: A note matches if any of these words begins a word of its name, meta values or
-                content. Of more than 128 different words, the 128 rarest that occur in a note
-                are used.
+            query: A note matches if its name, meta values or content hold any of these words,
+                another form of one, or a word that one begins. Of more than 128 different words,
+                the 128 rarest that occur in a note are used.
             user_id: For whom an engine with `learner_host` acts. Null is the caller's own
                 subject. It says whose `user` shelf is meant, and a change to the `project` shelf
                 records it.
@@ -366,14 +366,14 @@ class AsyncNotesApi(AsyncArea):
     ) -> NoteSearchResponse:
         """Search the shelves that the caller may read.
 
-        Notes are ranked by BM25, and ties by shelf and name.
+        Notes are ranked as by `/recall`, and ties by shelf and name.
 
         Needs `memory_read` for the scope, as described.
 
         Args:
-            query: A note matches if any of these words begins a word of its name, meta values or
-                content. Of more than 128 different words, the 128 rarest that occur in a note
-                are used.
+            query: A note matches if its name, meta values or content hold any of these words,
+                another form of one, or a word that one begins. Of more than 128 different words,
+                the 128 rarest that occur in a note are used.
             user_id: For whom an engine with `learner_host` acts. Null is the caller's own
                 subject. It says whose `user` shelf is meant, and a change to the `project` shelf
                 records it.
