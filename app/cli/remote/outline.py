@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from typing import Any
 
 from app.cli.remote.terminal import moment
 
@@ -52,3 +53,9 @@ def _member(label: str, value: object, exact: bool, remark: str) -> Iterator[str
 
 def _literal(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
+
+
+def name_of(sort: str, id: str, *bodies: Any) -> str:
+    """A document of this kind or table as people know it, which for a value is not by its id."""
+    body = next(filter(None, bodies), None) if sort in ("value", "values") else None
+    return "/".join([*body["namespace"], body["key"]]) if body else id

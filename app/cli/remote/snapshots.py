@@ -12,6 +12,7 @@ import typer
 from app.cli.common import Yes, confirm, counted, tell
 from app.cli.remote.options import Agent, DryRun, Exact, Json, JsonLines, Limit, Project, User
 from app.cli.remote.service import LARGEST_PAGE, connect
+from app.cli.remote.outline import name_of
 from app.cli.remote.tables import Columns, print_listing
 from app.cli.remote.terminal import conclude, moment, say
 
@@ -117,7 +118,8 @@ def _preview(rollback: SnapshotRollback, part: dict[str, str | None]) -> None:
     )
     for change in rollback.changes:
         place = filter(None, (change.project_id, change.agent_id, change.user_id))
-        tell(f"  {change.action:8}  {change.table}  {change.id}  ({', '.join(place)})")
+        name = name_of(change.table, change.id, change.before, change.after)
+        tell(f"  {change.action:8}  {change.table}  {name}  ({', '.join(place)})")
         if change.changed_by_others:
             tell("    Another project or agent changed it too, and loses that change.")
     if unlisted := rollback.restored + rollback.removed - len(rollback.changes):
