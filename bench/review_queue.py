@@ -5,7 +5,7 @@ import itertools
 import random
 from typing import Any
 
-from app.learners.queries import ChangeFilter, review_queue
+from app.learners.queries import ChangeFilter, changes_by_id, review_queue
 from app.memory import changes
 from app.memory.tables import CHANGES
 from app.store import Chain, Company, Learner
@@ -48,7 +48,8 @@ async def measure(bench: Bench) -> list[Result]:
 
 async def _page(company: Company, wanted: ChangeFilter) -> None:
     async with company.read() as reader:
-        assert len(await review_queue(reader, wanted, after=None, limit=_PAGE)) == _PAGE
+        found = await review_queue(reader, wanted, after=None, limit=_PAGE)
+        assert len(await changes_by_id(reader, [id for _, id in found])) == _PAGE
 
 
 async def _company(bench: Bench, size: int) -> Company:

@@ -79,7 +79,7 @@ async def review_query_memory(call: Call, body: LearnerMemoryRequest) -> Learner
     """List current documents with their owners, whatever the freezes."""
     pager = Pager(call, body, "memory", body.table, body.project_id, body.agent_id, body.user_id)
     async with call.caller.company.read() as reader:
-        found = await listings.memory(reader, body, after=pager.after, limit=pager.fetch_limit)
+        found = await listings.memory(reader, body, pager)
     items, cursor = pager.cut(
         found,
         lambda each: (each.project_id or "", each.agent_id or "", each.user_id or "", each.id),

@@ -20,8 +20,10 @@ from app.memory.documents import DOCUMENTS
 from app.memory.expiry import is_unexpired
 from app.memory.tables import CHANGES
 from app.store import LIMIT, Reader, Statement
+from app.store.batching import sizes_in_order
 from app.store.freezes import agent_modes
 from app.store.ledger.rows import HEADS
+from app.web.paging import Pager
 
 Columns = Sequence[sa.Column[Any]]
 Position = Sequence[str]
@@ -48,12 +50,10 @@ async def learners(
     ]
 
 
-async def memory(
-    reader: Reader, wanted: LearnerMemoryRequest, *, after: Position | None, limit: int
-) -> list[LearnerMemory]:
-    """By project, agent, user and id, `after` those four. Notes of a writer are by shelf."""
+async def memory(reader: Reader, wanted: LearnerMemoryRequest, pager: Pager) -> list[LearnerMemory]:
+    """By project, agent, user and id, after those four. Notes of a writer are by shelf."""
     if wanted.table == "notes" and (wanted.project_id or wanted.agent_id):
-        rows = await written_notes(reader, wanted, after=after, limit=limit)
+        rows = await written_notes(reader, wanted, after=pager.after, limit=pager.fetch_limit)
     else:
         fixed = _given(
             table_name=wanted.table,
@@ -62,8 +62,10 @@ async def memory(
             user_id=wanted.user_id,
         )
         statement = _memory(tuple(fixed), expiring=wanted.table == "values")
-        params = fixed | _position(_DOCUMENT, after)
-        rows = await reader.rows(DOCUMENTS, statement, **params, now=now_millis(), limit=limit)
+        params = fixed | _position(_DOCUMENT, pager.after) | {"now": now_millis()}
+        if wanted.table == "values" and (sizes := sizes_in_order(statement)):
+            pager.fit(size for (size,) in await reader.fetch(sizes, **params, limit=pager.limit))
+        rows = await reader.rows(DOCUMENTS, statement, **params, limit=pager.fetch_limit)
     return [
         LearnerMemory(
             **dict(present_doc(row)),

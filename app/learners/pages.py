@@ -5,7 +5,13 @@ from itertools import chain
 import orjson
 
 from app.learners.access import shown_to
-from app.learners.queries import ChangeFilter, agent_pending_rows, review_queue
+from app.learners.queries import (
+    ChangeFilter,
+    agent_pending_rows,
+    change_sizes,
+    changes_by_id,
+    review_queue,
+)
 from app.learners.review import present_for_review
 from app.learners.schemas import (
     TRAITS_SUBJECT,
@@ -18,7 +24,7 @@ from app.learners.schemas import (
     ListedTable,
 )
 from app.memory.documents import Document, DocumentKey, document, learner_docs
-from app.memory.tables import ChangeRow, present
+from app.memory.tables import present
 from app.store import Learner, Reader
 from app.store.freezes import mode_of
 from app.web.paging import Pager, Paging
@@ -35,11 +41,13 @@ async def changes(
     company = call.caller.company
     pager = Pager(call, paging, "review" if for_administrator else "changes", *chain(*wanted))
     async with company.read() as reader:
-        found: list[ChangeRow] = []
+        found: list[tuple[int, str]] = []
         for each in wanted:
             found += await review_queue(reader, each, after=pager.after, limit=pager.fetch_limit)
-        found.sort(key=_position, reverse=True)
-        rows, cursor = pager.cut(found[: pager.fetch_limit], _position)
+        found.sort(reverse=True)
+        pager.fit(await change_sizes(reader, [id for _, id in found]))
+        positions, cursor = pager.cut(found, list)
+        rows = await changes_by_id(reader, [id for _, id in positions])
         if for_administrator:
             items = [await present_for_review(reader, row) for row in rows]
         else:
@@ -97,10 +105,6 @@ def present_doc(row: Document) -> LearnerDoc:
         created_at_millis=row.created_at,
         updated_at_millis=row.updated_at,
     )
-
-
-def _position(change: ChangeRow) -> tuple[int, str]:
-    return change.created_at, change.id
 
 
 def _docs_pager(call: Call, paging: Paging, learner: Learner, table: ListedTable) -> Pager:

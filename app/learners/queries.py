@@ -42,6 +42,11 @@ def _like(column: sa.Column[Any], name: str | None = None) -> sa.BindParameter[A
 
 
 _BY_ID = Statement(CHANGES.select().where(OneOf(CHANGES.c.id, "ids")))
+_SIZES = Statement(
+    sa.select(CHANGES.c.id, sa.func.length(CHANGES.c.body)).where(
+        CHANGES.of_company, OneOf(CHANGES.c.id, "ids")
+    )
+)
 # Ids rise along a chain, so this is the order of the ledger.
 _ALONG_CHAINS = (CHANGES.c.chain_key, CHANGES.c.id)
 _LEFT_PENDING = Statement(
@@ -67,12 +72,17 @@ async def changes_by_id(reader: Reader, ids: Sequence[str]) -> list[ChangeRow]:
     return [found[id] for id in dict.fromkeys(ids) if id in found]
 
 
+async def change_sizes(reader: Reader, ids: Sequence[str]) -> list[int]:
+    sizes = {row[0]: row[1] for row in await reader.fetch(_SIZES, ids=list(ids))}
+    return [sizes[id] for id in ids]
+
+
 async def review_queue(
     reader: Reader, wanted: ChangeFilter, *, after: tuple[int, str] | None, limit: int
-) -> list[ChangeRow]:
-    """Newest first, `after` a time of creation and an id."""
+) -> list[tuple[int, str]]:
+    """Each change's time of creation and id, newest first and `after` such a pair."""
     if wanted.change_id is not None:
-        return await _one_change(reader, wanted)
+        return [(each.created_at, each.id) for each in await _one_change(reader, wanted)]
     leading = next(names for names in _INDEXED if all(getattr(wanted, name) for name in names))
     created_at, id = after or (MAX_I64, "")
     since = MIN_I64 if wanted.since_millis is None else wanted.since_millis
@@ -83,7 +93,7 @@ async def review_queue(
     if wanted.since_millis is not None and wanted.verdict != "pending" and len(positions) < limit:
         decided = _decided_since(wanted.ownerless)
         positions += await reader.fetch(decided, **params, limit=limit - len(positions))
-    return await changes_by_id(reader, [id for _, id in positions])
+    return [(created_at, id) for created_at, id in positions]
 
 
 async def agent_pending_rows(

@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import aclosing, suppress
 
+from app.core.digest import encode
 from app.core.errors import StorageUnavailable
 from app.core.plans import Reach
 from app.memory.changes import move
@@ -24,6 +25,7 @@ from app.store import COMPANY_CHAIN, Reader, Write
 from app.store.tree.sealing import seal_within
 from app.values.expiring import erase_expired
 from app.web.caller import Caller
+from app.web.paging import PAGE_BYTES
 
 ROLLED_BACK = "rollback"
 
@@ -72,6 +74,7 @@ async def _go_back(
     reason = f"Rollback to the snapshot {snapshot.id}."
     counts: Counter[str] = Counter()
     listed: list[SnapshotDocumentChange] = []
+    listed_bytes = 0
     async with aclosing(drifts_since(reader, snapshot.size, part.selects)) as drifts:
         async for drift in drifts:
             if not drift.last_selected:
@@ -101,8 +104,9 @@ async def _go_back(
                 change_id=moved.id if moved else None,
             )
             counts[change.action] += 1
-            if len(listed) < MOST_LISTED:
+            if len(listed) < MOST_LISTED and listed_bytes < PAGE_BYTES:
                 listed.append(change)
+                listed_bytes += len(encode([change.before, change.after]))
     activated = await activated_since(reader, snapshot.size, part.shows, limit=MOST_LISTED + 1)
     rollback = SnapshotRollback(
         snapshot=Snapshot.of(snapshot),

@@ -1,7 +1,8 @@
 """Keyset paging behind signed cursors."""
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from typing import Annotated, Any, Generic, TypeVar
 
 import orjson
@@ -11,6 +12,9 @@ from app.core.types import Between, Generated, Model
 from app.web.routing import Call
 
 T = TypeVar("T")
+
+# More than a full page of anything but values takes.
+PAGE_BYTES = 16 * 2**20
 
 PageLimit = Annotated[int, Between(1, 100)]
 
@@ -43,6 +47,12 @@ class Pager:
         self.limit = paging.limit
         self.fetch_limit = paging.limit + 1
         self.after: Any = None if paging.cursor is None else self._open(paging.cursor, field)
+
+    def fit(self, sizes: Iterable[int]) -> None:
+        """Shortens the page to `PAGE_BYTES`, or to one row, given the sizes of those to come."""
+        for count, total in enumerate(accumulate(sizes)):
+            if total > PAGE_BYTES and 0 < count < self.limit:
+                self.limit, self.fetch_limit = count, count + 1
 
     def cut(self, rows: Sequence[T], position: Callable[[T], object]) -> tuple[list[T], str | None]:
         """The page's rows and its cursor. A `position` is any JSON, and comes back as `after`."""

@@ -139,6 +139,20 @@ async def test_a_redaction_takes_the_value_its_history_and_its_address(company, 
     assert (await ana.keys(), await ana.namespaces()) == (["spared"], [["facts"]])
 
 
+async def test_an_administrator_gets_large_values_a_few_at_a_time(company, ana, monkeypatch):
+    for module in ("web.paging", "snapshots.rollback"):
+        monkeypatch.setattr(f"app.{module}.PAGE_BYTES", 25_000)
+    snapshot = await snapshots.take(company)
+    await ana.write(*(written(str(n), {"text": "x" * 10_000}) for n in range(5)))
+
+    for path, members in [("changes", {}), ("memory", {"table": "values"})]:
+        first = await company.admin.ok(f"/company/{path}/query", **members)
+        everything = await company.admin.pages(f"/company/{path}/query", **members)
+        assert (len(first["page"]["items"]), len({each["id"] for each in everything})) == (2, 5)
+    done = await snapshots.roll_back(company, snapshot)
+    assert (done["removed"], len(done["changes"])) == (5, 3)
+
+
 async def test_a_value_that_was_altered_is_not_served(company, ana):
     await ana.put("k", {"limit": 10})
     (row,) = await company.rows(DOCUMENTS)

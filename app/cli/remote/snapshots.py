@@ -11,8 +11,8 @@ import typer
 
 from app.cli.common import Yes, confirm, counted, tell
 from app.cli.remote.options import Agent, DryRun, Exact, Json, JsonLines, Limit, Project, User
-from app.cli.remote.service import LARGEST_PAGE, connect
 from app.cli.remote.outline import name_of
+from app.cli.remote.service import LARGEST_PAGE, connect
 from app.cli.remote.tables import Columns, print_listing
 from app.cli.remote.terminal import conclude, moment, say
 
