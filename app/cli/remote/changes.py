@@ -14,7 +14,7 @@ import typer
 from app.cli.common import Yes, tell
 from app.cli.remote.erasing import erase
 from app.cli.remote.options import Agent, DryRun, Json, JsonLines, Limit, Project, Reason, User
-from app.cli.remote.outline import difference
+from app.cli.remote.outline import difference, name_of
 from app.cli.remote.service import LARGEST_PAGE, connect
 from app.cli.remote.tables import Columns, limited, print_listing
 from app.cli.remote.terminal import conclude, moment, say
@@ -33,7 +33,7 @@ ChangeId = Annotated[
     str, typer.Argument(metavar="ID", help="The change's id, as `change list` shows it.")
 ]
 ChangeKind = Annotated[
-    Literal["trait", "lesson", "skill", "outcome", "note", "external"] | None,
+    Literal["trait", "lesson", "skill", "outcome", "note", "value", "external"] | None,
     typer.Option(help="Only of this kind."),
 ]
 
@@ -67,7 +67,7 @@ def list_changes(
     columns: Columns = {
         **{name: attrgetter(name) for name in ("id", "verdict", "kind")},
         **_PLACE,
-        "subject": attrgetter("subject"),
+        "subject": _name,
     }
     with connect() as ledger:
         changes = ledger.review.query_changes(
@@ -139,7 +139,7 @@ def redact(id: ChangeId, dry_run: DryRun = False, yes: Yes = False) -> None:
 @commands.command()
 def memory(
     table: Annotated[
-        Literal["notes", "lessons", "skills", "traits", "outcomes"],
+        Literal["notes", "values", "lessons", "skills", "traits", "outcomes"],
         typer.Argument(metavar="TABLE", help="Which documents."),
     ],
     project: Project = None,
@@ -168,12 +168,16 @@ def _decide(id: str, verdict: LearnerVerdict, reason: str | None, as_json: bool)
     conclude(answer, _outcome(answer.change), as_json=as_json)
 
 
+def _name(change: LearnerChange) -> str:
+    return name_of(change.kind, change.subject, change.before, change.after)
+
+
 def _deletes(change: LearnerChange) -> bool:
     return change.after is None and change.kind != "external" and not change.redacted
 
 
 def _outcome(change: LearnerChange) -> str:
-    document = f"{change.kind} {change.subject}"
+    document = f"{change.kind} {_name(change)}"
     if not _deletes(change):
         return f"The change to the {document} is {change.verdict}."
     if change.verdict == "kept":
@@ -185,7 +189,7 @@ def _show(change: LearnerChange) -> None:
     person = change.user_id or change.turn_user_id
     about = f", about {person}" if person else ""
     asks = "request to delete the " if _deletes(change) else ""
-    say(f"{asks}{change.kind} {change.subject} ({change.verdict})", bold=True)
+    say(f"{asks}{change.kind} {_name(change)} ({change.verdict})", bold=True)
     say(f"change {change.id} by {change.proposed_by}, {moment(change.created_at_millis)}")
     say(f"agent {change.agent_id} in project {change.project_id}{about}")
     if change.reason:

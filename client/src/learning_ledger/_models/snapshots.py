@@ -68,7 +68,7 @@ class SnapshotRollback(Model):
     removed: int
     """Documents that did not exist at the snapshot."""
     changes: list[SnapshotDocumentChange]
-    """The first 100 documents."""
+    """The first 100 documents, or fewer once their bodies pass 16 MiB."""
     undo_snapshot_id: str | None
     """Roll the same part back to this snapshot to undo. Null for a dry run."""
     activated_since: list[CompanyLearningResource]
