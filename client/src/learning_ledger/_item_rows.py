@@ -1,0 +1,99 @@
+"""The items of OpenAI's Responses API as a conversation's rows, and back."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from learning_ledger.errors import InvalidRequest, LedgerError
+from learning_ledger.models import (
+    ConversationDraftDict,
+    ConversationItem,
+    ConversationMessage,
+    ConversationWho,
+)
+
+# The service's limits, less what the request around the rows takes.
+_MOST_ROWS = 100
+_MOST_BYTES = 8 * 2**20 - 8192
+_MOST_LEVELS = 60
+_INTEGERS = range(-(2**63), 2**64)
+
+
+def batches_of(items: Iterable[object]) -> list[list[ConversationDraftDict]]:
+    """Each fits one request. Whatever the service would refuse is refused here, before the first."""
+    batches: list[list[ConversationDraftDict]] = []
+    room = 0
+    for number, item in enumerate(items):
+        try:
+            row, size = _row_of(item)
+        except (TypeError, ValueError, RecursionError) as failure:
+            cause = "its text must be valid Unicode" if isinstance(failure, UnicodeError) else failure
+            message = f"items[{number}] cannot be kept, so none was added: {cause}"
+            raise InvalidRequest(message, code="invalid_request", status=400) from None
+        if size > room or len(batches[-1]) == _MOST_ROWS:
+            batches.append([])
+            room = _MOST_BYTES
+        batches[-1].append(row)
+        room -= size
+    return batches
+
+
+def item_of(row: ConversationMessage) -> Any:
+    """A row of plain text, as another program may add to the thread, is a message too."""
+    if isinstance(row.data, ConversationItem):
+        return row.data.item
+    if row.data is None:
+        return {"role": row.who, "content": row.text}
+    raise LedgerError(
+        f"row {row.seq} of this thread holds another engine's files, calls or results, "
+        "which have no form as an item; give the session a thread of its own"
+    )
+
+
+def _row_of(item: object) -> tuple[ConversationDraftDict, int]:
+    # A copy, in which tuples are lists and keys are text, as any stored session gives them back.
+    item = json.loads(_encoded(item))
+    _check(item, _MOST_LEVELS)
+    members = item if isinstance(item, dict) else {}
+    # The text only repeats a part of the item, so it is the first to go.
+    for text in (_text_of(members), None):
+        row: ConversationDraftDict = {"who": _who(members), "text": text, "data": {"item": item}}
+        size = len(_encoded(row)) + len(",")
+        if size <= _MOST_BYTES:
+            return row, size
+    raise ValueError(f"it takes {size} bytes, and the most is {_MOST_BYTES}")
+
+
+def _encoded(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode()
+
+
+def _check(value: object, levels: int) -> None:
+    if isinstance(value, int) and value not in _INTEGERS:
+        raise ValueError("an integer must be from -2^63 to 2^64-1")
+    if isinstance(value, dict | list):
+        if not levels:
+            raise ValueError(f"it must nest at most {_MOST_LEVELS} levels deep")
+        for inner in value.values() if isinstance(value, dict) else value:
+            _check(inner, levels - 1)
+
+
+def _who(item: dict[str, Any]) -> ConversationWho:
+    kind = str(item.get("type"))
+    if item.get("role") in ("user", "system", "developer") or kind == "mcp_approval_response":
+        return "user"
+    if kind.endswith("_output"):
+        return "tool"
+    return "summary" if kind == "compaction" else "assistant"
+
+
+def _text_of(item: dict[str, Any]) -> str | None:
+    """The words of the user or of the model. Instructions, reasoning and tools' data have none."""
+    if item.get("role") not in ("user", "assistant"):
+        return None
+    content = item.get("content")
+    if isinstance(content, str):
+        return content
+    parts = content if isinstance(content, list) else []
+    words = (part.get("text", part.get("refusal")) for part in parts if isinstance(part, dict))
+    return "\n".join(each for each in words if isinstance(each, str)) or None
