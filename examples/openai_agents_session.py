@@ -19,7 +19,9 @@ from learning_ledger.openai_agents import LedgerSession
 def reply(call: ModelCall) -> ModelStep:
     """Stands in for a model, which knows only what the runner gives it."""
     *earlier, _ = (item["content"] for item in call.input if item.get("role") == "user")
-    words = f"Earlier you said: {' '.join(earlier)}" if earlier else "Noted. This is our first talk."
+    words = (
+        f"Earlier you said: {' '.join(earlier)}" if earlier else "Noted. This is our first talk."
+    )
     return ModelStep(output=[assistant_message(words)])
 
 

@@ -51,11 +51,11 @@ async def reopen_calls(write: Write, thread_id: bytes, places: Iterable[Values])
     for position, number in places:
         numbers_at[position].append(number)
     for position, numbers in numbers_at.items():
-        found = await write.fetch(MESSAGES.one_row, **MESSAGES.key_params(thread_id, position))
-        # The call may have been erased, and damage must not stand in the way of an erasure.
-        if not found or not MESSAGES.is_intact(write.company_id, found[0]):
+        (values,) = await write.fetch(MESSAGES.one_row, **MESSAGES.key_params(thread_id, position))
+        # Damage must not stand in the way of an erasure.
+        if not MESSAGES.is_intact(write.company_id, values):
             continue
-        row = MESSAGES.load(found[0])
+        row = MESSAGES.load(values)
         made = ConversationCalls.from_stored(row.data or b"").calls
         reopened = (
             OpenCall(thread_id, position, at, made[at].id, made[at].tool, row.anchor.chain)

@@ -9,7 +9,6 @@ from app.conversations.queries import (
     AFTER,
     IN_THREAD,
     IS_SUMMARY,
-    ITS_CALL_STANDS,
     LATEST_SUMMARY,
     STANDS,
     of_its_call,
@@ -30,10 +29,7 @@ _NEWEST = Statement(
     _OUTLINES.where(
         standing_after(AFTER),
         ~IS_SUMMARY,
-        sa.or_(
-            MESSAGES.c.call_position.is_(None),
-            sa.and_(of_its_call("position").is_not(None), ITS_CALL_STANDS),
-        ),
+        sa.or_(MESSAGES.c.call_position.is_(None), of_its_call("position").is_not(None)),
     )
     .order_by(MESSAGES.c.position.desc())
     .limit(LIMIT)

@@ -10,7 +10,6 @@ from app.conversations.queries import (
     AFTER,
     IN_THREAD,
     IS_SUMMARY,
-    ITS_CALL_STANDS,
     STANDS,
     THREAD_ID,
     of_its_call,
@@ -54,7 +53,6 @@ _ANSWERS_TO_OTHERS = Statement(
         MESSAGES.c.call_position.is_not(None),
         MESSAGES.c.chain != of_its_call("chain"),
         STANDS,
-        ITS_CALL_STANDS,
     )
 )
 # Null for the content, which a deletion does not need.

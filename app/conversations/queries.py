@@ -23,17 +23,21 @@ IS_SUMMARY = sa.and_(
 
 
 def withdrawn_at(
-    thread_id: sa.ColumnElement[Any], position: sa.ColumnElement[Any]
+    thread_id: sa.ColumnElement[Any], position: sa.ColumnElement[Any], chain: sa.ColumnElement[Any]
 ) -> sa.ScalarSelect[Any]:
     """When that message was withdrawn, or null.
 
-    A subquery for one value is always a look-up by key, where a join might be planned as a scan.
+    A subquery for one value is always a look-up, where a join might be planned as a scan. With the
+    chain it is one by either index, between which a plan made for an empty table cannot choose.
     """
     mark = WITHDRAWALS.sql.alias()
     return (
         sa.select(mark.c.withdrawn_at)
         .where(
-            mark.c.company_id == COMPANY, mark.c.thread_id == thread_id, mark.c.position == position
+            mark.c.company_id == COMPANY,
+            mark.c.thread_id == thread_id,
+            mark.c.position == position,
+            mark.c.chain == chain,
         )
         .correlate_except(mark)
         .scalar_subquery()
@@ -41,14 +45,13 @@ def withdrawn_at(
 
 
 def stands(
-    thread_id: sa.ColumnElement[Any], position: sa.ColumnElement[Any]
+    thread_id: sa.ColumnElement[Any], position: sa.ColumnElement[Any], chain: sa.ColumnElement[Any]
 ) -> sa.ColumnElement[bool]:
     """That message was not withdrawn. Only administrators and erasures may leave this out."""
-    return withdrawn_at(thread_id, position).is_(None)
+    return withdrawn_at(thread_id, position, chain).is_(None)
 
 
-STANDS = stands(MESSAGES.c.thread_id, MESSAGES.c.position)
-ITS_CALL_STANDS = stands(MESSAGES.c.thread_id, MESSAGES.c.call_position)
+STANDS = stands(MESSAGES.c.thread_id, MESSAGES.c.position, MESSAGES.c.chain)
 
 LATEST_SUMMARY = Statement(
     MESSAGES.select()
@@ -83,12 +86,13 @@ def standing_after(
         cleared = cleared.where(mark.c.chain == chain, mark.c.clears.is_not(None))
         # Summaries lie beside the rows that are nobody's, and repeat everyone's words.
         among += [MESSAGES.c.chain == chain, ~IS_SUMMARY]
-    start = sa.func.coalesce(cleared.scalar_subquery(), after)
+    # In a subquery, since under row-level security a bare COALESCE cannot bound an index scan.
+    start = sa.select(sa.func.coalesce(cleared.scalar_subquery(), after)).scalar_subquery()
     return sa.and_(*among, MESSAGES.c.position > start, STANDS)
 
 
 def of_its_call(column: str) -> sa.ScalarSelect[Any]:
-    """That column of the row that a tool row answers, or null if that row was erased."""
+    """That column of the row that a tool row answers, or null if it was erased or withdrawn."""
     call = MESSAGES.sql.alias("its_call")
     return (
         sa.select(call.c[column])
@@ -96,6 +100,7 @@ def of_its_call(column: str) -> sa.ScalarSelect[Any]:
             call.c.company_id == COMPANY,
             call.c.thread_id == MESSAGES.c.thread_id,
             call.c.position == MESSAGES.c.call_position,
+            stands(call.c.thread_id, call.c.position, call.c.chain),
         )
         .scalar_subquery()
     )

@@ -17,7 +17,7 @@ from app.store import LIMIT, OneOf, Reader, Statement
 PAGE_BYTES = 4 * 2**20 - 1024
 _MARK_BYTES = len(f',"withdrawn_at_millis":{MAX_I64}')
 
-_WITHDRAWN_AT = withdrawn_at(MESSAGES.c.thread_id, MESSAGES.c.position)
+_WITHDRAWN_AT = withdrawn_at(MESSAGES.c.thread_id, MESSAGES.c.position, MESSAGES.c.chain)
 _SIZES = {
     reach: Statement(
         sa.select(

@@ -11,9 +11,9 @@ from app.conversations.calls import drop_calls, reopen_calls
 from app.conversations.queries import (
     AFTER,
     IS_SUMMARY,
-    ITS_CALL_STANDS,
     STANDS,
     THREAD_ID,
+    of_its_call,
 )
 from app.conversations.reading import before_the_last, messages_at
 from app.conversations.schemas import ConversationWithdrawRequest
@@ -66,7 +66,7 @@ _ANSWERS_TO_STANDING_CALLS = {
             rows,
             MESSAGES.c.position <= sa.bindparam("through"),
             MESSAGES.c.call_position.is_not(None),
-            ITS_CALL_STANDS,
+            of_its_call("position").is_not(None),
         )
     )
     for reach, rows in ROWS_AFTER.items()

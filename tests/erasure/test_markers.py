@@ -71,7 +71,9 @@ async def test_the_planting_reaches_every_table_and_kind_that_a_person_can_own(
     marker = owners[0].marker
 
     personal = {table.name for table in SCHEMA.chained if table.personal}
-    assert await tables_holding(running, company, marker) >= personal | {"note_terms"}
+    worded = (personal | {"note_terms"}) - {"withdrawals"}
+    assert await tables_holding(running, company, marker) >= worded
+    assert "withdrawals" in await tables_holding(running, company, owners[0].name)
     planted = {row.kind for row in await company.rows(RECORDS) if holds(row, marker)}
     assert planted == {name for name, kind in kinds_of(SCHEMA).items() if kind.scoped}
 
@@ -127,7 +129,7 @@ async def test_everyone_elses_rows_stay_byte_for_byte(company, owners):
     # What is left to differ: two heads that moved on, totals, and the notes of erasure on threads.
     assert sorted(head[1] for head in missing.pop("heads")) == ["a|billing|clerk", "c"]
     del missing["record_counts"]
-    assert len(missing.pop("threads")) == 2
+    assert len(missing.pop("threads")) == 3
     assert {table: rows for table, rows in missing.items() if rows} == {}
     assert await export(company, staying.name) == exported
 

@@ -21,7 +21,21 @@ from tests.support.stored import unchanged
 PLACE = {"project": SHARED["project_id"], "agent": SHARED["agent_id"]}
 THREAD = {"project_id": PLACE["project"], "agent_id": PLACE["agent"], "thread": "chat"}
 WORDS = ["", " ", "Invoice 4471", "привіт 😀", "nul \x00 \u2028\r\n", 'quotes \\ " %_', "e\u0301"]
-LEAVES = [None, True, 0, 1, 1.0, -0.0, 1e-7, 1e22, 0.1 + 0.2, 2**53 + 1, 2**64 - 1, -(2**63), *WORDS]
+LEAVES = [
+    None,
+    True,
+    0,
+    1,
+    1.0,
+    -0.0,
+    1e-7,
+    1e22,
+    0.1 + 0.2,
+    2**53 + 1,
+    2**64 - 1,
+    -(2**63),
+    *WORDS,
+]
 
 
 def said(text, role="user"):

@@ -27,7 +27,9 @@ def batches_of(items: Iterable[object]) -> list[list[ConversationDraftDict]]:
         try:
             row, size = _row_of(item)
         except (TypeError, ValueError, RecursionError) as failure:
-            cause = "its text must be valid Unicode" if isinstance(failure, UnicodeError) else failure
+            cause = (
+                "its text must be valid Unicode" if isinstance(failure, UnicodeError) else failure
+            )
             message = f"items[{number}] cannot be kept, so none was added: {cause}"
             raise InvalidRequest(message, code="invalid_request", status=400) from None
         if size > room or len(batches[-1]) == _MOST_ROWS:
