@@ -6,6 +6,7 @@ from app.learners.routes import CHANGE_EXAMPLE
 from app.store.erasure.carried import Carried, carry
 from tests.audit.support import append, checkpoint
 from tests.support.api import SHARED
+from tests.support.conversations import Conversation
 from tests.support.notes import SAMPLED_NAME, Shelf
 from tests.support.procedures import Lab
 
@@ -56,5 +57,6 @@ async def _talk(host, user):
         started_by=user,
         messages=MESSAGES_EXAMPLE[: len(user)],
     )
+    await Conversation(host, f"with-{user}").withdraw(last=1)
     decision = {"change_id": proposed["change"]["id"], "verdict": "kept"}
     await host.ok("/learners/changes/decide", scope=SHARED, user_id=user, **decision)

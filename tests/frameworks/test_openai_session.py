@@ -90,8 +90,8 @@ async def engine(company):
 
 
 @pytest.fixture
-async def session_of(running, engine):
-    ledger = AsyncLedger(token=engine.secret, http_client=running.http, retries=0)
+async def session_of(engine):
+    ledger = engine.ledger
     return lambda user="dana", id="chat", **more: LedgerSession(
         id, ledger, **PLACE, user=user, **more
     )
@@ -251,11 +251,8 @@ async def test_a_cancelled_add_is_not_left_half_done(running, engine, session_of
     assert len(await session_of().get_items()) == 150
 
 
-async def test_a_key_that_cannot_read_does_not_take_a_pop_for_an_empty_session(
-    running, company, session_of
-):
+async def test_a_key_that_cannot_read_does_not_take_a_pop_for_an_empty_session(company, session_of):
     await session_of().add_items([said("a")])
     blind = await company.key("scribe", "memory_write", "learner_host")
-    ledger = AsyncLedger(token=blind.secret, http_client=running.http)
     with pytest.raises(LedgerError, match="memory_read"):
-        await LedgerSession("chat", ledger, **PLACE, user="dana").pop_item()
+        await LedgerSession("chat", blind.ledger, **PLACE, user="dana").pop_item()

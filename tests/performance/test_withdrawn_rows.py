@@ -10,6 +10,11 @@ async def test_no_request_steps_over_a_long_or_a_cleared_history(anyio_backend, 
         deployment = Deployment.of(tmp_path / "data", cluster.url)
         async with deployment.running() as running, running.company() as company:
             chat = Conversation(await company.key("engine"))
+            # The planner knows a service in which threads are short, and nothing was withdrawn yet.
+            for number in range(30):
+                short = Conversation(chat.client, f"thread-{number}")
+                await short.append(*[item("other")] * 20, started_by=f"person-{number}")
+            await deployment.sql("ANALYZE messages, withdrawals")
             for _ in range(3):
                 await chat.append(*[item("old")] * 100, started_by="erin")
             with observing(cluster) as long:
@@ -28,4 +33,5 @@ async def test_no_request_steps_over_a_long_or_a_cleared_history(anyio_backend, 
 
     for observed in (long, cleared):
         assert {"messages", "withdrawals"} <= {scan["Relation Name"] for scan in observed.scans}
-        assert [scan for scan in observed.scans if rows_visited(scan) > 20] == []
+        walks = [scan for scan in observed.scans if rows_visited(scan) > 20]
+        assert not walks, [(scan["Alias"], scan.get("Filter"), scan.get("Recheck Cond")) for scan in walks]

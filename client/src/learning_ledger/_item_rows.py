@@ -20,7 +20,7 @@ _INTEGERS = range(-(2**63), 2**64)
 
 
 def batches_of(items: Iterable[object]) -> list[list[ConversationDraftDict]]:
-    """Each fits one request. Whatever the service would refuse is refused here, before the first."""
+    """Each fits one request. An item that the service would refuse is refused before the first."""
     batches: list[list[ConversationDraftDict]] = []
     room = 0
     for number, item in enumerate(items):
