@@ -71,7 +71,7 @@ async def test_the_planting_reaches_every_table_and_kind_that_a_person_can_own(
     marker = owners[0].marker
 
     personal = {table.name for table in SCHEMA.chained if table.personal}
-    worded = (personal | {"note_terms"}) - {"withdrawals"}
+    worded = (personal | {"search_postings"}) - {"withdrawals"}
     assert await tables_holding(running, company, marker) >= worded
     assert "withdrawals" in await tables_holding(running, company, owners[0].name)
     planted = {row.kind for row in await company.rows(RECORDS) if holds(row, marker)}

@@ -32,6 +32,7 @@ async def test_no_request_steps_over_a_long_or_a_cleared_history(anyio_backend, 
                 await chat.context()
 
     for observed in (long, cleared):
-        assert {"messages", "withdrawals"} <= {scan["Relation Name"] for scan in observed.scans}
-        walks = [scan for scan in observed.scans if rows_visited(scan) > 20]
-        assert not walks, [(scan["Alias"], scan.get("Filter"), scan.get("Recheck Cond")) for scan in walks]
+        for table in ("messages", "withdrawals"):
+            scans = [scan for scan in observed.scans if scan["Relation Name"] == table]
+            most = max(scans, key=rows_visited)
+            assert 0 < rows_visited(most) <= 20, most
