@@ -9,6 +9,7 @@ from tests.support.api import SHARED
 from tests.support.conversations import Conversation
 from tests.support.notes import SAMPLED_NAME, Shelf
 from tests.support.procedures import Lab
+from tests.support.values import Values
 
 
 async def fill(company):
@@ -49,6 +50,7 @@ async def _talk(host, user):
         change=CHANGE_EXAMPLE | {"subject": f"currency-{user}"},
     )
     await Shelf(host, "user", user_id=user).save(SAMPLED_NAME, f"Call them {user}.")
+    await Values(host, user).put("name", {"first": user})
     await host.ok(
         "/conversations/append",
         scope=SHARED,

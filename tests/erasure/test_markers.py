@@ -53,7 +53,7 @@ async def listings(company):
     ]
     for path in ("changes", "learners", "agents", "conversations"):
         items += await admin.pages(f"/company/{path}/query")
-    for table in ("traits", "lessons", "skills", "outcomes", "notes"):
+    for table in ("traits", "lessons", "skills", "outcomes", "notes", "values"):
         items += await admin.pages("/company/memory/query", table=table)
     for thread in await admin.pages("/company/conversations/query"):
         named = {name: thread[name] for name in ("project_id", "agent_id", "thread")}
