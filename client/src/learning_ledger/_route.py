@@ -2,7 +2,8 @@
 
 import json
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from string import Formatter
 from typing import Any, Literal
@@ -47,12 +48,8 @@ class Route:
             if name != "self" and value is not OMIT
         }
         repeatable = self.repeatable or members.get("dry_run") is True
-        try:
+        with _encoding():
             target, body = self._encode(members)
-        except UnicodeError:
-            raise _invalid("text must be valid Unicode") from None
-        except (TypeError, ValueError, RecursionError) as failure:
-            raise _invalid(f"the arguments cannot be written as JSON: {failure}") from None
         return Request(self.method, target, body, self.public, repeatable)
 
     def _encode(self, members: dict[str, Any]) -> tuple[str, bytes | None]:
@@ -106,5 +103,21 @@ _ENCODER = json.JSONEncoder(
 )
 
 
-def _invalid(message: str) -> InvalidRequest:
+def json_size(value: object) -> int:
+    """The bytes that it takes in a body."""
+    with _encoding():
+        return len(_ENCODER.encode(value).encode())
+
+
+@contextmanager
+def _encoding() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError:
+        raise invalid("text must be valid Unicode") from None
+    except (TypeError, ValueError, RecursionError) as failure:
+        raise invalid(f"the arguments cannot be written as JSON: {failure}") from None
+
+
+def invalid(message: str) -> InvalidRequest:
     return InvalidRequest(message, code="invalid_request", status=400)
