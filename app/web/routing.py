@@ -11,6 +11,7 @@ from pydantic import ValidationError, create_model
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.routing import Match
 from starlette.types import Receive, Scope, Send
 
 from app.core.bounds import explain
@@ -103,6 +104,7 @@ class Route(APIRoute):
             response_model=declared.response or signature.return_annotation,
         )
         self.method = method
+        self._fixed_start = self.path.partition("{")[0]
         self.declared = declared
         self.returns: type = signature.return_annotation
         self.body_model: type[ApiRequest] | None = annotations.get("body")
@@ -118,6 +120,12 @@ class Route(APIRoute):
         )
         self.app = self._serve if declared.permission.public else Authentication(self._serve)
         assert not declared.permission.scoped or issubclass(annotations["body"], ScopedRequest)
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        # Every route before the right one is asked, which took an eighth of a small request's time.
+        if self._fixed_start not in scope["path"]:
+            return Match.NONE, {}
+        return super().matches(scope)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         call = Call(scope, receive)

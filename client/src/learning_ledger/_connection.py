@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator, Generator
 from contextlib import aclosing, closing
 from dataclasses import dataclass
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
@@ -19,6 +20,9 @@ from learning_ledger._route import Arguments, Request, Route
 
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 
+# Parsing it anew would take a tenth of a small call's time.
+_parsed_url = lru_cache(maxsize=128)(httpx.URL)
+
 
 @dataclass(frozen=True)
 class _Connection(Generic[Http]):
@@ -30,7 +34,7 @@ class _Connection(Generic[Http]):
     def _build(self, request: Request) -> httpx.Request:
         return self.http.build_request(
             request.method,
-            self.endpoint.url + request.target,
+            _parsed_url(self.endpoint.url + request.target),
             content=request.body,
             headers=self.endpoint.headers(request),
             timeout=self.timeout,
