@@ -11,8 +11,8 @@ from urllib.parse import quote
 from langgraph.store.base import BaseStore, PutOp
 from langgraph.store.postgres import AsyncPostgresStore, PostgresStore
 
-from bench.note_search import Language
 from bench.support.harness import Bench, main
+from bench.support.language import Language
 from bench.support.ratios import Result, Work
 from learning_ledger import Ledger
 from tests.frameworks.support import store_on

@@ -15,6 +15,7 @@ from learning_ledger.langgraph._owners import ANY_LABEL, Namespace
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _MINUTE_MILLIS = 60_000
+_MOST_QUERY_BYTES = 8192
 
 
 def current_thread() -> str | None:
@@ -46,6 +47,11 @@ def write_of(put: PutOp, default_index: list[str] | None) -> ValueWriteDict:
         write["ttl_millis"] = max(1, round(put.ttl * _MINUTE_MILLIS))
     write["index"] = default_index if put.index is None else put.index or []
     return write
+
+
+def query_of(op: SearchOp) -> str:
+    """Graphs search for a user's whole message, and a long one must not fail the turn."""
+    return (op.query or "").encode(errors="replace")[:_MOST_QUERY_BYTES].decode(errors="ignore")
 
 
 def window(op: SearchOp | ListNamespacesOp) -> tuple[int, int]:

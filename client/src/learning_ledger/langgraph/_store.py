@@ -165,7 +165,7 @@ class LedgerStore(BaseStore):
         """What the query ranks and then the rest: in LangGraph, a query orders and never sifts."""
         prefix = operations.checked(op.namespace_prefix)
         seen = set()
-        for query in (op.query, None) if op.query else (None,):
+        for query in (operations.query_of(op), None) if op.query else (None,):
             listing = self._values.search(
                 scope=self._scope,
                 **self._reach(prefix),
