@@ -25,6 +25,18 @@ async def test_an_mcp_key_asks_in_the_current_directorys_project_alone(
         refused(await each.post("block"), 403)
 
 
+async def test_a_framework_key_hosts_one_agent_and_keeps_unless_it_is_for_review(run, company):
+    write = {"user_id": "erin", "writes": [{"namespace": ["tastes"], "key": "k", "value": {}}]}
+    for options, verdict in [(("--review",), "pending"), ((), "kept")]:
+        issued = printed(await run(*ISSUE, "--framework", *BILLING, *options))
+
+        key = Client(company.admin.http, issued["secret"])
+        assert issued["credential"]["spec"]["grants"] == [SHARED]
+        (change,) = (await key.ok("/values/write", scope=SHARED, **write))["changes"]
+        assert change["verdict"] == verdict
+        await key.ok("/conversations/query", scope=SHARED)
+
+
 async def test_named_scopes_become_grants(run):
     before = now_millis()
     options = ("--capability", "memory_read", "--expires-in-days", 2)
@@ -60,6 +72,12 @@ async def test_a_bad_request_says_what_to_change_and_issues_nothing(run, company
             (reading, "--project, --workspace or --all-projects"),
             ((*reading, "--project", "billing"), "--agent or --all-agents"),
             (("--mcp", *BILLING, "--all-agents"), "--all-agents cannot go with"),
+            (("--framework", "--project", "billing"), "--agent or --all-agents"),
+            (("--framework", *BILLING, "--mcp"), "cannot go with --mcp"),
+            (("--framework", *BILLING, "--mission", "audit"), "with no mission"),
+            (("--framework", *BILLING, "--visibility", "private"), "needs the shared scope"),
+            (("--framework", "--review", "--capability", "memory_review"), "--review cannot"),
+            (("--mcp", "--review"), "--review needs --framework"),
             (("--mcp", "--project", ""), "--project"),
             (("--mcp", "--visibility", "public"), "private or shared"),
             (("--mcp", "--mission", "audit"), "outside every mission"),

@@ -97,7 +97,7 @@ class Chance(random.Random):
                 return GetOp(*address)
             case "search":
                 filter = dict(self.condition() for _ in range(self.choice([0, 1, 1, 2])))
-                query = self.choice([None, None, None, "", " ?", "tea", "tea 日本 " * 1000])
+                query = self.choice([None, None, None, "", " ", "?", "tea", "tea 日本 " * 1000])
                 return SearchOp(self.prefix(), filter, query=query, **self.window())
             case "list":
                 conditions = tuple(self.match() for _ in range(self.randint(0, 3)))

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from learning_ledger.models import CredentialSpecInputDict
 
 _MCP_CAPABILITIES = ("memory_read", "memory_write")
+_FRAMEWORK_CAPABILITIES = ("memory_read", "memory_write", "learner_host")
 _DAY_MILLIS = 86_400_000
 
 
@@ -32,6 +33,17 @@ def issue(
             help="A key for `mcp`: it reads notes and asks to write them, by default in the "
             f"current directory's project as the agent `{DEFAULT_AGENT}`.",
         ),
+    ] = False,
+    for_framework: Annotated[
+        bool,
+        typer.Option(
+            "--framework",
+            help="A key for LedgerStore, LedgerSession and `import`: it reads and writes the "
+            "memory of an agent and of all its users.",
+        ),
+    ] = False,
+    review: Annotated[
+        bool, typer.Option("--review", help="With --framework: its values wait to be kept.")
     ] = False,
     capability: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A capability. Repeat it for more.")
@@ -50,7 +62,8 @@ def issue(
         list[str] | None, typer.Option(metavar="ID", help="Hold the key to these missions.")
     ] = None,
     visibility: Annotated[
-        list[str] | None, typer.Option(metavar="private|shared", help="By default, both.")
+        list[str] | None,
+        typer.Option(metavar="private|shared", help="By default both, or for --framework shared."),
     ] = None,
     all_projects: Annotated[bool, typer.Option("--all-projects", help="Every project.")] = False,
     all_agents: Annotated[bool, typer.Option("--all-agents", help="Every agent.")] = False,
@@ -78,6 +91,15 @@ def issue(
 ) -> None:
     """Issue a key and print it, this once. LEDGER_TOKEN must be an administrator's."""
     capabilities = [*(_MCP_CAPABILITIES if for_mcp else ()), *(capability or ())]
+    if for_framework:
+        capabilities += _framework_capabilities(review, capabilities)
+        visibility = visibility or ["shared"]
+        if for_mcp or mission or "shared" not in visibility:
+            raise InvalidRequest(
+                "--framework needs the shared scope with no mission, and cannot go with --mcp"
+            )
+    elif review:
+        raise InvalidRequest("--review needs --framework")
     _require_capabilities(capabilities)
     projects, agents = project or [], agent or []
     names_workspace = (workspace, kind, ref, root) != (None,) * 4
@@ -138,9 +160,16 @@ def _stdio_entry(url: str, secret: str, project: str, agent: str) -> dict[str, o
     }
 
 
+def _framework_capabilities(review: bool, given: list[str]) -> list[str]:
+    if review and "memory_review" in given:
+        raise InvalidRequest("--review cannot go with memory_review, which keeps writes at once")
+    needed = _FRAMEWORK_CAPABILITIES if review else (*_FRAMEWORK_CAPABILITIES, "memory_review")
+    return [name for name in needed if name not in given]
+
+
 def _require_capabilities(capabilities: list[str]) -> None:
     if not capabilities:
-        raise InvalidRequest("say what the key is for, with --mcp or --capability")
+        raise InvalidRequest("say what the key is for, with --framework, --mcp or --capability")
     for name in capabilities:
         if name not in CAPABILITIES:
             raise InvalidRequest(f"--capability: {name} is none of {', '.join(CAPABILITIES)}")

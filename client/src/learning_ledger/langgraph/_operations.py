@@ -51,7 +51,8 @@ def write_of(put: PutOp, default_index: list[str] | None) -> ValueWriteDict:
 
 def query_of(op: SearchOp) -> str:
     """Graphs search for a user's whole message, and a long one must not fail the turn."""
-    return (op.query or "").encode(errors="replace")[:_MOST_QUERY_BYTES].decode(errors="ignore")
+    query = (op.query or "").strip()
+    return query.encode(errors="replace")[:_MOST_QUERY_BYTES].decode(errors="ignore")
 
 
 def window(op: SearchOp | ListNamespacesOp) -> tuple[int, int]:

@@ -164,8 +164,9 @@ class LedgerStore(BaseStore):
     def _candidates(self, op: SearchOp, thread: str | None) -> Iterator[ValueItem]:
         """What the query ranks and then the rest: in LangGraph, a query orders and never sifts."""
         prefix = operations.checked(op.namespace_prefix)
+        words = operations.query_of(op)
         seen = set()
-        for query in (operations.query_of(op), None) if op.query else (None,):
+        for query in (words, None) if words else (None,):
             listing = self._values.search(
                 scope=self._scope,
                 **self._reach(prefix),
