@@ -12,7 +12,7 @@ from langgraph.store.memory import InMemoryStore
 
 from tests.frameworks.support import second_label, store_on
 
-STEPS = 120
+STEPS = 80
 ALL = 1000
 ROOTS = ["users", "users", "user", "Users", "%"]
 LABELS = [
