@@ -16,6 +16,7 @@ services:
       LEDGER_IMAGE_DIR: /var/lib/ledger/images
       # These are passed on only when they are set.
       LEDGER_CORS_ORIGINS:
+      LEDGER_EMBEDDING_MODEL:
       LEDGER_METRICS_TOKEN:
       LEDGER_TRUSTED_PROXIES:
     ports:

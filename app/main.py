@@ -21,6 +21,7 @@ from app.core.logs import log_as_json
 from app.core.settings import Settings, load_settings
 from app.identity.authentication import authenticate
 from app.mcp.route import mcp_route
+from app.search.meaning.loading import load_model
 from app.store import Store
 from app.web.background import running_in_background
 from app.web.docs import documentation_routes
@@ -32,6 +33,8 @@ from app.web.service import Service
 
 def create_app(settings: Settings, store: Store | None = None) -> FastAPI:
     """The application opens a store of its own, unless it is lent an open one."""
+    if settings.embedding_model:
+        load_model(settings.embedding_model)  # Later it would hold up requests.
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

@@ -22,6 +22,7 @@ from bench.support.harness import FULL_SIZE, Bench, deployments
 from tests.support.api import Client
 from tests.support.conversations import Conversation, user
 from tests.support.deployment import Deployment
+from tests.support.meaning import embedded
 from tests.support.recall import Recall
 
 ITEMS = 10
@@ -66,15 +67,16 @@ async def measure(deployment: Deployment, samples: Sequence[dict[str, Any]]) -> 
     async with Store(deployment.settings(), SCHEMA) as opened:
         bench = Bench(deployment, opened, FULL_SIZE)
         filled = await bench.company(0, name=f"locomo-{secrets.token_hex(4)}")
-        async with bench.serving(
-            embedding_model=os.environ.get("LEDGER_EMBEDDING_MODEL")
-        ) as served:
+        model = os.environ.get("LEDGER_EMBEDDING_MODEL")
+        async with bench.serving(embedding_model=model) as served:
             engine = await served.client(filled.secret).key("engine")
             people = {f"person-{number}": sample for number, sample in enumerate(samples)}
             turns = {
                 person: await store(engine, person, sample["conversation"])
                 for person, sample in people.items()
             }
+            if model:
+                await embedded(filled.company)
             for person, sample in people.items():
                 for question in sample["qa"]:
                     if result := await ask(Recall(engine, person), question, turns[person]):

@@ -27,9 +27,9 @@ async def measure(bench: Bench) -> list[Result]:
     quiet, busy = [await bench.company(0, name=f"recall-{secrets.token_hex(4)}") for _ in range(2)]
     async with bench.serving() as served:
         alone, engine = [await served.client(each.secret).key("engine") for each in (quiet, busy)]
-        await _say(alone, "dana", texts[:few])
-        await _say(engine, "dana", texts[:few])
-        await _say(engine, "erin", texts)
+        await say(alone, "dana", texts[:few])
+        await say(engine, "dana", texts[:few])
+        await say(engine, "erin", texts)
         await bench.store.administer(lambda connection: connection.exec_driver_sql("ANALYZE"))
 
         def recalling(key: Client, person: str, asked: Sequence[str] = questions) -> Work:
@@ -82,7 +82,7 @@ async def measure(bench: Bench) -> list[Result]:
         ]
 
 
-async def _say(engine: Client, person: str, texts: Sequence[str]) -> None:
+async def say(engine: Client, person: str, texts: Sequence[str]) -> None:
     for start in range(0, len(texts), BATCH):
         turns = zip(cycle([user, assistant]), texts[start : start + BATCH])
         chat = Conversation(engine, f"{person}-{start}")

@@ -3,7 +3,14 @@
 import sqlalchemy as sa
 from alembic import op
 
-from app.store.migrating import binary, compute_afterwards, create_company_table, integer, text
+from app.store.migrating import (
+    binary,
+    compute_afterwards,
+    create_company_index,
+    create_company_table,
+    integer,
+    text,
+)
 
 revision = "0017"
 down_revision = "0016"
@@ -14,8 +21,9 @@ def upgrade() -> None:
         op.drop_table(table)
     place = ("slot", "position")
     posting = ("at", *place, "occurrences", "length")
-    entry = (binary("key"), integer("at"), integer("length"), text("digest"))
+    entry = (binary("key"), integer("at"), integer("length"), integer("seq"), text("digest"))
     _create("search_entries", *map(integer, place), *entry, key=place)
+    create_company_index("search_entries_in_order", "search_entries", "chain", "seq", "digest")
     _create("search_postings", text("word"), *map(integer, posting), key=("word", *posting))
     _create("search_vocabulary", text("key"), text("word"), integer("entries"), key=("key", "word"))
     _create("search_sizes", text("measure"), integer("total"), key=("measure",))

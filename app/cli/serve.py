@@ -44,12 +44,15 @@ def serve(
     import uvicorn
 
     from app.main import create_served_app
+    from app.search.meaning.loading import load_model
     from app.store import Store
     from app.wiring import SCHEMA
 
     store = Store(settings, SCHEMA)
     if workers > 1 and not store.durable:
         raise SetupError("memory:// lives in one process, so it cannot serve several --workers")
+    if settings.embedding_model:
+        load_model(settings.embedding_model)
     alone = uvicorn.Config(lambda: create_served_app(store), **_server_options(settings))
 
     async def start() -> None:
@@ -65,6 +68,7 @@ def serve(
     with asyncio.Runner(loop_factory=alone.get_loop_factory()) as runner:
         runner.run(start())
     if workers > 1:
+        load_model.cache_clear()  # Each worker loads its own.
         _supervise(workers, settings, listener)
 
 

@@ -64,6 +64,7 @@ class Settings(BaseSettings):
 
     retrieval_slots: _Positive = 8
     retrieval_wait_millis: Annotated[int, Field(ge=0)] = 2_000
+    embedding_model: Annotated[str | None, _NotEmpty] = None
 
     heartbeat_seconds: Annotated[float, Field(gt=0)] = 300
     snapshot_days: Annotated[float, Field(gt=0)] = 30

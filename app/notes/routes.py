@@ -116,7 +116,7 @@ async def note_search(call: Call, body: NoteSearchRequest) -> NoteSearchResponse
     Notes are ranked as by `/recall`, and ties by shelf and name.
     """
     shelves = reachable_shelves(call.caller, "memory_read", body, body.shelves or SHELF_NAMES)
-    query = await asked(call.service, body.query, any_beginning=True)
+    query = await asked(call.service, call.caller, body.query, any_beginning=True)
     async with call.caller.company.read(keyed=True) as reader:
         notes = await search(reader, shelves, query, body.limit + 1)
     return NoteSearchResponse(notes=notes[: body.limit], more=len(notes) > body.limit)

@@ -16,7 +16,7 @@ async def recall(
     service: Service, caller: Caller, scope: Scope, learner: Learner, question: RecallQuestion
 ) -> RecallResponse:
     query = await asked(
-        service, question.query, since=question.since_millis, until=question.until_millis
+        service, caller, question.query, since=question.since_millis, until=question.until_millis
     )
     async with caller.company.read(keyed=True) as reader:
         asking = Asking(caller, scope, learner, await mode_of(reader, learner) == "off")
@@ -30,7 +30,7 @@ async def recall(
 
     items, room = [], question.budget_bytes
     for found in ranking.found[: question.limit]:
-        text = best_passage(found.shown.text, ranking.words)
+        text = best_passage(found.shown.text, ranking.words, found.nearest_text())
         if room is not None:
             if len(text.encode()) > room:
                 continue

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from app.core.types import MAX_I64, MIN_I64
 from app.search.kinship import Word
 from app.search.languages import recognise
+from app.search.meaning.sense import Sense, sense_of
 from app.search.words import is_piece, words
+from app.web.caller import Caller
 from app.web.service import Service
 
 MAX_QUERY_BYTES = 8192
@@ -34,6 +36,7 @@ class Query:
     """Both times are included."""
     any_beginning: bool = False
     """Whether even the least of its words finds all that it begins."""
+    sense: Sense | None = None
 
     @cached_property
     def terms(self) -> list[Term]:
@@ -58,6 +61,7 @@ class Query:
 
 async def asked(
     service: Service,
+    caller: Caller,
     text: str,
     *,
     since: int | None = None,
@@ -65,4 +69,5 @@ async def asked(
     any_beginning: bool = False,
 ) -> Query:
     """Call this before opening the read."""
-    return Query(text, since or MIN_I64, MAX_I64 if until is None else until, any_beginning)
+    sense = await sense_of(service, caller.company.id, text)
+    return Query(text, since or MIN_I64, MAX_I64 if until is None else until, any_beginning, sense)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from app.search import by_words
+from app.search.meaning.fusion import fuse
 from app.search.neighbours import with_neighbours
 from app.search.query import Query
 from app.search.reading import Part, Place
@@ -24,6 +25,12 @@ class Found(NamedTuple):
     shown: Shown
     at: int
     score: float
+    start: int | None
+    """Where its nearest passage begins, if it was found more by meaning than by words."""
+
+    def nearest_text(self) -> str:
+        entry = None if self.start is None else self.view.source.entry(self.shown.row)
+        return entry.text[self.start :] if entry else ""
 
 
 class Ranking(NamedTuple):
@@ -43,20 +50,25 @@ class _Candidate(NamedTuple):
 
 async def rank(reader: Reader, views: Sequence[View], query: Query, count: int) -> Ranking:
     parts = [await Part.open(reader, view) for view in views]
+    by_meaning = query.sense and await query.sense.search(parts, query.since, query.until)
+    entries = sum(part.entries - part.withdrawn for part in parts)
     loaded: dict[Place, Shown | None] = {}
     for effort in _EFFORTS:
         scored = await by_words.score(parts, query, effort)
-        scores = with_neighbours(scored.scores, count)
-        found = await _best(parts, query, scores, count, loaded)
-        if len(found) == count or scored.complete or len(loaded) > count + _MOST_IN_VAIN:
+        near, all_near = await by_meaning.nearest(effort) if by_meaning else ({}, True)
+        own, starts = fuse(scored.scores, near, entries)
+        found = await _best(parts, query, with_neighbours(own, count), starts, count, loaded)
+        complete = scored.complete and all_near
+        if len(found) == count or complete or len(loaded) > count + _MOST_IN_VAIN:
             break
-    return Ranking(found, "words", scored.words)
+    return Ranking(found, "words_and_meaning" if by_meaning else "words", scored.words)
 
 
 async def _best(
     parts: Sequence[Part],
     query: Query,
     scores: Mapping[Place, float],
+    starts: Mapping[Place, int],
     count: int,
     loaded: dict[Place, Shown | None],
 ) -> list[Found]:
@@ -69,9 +81,9 @@ async def _best(
             batch, waiting = waiting[:size], waiting[size:]
             await _load(parts, [each for each in batch if each.place not in loaded], loaded)
             found += [
-                Found(parts[each.place[0]].view, shown, each.at, scores[each.place])
-                for each in batch
-                if (shown := loaded[each.place])
+                Found(parts[place[0]].view, shown, at, scores[place], starts.get(place))
+                for _, place, _, at in batch
+                if (shown := loaded[place])
             ]
         if len(found) >= count or len(loaded) > count + _MOST_IN_VAIN:
             break

@@ -12,7 +12,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from app.search.sources import View
 from app.search.tables import ENTRIES, POSTINGS, SIZES, VOCABULARY, WITHDRAWN, slot_of
-from app.store import INTEGER, LIMIT, Dialect, Reader, Statement, Table
+from app.store import INTEGER, LIMIT, Dialect, Reader, Statement, Table, Values
 
 # No word holds it, and it sorts after every character that one can.
 _LAST_CHARACTER = "\U0010ffff"
@@ -23,12 +23,12 @@ Hit = tuple[int, int, int, int, int]
 _HIT = ("slot", "position", "at", "occurrences", "length")
 
 
-def _in_part(table: Table[Any]) -> sa.ColumnElement[bool]:
+def in_part(table: Table[Any]) -> sa.ColumnElement[bool]:
     chain, source = (sa.bindparam(name, type_=table.c[name].type) for name in ("chain", "source"))
     return sa.and_(table.of_company, table.c.chain == chain, table.c.source == source)
 
 
-def _listed(dialect: Dialect, name: str, *columns: str, texts: int = 0) -> sa.Subquery:
+def listed(dialect: Dialect, name: str, *columns: str, texts: int = 0) -> sa.Subquery:
     """The rows of a JSON parameter. The first columns are `texts`, and the others integers."""
     array = sa.bindparam(name, type_=sa.Text())
     if dialect == "postgresql":
@@ -59,13 +59,13 @@ def _joined(dialect: Dialect, rows: sa.Select[Any], each: sa.Subquery) -> sa.Sca
 
 def _is_among(dialect: Dialect, name: str, slot: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
     # As a truth value, so that the list is hashed once and no planner makes a join of it.
-    return sa.func.coalesce(slot.in_(sa.select(_listed(dialect, name, "slot").c.slot)), sa.false())
+    return sa.func.coalesce(slot.in_(sa.select(listed(dialect, name, "slot").c.slot)), sa.false())
 
 
 def _vocabulary(dialect: Dialect) -> sa.Select[Any]:
-    each, c = _listed(dialect, "wanted", "first", "beyond", texts=2), VOCABULARY.c
+    each, c = listed(dialect, "wanted", "first", "beyond", texts=2), VOCABULARY.c
     rows = sa.select(c.key, c.word, c.entries).where(
-        _in_part(VOCABULARY), c.key >= each.c.first, c.key < each.c.beyond
+        in_part(VOCABULARY), c.key >= each.c.first, c.key < each.c.beyond
     )
     return sa.select(
         each.c.first, _joined(dialect, rows.order_by(c.key, c.word).limit(LIMIT), each)
@@ -75,9 +75,9 @@ def _vocabulary(dialect: Dialect) -> sa.Select[Any]:
 @cache
 def _newest(*, hiding: bool, narrowing: bool, withdrawing: bool) -> Statement:
     def select(dialect: Dialect) -> sa.Select[Any]:
-        each, c = _listed(dialect, "wanted", "word", texts=1), POSTINGS.c
+        each, c = listed(dialect, "wanted", "word", texts=1), POSTINGS.c
         rows = sa.select(*(c[name] for name in _HIT)).where(
-            _in_part(POSTINGS),
+            in_part(POSTINGS),
             c.word == each.c.word,
             c.at.between(sa.bindparam("since"), sa.bindparam("until")),
         )
@@ -87,7 +87,7 @@ def _newest(*, hiding: bool, narrowing: bool, withdrawing: bool) -> Statement:
             rows = rows.where(_is_among(dialect, "only_those", c.slot))
         if withdrawing:
             same = (WITHDRAWN.c.slot == c.slot, WITHDRAWN.c.position == c.position)
-            mark = sa.select(WITHDRAWN.c.slot).where(_in_part(WITHDRAWN), *same)
+            mark = sa.select(WITHDRAWN.c.slot).where(in_part(WITHDRAWN), *same)
             rows = rows.where(mark.scalar_subquery().is_(None))
         rows = rows.order_by(c.at.desc(), c.slot.desc(), c.position.desc()).limit(LIMIT)
         return sa.select(each.c.word, _joined(dialect, rows, each))
@@ -97,17 +97,17 @@ def _newest(*, hiding: bool, narrowing: bool, withdrawing: bool) -> Statement:
 
 def _probed(dialect: Dialect) -> sa.Select[Any]:
     names = ("word", "at", "slot", "position")
-    each, c = _listed(dialect, "wanted", *names, texts=1), POSTINGS.c
+    each, c = listed(dialect, "wanted", *names, texts=1), POSTINGS.c
     rows = sa.select(*(c[name] for name in _HIT)).where(
-        _in_part(POSTINGS), *(c[name] == each.c[name] for name in names)
+        in_part(POSTINGS), *(c[name] == each.c[name] for name in names)
     )
     return sa.select(each.c.word, _joined(dialect, rows, each))
 
 
 def _hidden_entries(dialect: Dialect) -> sa.Select[Any]:
-    each = _listed(dialect, "wanted", "word", texts=1)
+    each = listed(dialect, "wanted", "word", texts=1)
     count = sa.select(sa.func.count()).where(
-        _in_part(POSTINGS),
+        in_part(POSTINGS),
         POSTINGS.c.word == each.c.word,
         _is_among(dialect, "hidden", POSTINGS.c.slot),
     )
@@ -117,18 +117,18 @@ def _hidden_entries(dialect: Dialect) -> sa.Select[Any]:
 def _hidden_size(dialect: Dialect) -> sa.Select[int, int]:
     words = sa.cast(sa.func.coalesce(sa.func.sum(ENTRIES.c.length), 0), INTEGER)
     hidden = _is_among(dialect, "hidden", ENTRIES.c.slot)
-    return sa.select(sa.func.count(), words).where(_in_part(ENTRIES), hidden)
+    return sa.select(sa.func.count(), words).where(in_part(ENTRIES), hidden)
 
 
 def _entries(dialect: Dialect) -> sa.Select[Any]:
-    each, c = _listed(dialect, "wanted", "slot", "position"), ENTRIES.c
-    same = (_in_part(ENTRIES), c.slot == each.c.slot, c.position == each.c.position)
+    each, c = listed(dialect, "wanted", "slot", "position"), ENTRIES.c
+    same = (in_part(ENTRIES), c.slot == each.c.slot, c.position == each.c.position)
     # A subquery for one value is always a look-up by key, where a join might be planned as a scan.
     found = (sa.select(column).where(*same).scalar_subquery() for column in (c.key, c.at))
     return sa.select(each.c.slot, each.c.position, *found)
 
 
-_SIZES = Statement(sa.select(SIZES.c.measure, SIZES.c.total).where(_in_part(SIZES)))
+_SIZES = Statement(sa.select(SIZES.c.measure, SIZES.c.total).where(in_part(SIZES)))
 _VOCABULARY = Statement(_vocabulary)
 _PROBED = Statement(_probed)
 _HIDDEN_ENTRIES = Statement(_hidden_entries)
@@ -166,11 +166,11 @@ class Part:
     ) -> dict[str, list[tuple[str, str, str]]]:
         """For each start, the first keys that it begins, each with its word and count as text."""
         wanted = ((start, start + _LAST_CHARACTER) for start in starts)
-        found = await self._each(_VOCABULARY, wanted, limit=limit)
+        found = await self.each(_VOCABULARY, wanted, limit=limit)
         return {start: _grouped(text.split(","), 3) for start, text in found}
 
     async def hidden_entries(self, words: Collection[str]) -> dict[str, int]:
-        return dict(await self._each(_HIDDEN_ENTRIES, zip(words))) if self.view.hidden else {}
+        return dict(await self.each(_HIDDEN_ENTRIES, zip(words))) if self.view.hidden else {}
 
     async def newest(
         self, words: Collection[str], limit: int, since: int, until: int
@@ -180,27 +180,30 @@ class Part:
             narrowing=self.view.only is not None,
             withdrawing=bool(self.withdrawn),
         )
-        return _hits(await self._each(statement, zip(words), limit=limit, since=since, until=until))
+        return _hits(await self.each(statement, zip(words), limit=limit, since=since, until=until))
 
     async def probe(
         self, wanted: Iterable[tuple[str, int, int, int]]
     ) -> list[tuple[str, list[Hit]]]:
         """Those that exist of the postings with these words, times, slots and positions."""
-        return _hits(await self._each(_PROBED, wanted))
+        return _hits(await self.each(_PROBED, wanted))
 
     async def keys_and_times(
         self, places: Iterable[Place]
     ) -> dict[tuple[int, int], tuple[bytes, int]]:
         """By slot and position, of the entries that exist."""
-        found = await self._each(_ENTRIES, (place[1:] for place in places))
+        found = await self.each(_ENTRIES, (place[1:] for place in places))
         return {(slot, position): (key, at) for slot, position, key, at in found}
 
-    async def _each(
+    async def fetch(self, statement: Statement, **params: object) -> Sequence[Values]:
+        return await self.reader.fetch(statement, **self._params, **params)
+
+    async def each(
         self, statement: Statement, wanted: Iterable[Sequence[object]], **params: object
     ) -> list[Any]:
-        if (listed := _as_json(wanted)) == "[]":
+        if (rows := _as_json(wanted)) == "[]":
             return []
-        found = await self.reader.fetch(statement, **self._params, wanted=listed, **params)
+        found = await self.fetch(statement, wanted=rows, **params)
         return [tuple(row) for row in found if row[-1] is not None]
 
 

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from app.core.scope import Scope
 from app.search import tables
 from app.search.tables import EntryRow, Posting, Size, Spread, Withdrawn, slot_of
+from app.search.vector_tables import erase_of_entries, erase_of_rows
 from app.search.words import plain, tails, words
-from app.store import Chain, Chained, Feed, Learner, Reader, Values
+from app.store import Chain, Chained, Feed, Learner, Reader, Step, Values
 from app.web.caller import Caller
 
 MOST_DIFFERENT_WORDS = 20_000
@@ -88,6 +89,9 @@ class Source(Feed):
         self.name, self.entry, self.load = name, entry, load
         self.views = views or self._learners_own
 
+    def outdated(self, gone: Sequence[Any], new: Sequence[Any]) -> Step:
+        return erase_of_rows(row.anchor for row in gone)
+
     async def _learners_own(self, _: Reader, asking: Asking) -> Sequence[View]:
         return [] if asking.switched_off else [View(self, Chain.of_learner(asking.learner))]
 
@@ -101,8 +105,9 @@ class Source(Feed):
         part, slot = (row.anchor.chain, self.name), slot_of(entry.key)
         written = words(entry.text)
         counts, length = dict(islice(Counter(written).items(), MOST_DIFFERENT_WORDS)), len(written)
+        made_of = row.anchor.seq, row.anchor.digest
         return (
-            [EntryRow(*part, slot, entry.position, entry.key, entry.at, length, row.anchor.digest)],
+            [EntryRow(*part, slot, entry.position, entry.key, entry.at, length, *made_of)],
             [
                 Posting(*part, word, entry.at, slot, entry.position, count, length)
                 for word, count in counts.items()
@@ -123,6 +128,9 @@ class Withdrawal(Feed):
             return [Withdrawn(*part, slot_of(key), position)], [Size(*part, "withdrawn", 1)]
 
         super().__init__(table, (tables.WITHDRAWN, tables.SIZES), derive)
+
+    def outdated(self, gone: Sequence[Any], new: Sequence[Any]) -> Step:
+        return erase_of_entries(place for row in new for place in self.derive(row)[0])
 
 
 def strings_in(value: Any) -> Iterator[str]:

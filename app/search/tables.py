@@ -3,7 +3,7 @@
 import hashlib
 from typing import Literal, NamedTuple
 
-from app.store import Derived, Totals
+from app.store import Derived, Totals, index
 
 Measure = Literal["entries", "words", "withdrawn"]
 
@@ -17,8 +17,9 @@ class EntryRow(NamedTuple):
     at: int
     length: int
     """How many words it has."""
+    seq: int
     digest: str
-    """That of the row which it was made of."""
+    """Those of the row which it was made of."""
 
 
 class Posting(NamedTuple):
@@ -62,7 +63,13 @@ def slot_of(key: bytes) -> int:
 
 _PLACE = ("chain", "source", "slot", "position")
 
-ENTRIES = Derived("search_entries", EntryRow, key=_PLACE, per_chain="chain")
+ENTRIES = Derived(
+    "search_entries",
+    EntryRow,
+    index("search_entries_in_order", "chain", "seq", "digest"),
+    key=_PLACE,
+    per_chain="chain",
+)
 # With every column in the key, PostgreSQL answers from the index alone.
 POSTINGS = Derived("search_postings", Posting, key=Posting._fields, per_chain="chain")
 VOCABULARY = Totals("search_vocabulary", Spread, per_chain="chain")

@@ -9,6 +9,7 @@ from app.store.database.statement import (
     LIMIT,
     TEXT,
     Dialect,
+    Joined,
     OneOf,
     Statement,
     Step,
@@ -32,4 +33,4 @@ from app.store.tables.declarations import (
 )
 from app.store.tables.schema import Schema
 from app.store.transaction import Reader
-from app.store.write import Write
+from app.store.write import Write, Written

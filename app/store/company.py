@@ -17,7 +17,7 @@ from app.store.ledger.rows import Entry
 from app.store.tables.own import COMPANIES
 from app.store.tables.schema import Schema
 from app.store.transaction import Reader, Transaction
-from app.store.write import Write
+from app.store.write import Write, Written
 
 GATE = "gate"
 
@@ -30,6 +30,10 @@ class AfterCommit(NamedTuple):
     """Is told of a write's ledger rows that have facts, after its commit and before the reply."""
 
     run: Callable[[Settings, "Company", Sequence[Entry]], Awaitable[None]]
+
+
+Watcher = Callable[[str, Iterable[Written]], None]
+"""Is told of a company's write in this process, after its commit. It must neither wait nor fail."""
 
 
 class LearningStore:
@@ -70,10 +74,17 @@ class Company(LearningStore):
     """A company whose key is known, and which can therefore be written to through the guards."""
 
     def __init__(
-        self, database: Database, company_id: str, schema: Schema, key: bytes, settings: Settings
+        self,
+        database: Database,
+        company_id: str,
+        schema: Schema,
+        key: bytes,
+        settings: Settings,
+        watchers: Sequence[Watcher],
     ) -> None:
         super().__init__(database, company_id, schema)
         self._settings = settings
+        self._watchers = watchers
         self._key = key
         self._person_key = derive_key(key, "tombstones")
         self._pseudonym_key = derive_key(key, "pseudonyms")
@@ -159,6 +170,8 @@ class Company(LearningStore):
         await self._committed(write)
 
     async def _committed(self, write: Write) -> None:
+        for watcher in self._watchers:
+            watcher(self.id, write.written)
         if write.entries_with_facts:
             for hook in self.schema.declared(AfterCommit):
                 await hook.run(self._settings, self, write.entries_with_facts)

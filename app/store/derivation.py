@@ -18,6 +18,8 @@ class Derivation:
         """The steps for rows that went and came. What they add to totals waits until the end."""
         steps = []
         for feed in feeds:
+            if (erasure := feed.outdated(gone, new)) and erasure.rows:
+                steps.append(erasure)
             went, came = list(map(feed.derive, gone)), list(map(feed.derive, new))
             for number, table in enumerate(feed.tables):
                 before = [derived for rows in went for derived in rows[number]]

@@ -1,8 +1,8 @@
 """The store of all companies: opening it, and creating, finding and deleting them."""
 
 import secrets
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from functools import lru_cache
 from typing import NamedTuple, Self, TypeVar
 
@@ -12,7 +12,7 @@ from app.core.clock import now_millis
 from app.core.errors import InvalidState, RecordNotFound, SetupError, StorageInconsistency
 from app.core.secret import load_secret
 from app.core.settings import Settings
-from app.store.company import GATE, Company, LearningStore
+from app.store.company import GATE, Company, LearningStore, Watcher
 from app.store.database import distribution, migrations
 from app.store.database.base import Lock
 from app.store.database.statement import Statement, Step, Values
@@ -52,6 +52,7 @@ class Store:
         self.durable = self._database.durable
         self.dialect = self._database.dialect
         self.secret = load_secret(settings, durable=self.durable)
+        self._watchers: list[Watcher] = []
         self.company_with_key = lru_cache(maxsize=4096)(self._unwrap_company)
 
     async def __aenter__(self) -> Self:
@@ -72,6 +73,14 @@ class Store:
 
     async def close(self) -> None:
         await self._database.close()
+
+    @contextmanager
+    def watching(self, watcher: Watcher) -> Iterator[None]:
+        self._watchers.append(watcher)
+        try:
+            yield
+        finally:
+            self._watchers.remove(watcher)
 
     async def administer(self, task: Callable[[sa.Connection], T]) -> T:
         """Runs a task on the schema in one transaction, alone among all replicas."""
@@ -183,7 +192,7 @@ class Store:
                 "the company's key does not open with the service secret; "
                 "after `secret rotate`, restart the service with the new one"
             )
-        return Company(self._database, company_id, self.schema, key, self.settings)
+        return Company(self._database, company_id, self.schema, key, self.settings, self._watchers)
 
     def _prepare(self, connection: sa.Connection) -> None:
         migrations.upgrade(connection)

@@ -22,7 +22,7 @@ from app.store.ledger.rows import (
     insert_ledger_row,
     next_row,
 )
-from app.store.tables.declarations import Edit
+from app.store.tables.declarations import Chained, Edit
 from app.store.tables.own import SEAL_QUEUE, QueuedRow
 from app.store.transaction import Transaction
 
@@ -34,6 +34,10 @@ class Appended(NamedTuple):
     """The id of the new ledger row."""
     rows: list[Any]
     """For each edit, the row as it is now stored, or None."""
+
+
+Written = tuple[Chained[Any], Chain]
+"""A table, and a chain on which a write stored rows of it."""
 
 
 class Write(Transaction):
@@ -65,6 +69,7 @@ class Write(Transaction):
         self.now = now_millis()
         self.entries_with_facts: list[Entry] = []
         """Those that it has appended, on any chain."""
+        self.written: set[Written] = set()
         self._locked = None if chains is None else set(chains)
         self._learner = learner
         self._modes = {learner: preflight.mode}
@@ -168,6 +173,7 @@ class Write(Transaction):
             SEAL_QUEUE.inserts([QueuedRow(row.id, row.hash)]),
         ]
         self._heads[chain] = head._replace(last_id=row.id, last_hash=row.hash, seq=row.seq)
+        self.written.update((table, chain) for table, _, new in edits if new)
         if facts:
             self.entries_with_facts.append(entry)
         return Appended(row.id, [edit.new for edit in edits])

@@ -90,7 +90,7 @@ async def value_search(call: Call, body: ValueSearchRequest) -> Response:
     company = call.caller.company
     owners = Owners(Reach.of(call.caller, body).learner, body.all_users)
     pager = Pager(call, body, "values", owners, body.prefix, body.filter, body.query)
-    query = None if body.query is None else await asked(call.service, body.query)
+    query = None if body.query is None else await asked(call.service, call.caller, body.query)
     async with company.read(keyed=True) as reader:
         if query:
             page = await best(company, reader, owners, body, query, pager.after or 0)

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from app.core.version import VERSION
+from app.search.vector_tables import PROGRESS, VECTORS
 from app.store import Store
 from app.store.database.url import SQLITE_FILE
 from app.wiring import SCHEMA
@@ -96,7 +97,9 @@ async def _leave_rows_unsealed(deployment):
         company = await store.company(COMPANY)
         await append(company, count=2)
         async with company.read() as reader:
-            empty = [each.name for each in SCHEMA.tables if not await reader.fetch(each.all_rows)]
+            # Only a model fills these, and it fills them again.
+            filled = [each for each in SCHEMA.tables if each not in (VECTORS, PROGRESS)]
+            empty = [each.name for each in filled if not await reader.fetch(each.all_rows)]
     assert not empty, f"`fill_every_table` leaves these empty: {empty}"
 
 

@@ -7,11 +7,13 @@ import uuid
 import pytest
 
 from app.search.tables import INDEX
+from app.search.vector_tables import VECTORS
 from tests.erasure.support import files_holding, forget, redact, tables_holding
 from tests.support import snapshots
 from tests.support.api import SHARED
 from tests.support.conversations import Conversation, user
 from tests.support.learners import Learning
+from tests.support.meaning import MODEL, embedded
 from tests.support.notes import Shelf
 from tests.support.recall import Recall
 from tests.support.values import Values
@@ -100,6 +102,24 @@ class Memory:
             assert sorted(markers) == sorted(filter(None, places.values()))
 
 
+class MemoryWithModel(Memory):
+    async def recalled(self, person):
+        """By a question that shares no word with any text."""
+        answer = await Recall(self.engine, person).answer("hot drink, brewed leaves", limit=100)
+        assert answer["ranked_by"] == "words_and_meaning"
+        return answer["items"]
+
+    def new_text(self):
+        marker, text = super().new_text()
+        return marker, f"She likes a cup of green {text}"
+
+    async def check(self):
+        await embedded(self.company.store, MODEL)
+        await super().check()
+        standing = [marker for each in self.standing.values() for marker in each.values() if marker]
+        assert len(await self.company.rows(VECTORS)) == len(standing)
+
+
 STEPS = [
     *[Memory.write, Memory.say] * 3,
     Memory.leave_pending,
@@ -111,9 +131,9 @@ STEPS = [
 ]
 
 
-async def open_memory(company, chance):
+async def open_memory(company, chance, sort=Memory):
     asking = await company.key("asking", "memory_write", "learner_host")
-    return Memory(company, await company.key("engine"), asking, chance)
+    return sort(company, await company.key("engine"), asking, chance)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -121,9 +141,24 @@ async def test_no_result_or_score_comes_from_anyone_else_or_from_what_is_gone(
     company, other_company, seed
 ):
     chance = random.Random(seed)
-    memories = [await open_memory(each, chance) for each in (company, other_company)]
+    await live_through(
+        chance, [await open_memory(each, chance) for each in (company, other_company)], STEPS * 3
+    )
 
-    for step in chance.sample(STEPS * 3, 3 * len(STEPS)):
+
+async def test_nor_does_any_with_a_model(fresh):
+    chance = random.Random(2)
+    async with (
+        fresh.configured(embedding_model=MODEL).running() as running,
+        running.company() as one,
+        running.company() as other,
+    ):
+        memories = [await open_memory(each, chance, MemoryWithModel) for each in (one, other)]
+        await live_through(chance, memories, STEPS * 3)
+
+
+async def live_through(chance, memories, steps):
+    for step in chance.sample(steps, len(steps)):
         (memory, other), (person, bystander) = chance.sample(memories, 2), chance.sample(PEOPLE, 2)
         before = await memory.recalled(bystander), await other.recalled(person)
         await step(memory, person)

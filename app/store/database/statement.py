@@ -22,6 +22,7 @@ from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql import ClauseElement
 from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import TypeEngine
 
 Dialect = Literal["postgresql", "sqlite"]
@@ -142,3 +143,20 @@ def _one_of_list(element: OneOf, compiler: SQLCompiler, **options: Any) -> str:
     # The SQLite connection repeats the placeholder for each item.
     column = compiler.process(element.column, **options)
     return f"{column} IN ({compiler.process(bindparam(element.name), **options)})"
+
+
+class Joined(FunctionElement[bytes]):
+    """The bytes of a column in all rows as one value, which is much quicker to fetch than rows."""
+
+    inherit_cache = False
+    type = BYTES
+
+
+@compiles(Joined, "postgresql")
+def _joined_bytes(element: Joined, compiler: SQLCompiler, **options: Any) -> str:
+    return f"string_agg({compiler.process(element.clauses, **options)}, ''::bytea)"
+
+
+@compiles(Joined)
+def _joined_blobs(element: Joined, compiler: SQLCompiler, **options: Any) -> str:
+    return f"CAST(group_concat({compiler.process(element.clauses, **options)}, '') AS BLOB)"

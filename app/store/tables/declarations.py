@@ -261,6 +261,10 @@ class Feed:
         self.tables = tables
         self.derive: Callable[[Any], Sequence[Sequence[Values]]] = derive
 
+    def outdated(self, gone: Sequence[Any], new: Sequence[Any]) -> Step | None:
+        """Erases what the background made of the source, as these rows go and come."""
+        return None
+
     def derive_if_sound(self, row: Any) -> Sequence[Sequence[Values]]:
         try:
             return self.derive(row)
