@@ -6,6 +6,7 @@ from bench import (
     fairness,
     forget_cost,
     images,
+    importing,
     login_burst,
     meaning_cost,
     note_block,
@@ -40,5 +41,6 @@ main(
     verify_speed.measure,
     forget_cost.measure,
     images.measure,
+    importing.measure,
     without_database=qualification.measure,
 )
