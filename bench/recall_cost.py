@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import cycle
 
+from bench.paging import page
 from bench.support.harness import Bench, main
 from bench.support.language import Language
 from bench.support.ratios import Result, Work
@@ -23,7 +24,7 @@ async def measure(bench: Bench) -> list[Result]:
     # One that a person might ask: some little words, and others of every frequency.
     questions = [f"What did I do with the {language.text(4, 8)}?" for _ in range(QUESTIONS)]
     texts = [language.text(10, 40) for _ in range(many)]
-    paged = await bench.company(bench.scaled(10_000, least=100))
+    paged = await bench.company(bench.scaled(1000, least=200))
     quiet, busy = [await bench.company(0, name=f"recall-{secrets.token_hex(4)}") for _ in range(2)]
     async with bench.serving() as served:
         alone, engine = [await served.client(each.secret).key("engine") for each in (quiet, busy)]
@@ -40,14 +41,12 @@ async def measure(bench: Bench) -> list[Result]:
             return partial(Conversation(engine, "live").append, row, started_by="erin")
 
         ratio = partial(bench.time_ratio, repeats=QUESTIONS)
-        query = {"kind": "experience", "limit": 25}
-        page = partial(served.client(paged.secret).ok, "/company/learning/query", query=query)
         sentence = language.text(25, 25)
         return [
             await ratio(
                 f"Recall from {few:,} messages, against a page of `/query`",
                 recalling(engine, "dana"),
-                page,
+                page(served.client(paged.secret)),
                 at_most=5,
             ),
             await ratio(

@@ -1,14 +1,14 @@
 """BM25, at a cost that does not grow with what is stored.
 
-Postings are read for the rarest words first, until a budget is spent. While it lasts, the scores
-are exact. A word past it is common, and so adds little: it brings in only its newest entries, and
-is then looked up in each of those that lead.
+Postings are read for the most telling words first, until a budget is spent. A word past it is
+common, and so adds little: it brings in only its newest entries, and is then looked up in each of
+those that lead.
 """
 
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -20,8 +20,10 @@ from app.search.reading import Hit, Part, Place
 POSTINGS_BUDGET = 2000
 
 _POSTINGS_OF_A_COMMON_WORD = 16
-_LEADING = 50
-_MOST_PROBES = 400
+_LEADING = 40
+_MOST_WORDS_PROBED = 8
+# Beside the most telling word, one worth this share is not looked up.
+_NEGLIGIBLE = 0.06
 _SATURATION = 0.9
 _LENGTH_WEIGHT = 0.4
 # For a question of one word, the nearer spelling always leads, and BM25 only orders equal ones.
@@ -48,7 +50,10 @@ async def score(parts: Sequence[Part], query: Query, effort: int) -> Scored:
         if not each.term.filler
         for stored, found in each.words.items()
     }
-    rare, common, left = _split(finding, effort * POSTINGS_BUDGET)
+    by_worth = tally.by_worth()
+    rare, common, left = _split(
+        filter(finding.__contains__, by_worth), finding, effort * POSTINGS_BUDGET
+    )
     few = max(left // max(len(common), 1), effort * _POSTINGS_OF_A_COMMON_WORD)
     cut_short: set[_Stored] = set()
     for view, part in enumerate(parts):
@@ -58,20 +63,26 @@ async def score(parts: Sequence[Part], query: Query, effort: int) -> Scored:
             cut_short.update((view, word) for word, hits in found if len(hits) == limit)
             tally.add(view, found)
 
-    if unread := [each for each in tally.by_worth() if each in cut_short or each not in finding]:
+    least = tally.worth(by_worth[0]) * _NEGLIGIBLE if by_worth else 0
+    unread = [each for each in by_worth if each in cut_short or each not in finding]
+    if unread := [each for each in unread if tally.worth(each) > least]:
         await _probe(parts, tally, unread)
-    worth = {word: tally.worth((view, word)) for view, word in reversed(tally.by_worth())}
+    worth = {word: tally.worth((view, word)) for view, word in reversed(by_worth)}
     return Scored(tally.totals(), complete and not cut_short, worth)
 
 
-def _split(entries: dict[_Stored, int], budget: int) -> tuple[list[_Stored], list[_Stored], int]:
+def _split(
+    words: Iterable[_Stored], entries: Mapping[_Stored, int], budget: int
+) -> tuple[list[_Stored], list[_Stored], int]:
     """The words that the budget covers, the others, and what is left of it."""
-    rarest_first = sorted(entries, key=lambda stored: (entries[stored], stored))
-    for count, stored in enumerate(rarest_first):
-        if entries[stored] > budget:
-            return rarest_first[:count], rarest_first[count:], budget
-        budget -= entries[stored]
-    return rarest_first, [], budget
+    covered, others = [], []
+    for stored in words:
+        if entries[stored] <= budget:
+            budget -= entries[stored]
+            covered.append(stored)
+        else:
+            others.append(stored)
+    return covered, others, budget
 
 
 async def _probe(parts: Sequence[Part], tally: "_Tally", unread: Sequence[_Stored]) -> None:
@@ -79,7 +90,7 @@ async def _probe(parts: Sequence[Part], tally: "_Tally", unread: Sequence[_Store
     leading = heapq.nlargest(_LEADING, totals, key=totals.__getitem__)
     for view, part in enumerate(parts):
         places = [place for place in leading if place[0] == view]
-        words = [word for at, word in unread if at == view][: _MOST_PROBES // _LEADING]
+        words = [word for at, word in unread if at == view][:_MOST_WORDS_PROBED]
         wanted = ((word, tally.times[place], *place[1:]) for word in words for place in places)
         tally.add(view, await part.probe(wanted))
 
@@ -120,8 +131,9 @@ class _Tally:
     def totals(self) -> dict[Place, float]:
         totals: dict[Place, float] = {}
         for earned in self._earned:
-            for place, points in earned.items():
-                totals[place] = totals.get(place, 0) + points
+            both = {place: totals[place] + earned[place] for place in totals.keys() & earned.keys()}
+            totals.update(earned)
+            totals.update(both)
         return totals
 
 

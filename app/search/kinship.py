@@ -8,7 +8,7 @@ from collections.abc import Collection
 from enum import Enum
 
 from app.search.languages import languages_of, stemmer
-from app.search.words import SHORTEST_PART, is_piece, plain
+from app.search.words import SHORTEST_PART, TAIL, is_piece, plain
 
 
 class Kinship(float, Enum):
@@ -32,7 +32,7 @@ class Word:
     """A word of a question."""
 
     def __init__(self, text: str, languages: Collection[str] = (), *, begins: bool = True) -> None:
-        """`languages` are the question's, if they are known. It may not match what it `begins`."""
+        """`languages` are the question's, if known. It may match the words that it `begins`."""
         self.text = text
         self.plain = plain(text)
         self.begins = begins
@@ -62,13 +62,21 @@ class Word:
             starts.add(stem[: max(3, len(stem) - 1)])
             if len(stem) == 3 and stem.endswith("i"):
                 starts.add(f"{stem[:2]}y")
-        return starts
+        if is_piece(self.text):
+            return starts
+        parts = {
+            self.plain,
+            *(stem[: max(SHORTEST_PART, len(stem) - 1)] for _, stem in self._stems),
+        }
+        return starts | {
+            TAIL + part for part in parts if len(part) >= SHORTEST_PART or not part.isascii()
+        }
 
     def kinship(self, key: str, word: str) -> Kinship | None:
         """With a stored word, which was found under its plain form or under a tail of that."""
-        if key != plain(word):
-            long_enough = len(self.plain) >= SHORTEST_PART or not key.isascii()
-            if long_enough and (key == self.plain or self._is_form(key)):
+        if key.startswith(TAIL):
+            key = key.removeprefix(TAIL)
+            if key == self.plain or self._is_form(key):
                 return Kinship.PART
             # Within a long compound, more parts may follow.
             inner = len(self.plain) > SHORTEST_PART and key.startswith(self.plain)

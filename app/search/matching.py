@@ -8,7 +8,7 @@ from typing import NamedTuple
 from app.search.kinship import Kinship, Word
 from app.search.query import Term
 from app.search.reading import Part
-from app.search.words import SHORTEST_PART, tails, takes_prefixes
+from app.search.words import SHORTEST_PART, TAIL, tails, takes_prefixes
 
 MOST_WORDS = 128
 KEYS_BUDGET = 1500
@@ -58,7 +58,8 @@ async def match(
 
 def _pieces(word: str) -> list[str]:
     """Short pieces of a Latin word are too often words by chance."""
-    return [tail for tail in tails(word) if len(tail) > SHORTEST_PART or not tail.isascii()]
+    pieces = (tail.removeprefix(TAIL) for tail in tails(word))
+    return [piece for piece in pieces if len(piece) > SHORTEST_PART or not piece.isascii()]
 
 
 async def _look_up(
@@ -91,5 +92,5 @@ def _kinship(matched: Matched, word: Word, key: str, stored: str) -> Kinship | N
     if kinship is None or word is matched.term.word:
         return kinship
     # Two words that end alike have little in common, unless both only carry an article.
-    carries_article = kinship is Kinship.PART and len(key) > 2 and takes_prefixes(stored)
+    carries_article = kinship is Kinship.PART and len(word.plain) > 2 and takes_prefixes(stored)
     return Kinship.PART if kinship >= Kinship.OTHER_FORM or carries_article else None

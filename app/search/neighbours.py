@@ -7,7 +7,7 @@ from app.search.reading import Place
 
 # What a message lends, by how many places later the other comes.
 _SHARES = {1: 0.5, 2: 0.3, -1: 0.3, -2: 0.2}
-_LENDERS = 100
+_LENDERS_FOR_EACH_WANTED = 4
 
 
 def with_neighbours(scores: Mapping[Place, float], count: int) -> dict[Place, float]:
@@ -16,7 +16,7 @@ def with_neighbours(scores: Mapping[Place, float], count: int) -> dict[Place, fl
     around = {
         (view, slot, position + step)
         for view, slot, position in heapq.nlargest(
-            max(count, _LENDERS), in_sequence, key=scores.__getitem__
+            count * _LENDERS_FOR_EACH_WANTED, in_sequence, key=scores.__getitem__
         )
         for step in (0, *_SHARES)
         if position + step > 0

@@ -16,6 +16,7 @@ from pathlib import Path
 MOST_CHARACTERS = 2**20
 LONGEST_WORD = 64
 SHORTEST_PART = 4
+TAIL = "-"
 
 _HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134a"
 _HIRAGANA = "\u3041-\u309f"
@@ -98,13 +99,16 @@ def takes_prefixes(word: str) -> bool:
 
 
 def tails(word: str) -> list[str]:
-    """Where another word may begin within this one: in a compound, or after an attached article."""
+    """Where another word may begin within this one: in a compound, or after an attached article.
+
+    Each begins with `TAIL`, so that the hundreds of a common ending never crowd out a whole word.
+    """
     if len(word) > _LONGEST_COMPOUND or re.search("[0-9]", word):
         return []
     if takes_prefixes(word):
-        return [word[start:] for start in range(1, min(5, len(word) - 1))]
+        return [TAIL + word[start:] for start in range(1, min(5, len(word) - 1))]
     head, part = (2, 2) if _COMPOUNDS_SHORT_WORDS.match(word) else (_SHORTEST_HEAD, SHORTEST_PART)
-    return [word[start:] for start in range(head, len(word) - part + 1)]
+    return [TAIL + word[start:] for start in range(head, len(word) - part + 1)]
 
 
 def _runs(text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """What a question finds by its words alone, in any language and with no setting."""
 
 import hashlib
+import itertools
 import sys
 
 import pytest
@@ -90,6 +91,13 @@ async def test_the_nearer_word_leads_however_long_its_text(
     assert (await recall.texts(question))[0] == first
 
 
+async def test_the_words_that_end_like_one_do_not_hide_it(company, recall):
+    heads = ("".join(letters) for letters in itertools.product("abcdef", repeat=3))
+    await stock(company.store, {f"n-{head}": f"{head}ring" for head in heads} | {"z": "Rings"})
+
+    assert (await recall.texts("ring"))[0] == "Rings"
+
+
 async def test_a_question_that_shares_only_little_words_finds_nothing(company, recall):
     await stock(company.store, {"a": "What is the invoice about?", "b": "Wo ist die Rechnung?"})
 
@@ -116,4 +124,4 @@ def test_what_is_indexed_of_every_character_never_changes():
         found = sorted(set(words(" ".join(f"Ab{each}cd" for each in letters))))
         seen.update(ascii([(word, plain(word), tails(word)) for word in found]).encode())
 
-    assert seen.hexdigest()[:16] == "f86176f6a938d9a0"
+    assert seen.hexdigest()[:16] == "8c599b2edbe7978a"
