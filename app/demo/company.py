@@ -8,6 +8,7 @@ from app.demo import (
     conversations,
     development,
     experiences,
+    frameworks,
     learners,
     notes,
     procedures,
@@ -25,7 +26,7 @@ COMPANY = "demo"
 SUBJECT = "demo-admin"
 
 # Each part may use what those before it wrote.
-_PARTS = (registry, development, experiences, procedures, learners, notes, conversations, snapshots)
+_PARTS = (registry, development, experiences, procedures, learners, notes, conversations, frameworks, snapshots,)
 
 
 async def open_demo(settings: Settings, store: Store, url: str) -> str:

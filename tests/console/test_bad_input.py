@@ -9,6 +9,7 @@ from tests.support import development, experiences, samples
 from tests.support.api import SHARED
 from tests.support.learners import Learning, learner_target
 from tests.support.notes import Shelf
+from tests.support.values import Values
 from tests.support.procedures import QUICK, Lab
 
 MARKUP = """"'><img src=x onerror=alert(1)>&amp;#?%"""
@@ -38,6 +39,8 @@ async def write_everywhere(company, text):
     await learner.kept(subject=text, after={text: text}, reason=text, evidence=[text])
     await Shelf(key, "user", text, text, text).save("note", text)
     turn = [say.user(text), say.calls(text, tool=text), say.result(text, text, tool=text)]
+    turn += [say.item({"type": text, text: text}), say.item({"role": "user", "content": text})]
+    await Values(key, text, scope).put(text, {text: text}, [text], index=["a"])
     await say.Conversation(key, text, scope).append(*turn, started_by=text)
     target = learner_target(text, scope)
     await company.admin.ok("/company/freezes", target=target, mode="frozen", reason=text)

@@ -32,6 +32,18 @@ export function milliseconds(value) {
   return value == null ? null : `${integer(value)} ms`;
 }
 
+/** In the largest unit that gives it exactly. */
+export function duration(millis) {
+  const units = { day: DAY_MILLIS, hour: HOUR_MILLIS, minute: MINUTE_MILLIS, second: 1000 };
+  const [unit, size] = Object.entries(units).find(([, size]) => millis % size === 0) ?? [];
+  return unit ? counted(millis / size, unit) : milliseconds(millis);
+}
+
+export function byteSize(bytes) {
+  if (bytes < 1000) return counted(bytes, "byte");
+  return bytes < 1e6 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
 export function counted(count, singular, plural = `${singular}s`) {
   return `${integer(count)} ${count === 1 ? singular : plural}`;
 }

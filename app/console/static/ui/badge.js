@@ -11,7 +11,7 @@ const LOOKS = [
   ["waiting", "clock", ["candidate", "pending", "requested", "pending_or_unknown"]],
   ["caution", "pause", ["suspended", "frozen", "cancellation_requested"]],
   ["caution", "alert", ["incomplete", "unknown_consumption", "over_budget", "expired", "key_expired"]],
-  ["neutral", "undo", ["reverted", "restored"]],
+  ["neutral", "undo", ["reverted", "restored", "withdrawn"]],
   ["neutral", "cross", ["cancelled"]],
 ];
 

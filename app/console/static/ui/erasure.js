@@ -10,7 +10,12 @@ import { announce, facts, separated } from "./parts.js";
 import { confirmPreview, dryRun } from "./preview.js";
 
 const REDACT = "/company/redact";
-const LABELS = { ledger: "Ledger rows", heads: "Chains", others_words: "What others wrote" };
+const LABELS = {
+  ledger: "Ledger rows",
+  heads: "Chains",
+  others_words: "What others wrote",
+  withdrawals: "Marks of withdrawn messages",
+};
 const MASK = "[forgotten]";
 
 /** By what a receipt says has stayed: the path that shows one of its ids, and the parameter for it. */
@@ -54,8 +59,8 @@ export async function redact(target, title, effect) {
   return done?.receipt ?? null;
 }
 
-export function redactDocument(change_id, name) {
-  const effect = "The document goes, with the content of every change to it.";
+export function redactDocument(change_id, name, noun = "document") {
+  const effect = `The ${noun} goes, with the content of every change to it.`;
   return redact({ change_id }, `Redact “${name}”?`, effect);
 }
 

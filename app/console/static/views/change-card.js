@@ -11,6 +11,7 @@ import { diff } from "../ui/diff.js";
 import { redact, redactDocument } from "../ui/erasure.js";
 import { textArea } from "../ui/forms.js";
 import { advanced, announce, callout, personLink, place, prose, readable, separated, time } from "../ui/parts.js";
+import { valueDiff, valueName, valueTitle } from "../ui/values.js";
 
 export const CHANGES = "/company/changes/query";
 
@@ -29,13 +30,13 @@ export function changeCard(change, listed, list) {
   const proposer = { credential_id: change.proposed_by, account_id: change.proposed_by_account };
   return h(
     "article.card",
-    { "data-row": true, "aria-label": `${words(change.kind)} ${change.subject}` },
+    { "data-row": true, "aria-label": `${words(change.kind)} ${name(change)}` },
     h(
       "header",
       h("div.line", heading(change), badge(outcome(change, change.verdict))),
       h("p.hint", separated(about)),
     ),
-    change.redacted ? h("p.muted", "Its content was redacted.") : content(change),
+    change.redacted ? h("p.muted", `Its content was redacted${change.kind === "value" ? ", or has expired" : ""}.`) : content(change),
     change.history.map((each) => decision(change, each)),
     !change.redacted && h("div.actions", actions(change, listed, list)),
     advanced(change, { Id: change.id, "Proposed by": actorLink(proposer) }),
@@ -54,7 +55,20 @@ function noun({ kind }) {
   return kind === "trait" ? "traits" : kind;
 }
 
-function heading({ kind, subject }) {
+/** Null for another kind, and once its content is erased. */
+function valueBody({ kind, before, after, if_kept }) {
+  return kind === "value" ? (after ?? before ?? if_kept?.before ?? null) : null;
+}
+
+function name(change) {
+  const body = valueBody(change);
+  return body ? valueName(body) : change.subject;
+}
+
+function heading(change) {
+  const { kind, subject } = change;
+  const body = valueBody(change);
+  if (kind === "value") return body ? h("h2", h("span.muted", "Value"), " ", valueTitle(body)) : h("h2", "A value");
   if (kind === "trait" && subject === "traits") return h("h2", "Traits");
   return h("h2", h("span.muted", words(kind)), " ", subject);
 }
@@ -66,7 +80,7 @@ function content(change) {
     isDeletion(change) && h("p", h("strong", `A request to delete the ${noun(change)}.`)),
     reason && prose(reason),
     if_kept?.refusal && callout("caution", h("p", obstacle(change, if_kept.refusal))),
-    diff(before, after),
+    (kind === "value" ? valueDiff : diff)(before, after),
     kind === "external" && h("p.hint", "Written to a store outside the service. A verdict changes nothing there."),
     evidence !== null && h("div", h("p.hint", "Evidence"), readable(evidence)),
   ];
@@ -97,7 +111,7 @@ function actions(change, listed, list) {
 
   async function report(answer) {
     if (!answer) return;
-    announce(`${words(outcome(change, answer.change.verdict))} “${change.subject}”.`);
+    announce(`${words(outcome(change, answer.change.verdict))} “${name(change)}”.`);
     await show(answer.change);
   }
 
@@ -114,7 +128,7 @@ function actions(change, listed, list) {
 
   async function withReason(verb, verdict, effect) {
     const answer = await ask({
-      title: `${verb} “${change.subject}”?`,
+      title: `${verb} “${name(change)}”?`,
       body: [h("p", effect), textArea("Reason", "reason", { hint: "Optional." })],
       confirm: verb,
       run: (values) => decide({ verdict, reason: values.get("reason") || null }),
@@ -146,6 +160,8 @@ async function readAgain(change) {
 function erase(change) {
   const alone = (effect) => redact({ change_id: change.id }, "Redact this change?", effect);
   if (change.kind === "external") return alone("Its content goes from this service.");
-  if (["kept", "reverted"].includes(change.verdict)) return redactDocument(change.id, change.subject);
+  if (["kept", "reverted"].includes(change.verdict)) {
+    return redactDocument(change.id, name(change), change.kind === "value" ? "value" : undefined);
+  }
   return alone("Its content goes. It never took effect, so what agents hold now stays.");
 }

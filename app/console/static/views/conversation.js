@@ -1,10 +1,13 @@
 import { read } from "../core/api.js";
+import { withoutBlobs } from "../core/blobs.js";
 import { h } from "../core/dom.js";
 import { integer } from "../core/format.js";
+import { badge } from "../ui/badge.js";
 import { action } from "../ui/dialog.js";
 import { redact } from "../ui/erasure.js";
 import { PagedList } from "../ui/list.js";
 import { advanced, pageHeader, parentLink, personLink, place, prose, readable, time } from "../ui/parts.js";
+import { attachment, calledTools, holdsItem, spokenItem } from "./item.js";
 
 /** By `who`: the line that names the speaker, and what they said. */
 const SPEAKERS = {
@@ -36,7 +39,7 @@ export function conversationView(view) {
   const list = new PagedList(view, {
     name: "messages",
     source: () => source,
-    draw: (messages) => [h("ol.messages", messages.map(message)), advanced(messages)],
+    draw: transcript,
     empty: "The thread was erased, or never existed.",
   });
 
@@ -56,17 +59,21 @@ export function conversationView(view) {
   ];
 }
 
-function message(row) {
-  const [speaker, content] = SPEAKERS[row.who](row);
-  const when = h("span.hint", `No. ${integer(row.seq)} · `, time(row.recorded_at_millis));
-  return h(
-    "li",
-    { "data-row": true, "data-who": row.who },
-    h("div.line", h("strong", speaker), when),
-    content,
-  );
+function transcript(rows) {
+  const tools = calledTools(rows);
+  const withoutItems = rows.map((row) => (holdsItem(row) ? { ...row, data: withoutBlobs(row.data) } : row));
+  return [h("ol.messages", rows.map((row) => message(row, tools))), advanced(withoutItems)];
 }
 
-function attachment(label, value) {
-  return h("div.attachment", h("p.hint", label), readable(value));
+function message(row, tools) {
+  const [speaker, content] = holdsItem(row) ? spokenItem(row, tools) : SPEAKERS[row.who](row);
+  const when = h("span.hint", `No. ${integer(row.seq)} · `, time(row.recorded_at_millis));
+  const isWithdrawn = "withdrawn_at_millis" in row;
+  return h(
+    "li",
+    { "data-row": true, "data-who": row.who, "data-withdrawn": isWithdrawn },
+    h("div.line", h("strong", speaker), when),
+    isWithdrawn && h("p.hint", badge("withdrawn"), " ", time(row.withdrawn_at_millis), ". The agent no longer reads it."),
+    content,
+  );
 }

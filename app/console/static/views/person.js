@@ -17,6 +17,7 @@ import { receiptList } from "./receipts.js";
 
 const PLACE_COLUMNS = {
   "Project / agent": placeOrShelf,
+  Values: ({ values }) => integer(values),
   "Ledger rows": ({ rows }) => integer(rows),
 };
 
@@ -31,7 +32,7 @@ export function personView(view) {
     }),
     Freezes: freezeList(view, freezesOn(id), "None holds for them with an agent that knows them."),
     Conversations: conversationList(view, () => ({ person: id })),
-    Memory: memoryList(view, () => ({ person: id })),
+    Memory: memoryList(view, () => ({ person: id }), null, refresh),
     "Private resources": new PagedList(view, {
       name: "private resources",
       source: () => markingServed(searched({ filter: { private_subject_id: id } })),
@@ -43,11 +44,15 @@ export function personView(view) {
   };
   const outcome = h("div");
 
+  function refresh() {
+    return Promise.all(Object.values(lists).map((list) => list.refresh()));
+  }
+
   async function forget() {
     const receipt = await forgetPerson(id);
     if (!receipt) return;
     fill(outcome, receipt);
-    await Promise.all(Object.values(lists).map((list) => list.refresh()));
+    await refresh();
   }
 
   const history = link("every change proposed about them", "review", { person: id, verdict: "any" });

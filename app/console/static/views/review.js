@@ -11,6 +11,7 @@ const KINDS = {
   "": "Any",
   note: "Note",
   lesson: "Lesson",
+  value: "Value",
   trait: "Trait",
   skill: "Skill",
   outcome: "Outcome",

@@ -11,6 +11,7 @@ import { announce, bullets, callout, pageHeader, place, separated, table } from 
 import { confirmPreview, dryRun } from "../ui/preview.js";
 import { resourceLink } from "../ui/resources.js";
 import { askForTarget, unknownNotice } from "../ui/targets.js";
+import { valueDiff, valueTitle } from "../ui/values.js";
 
 const ROLLBACK = "/company/snapshots/rollback";
 const ORIGINS = { manual: "On request", heartbeat: "Automatically", undo: "Before a rollback" };
@@ -32,7 +33,7 @@ export function snapshotsView(view) {
   return [
     pageHeader({
       title: "Snapshots",
-      lead: "Moments to which notes, lessons, traits, skills and outcomes can be returned.",
+      lead: "Moments to which notes, lessons, values, traits, skills and outcomes can be returned.",
       actions: action("Take a snapshot…", () => list.after(take()), "primary"),
     }),
     list.element,
@@ -83,7 +84,7 @@ function scope({ project_id, agent_id, user_id }) {
   const text = h(
     "p.exact",
     isWhole ? [h("strong", "It covers the whole company:"), " "] : "It covers ",
-    ["the notes, lessons, traits, skills and outcomes of ", parts, ". "],
+    ["the notes, lessons, values, traits, skills and outcomes of ", parts, ". "],
     "Resources, conversations, keys and freezes stay as they are.",
   );
   return callout(isWhole ? "caution" : "neutral", text);
@@ -104,12 +105,14 @@ function totals({ restored, removed }) {
 }
 
 function documentChange(change) {
+  const { before, after } = change;
+  const isValue = change.table === "values";
   const about = [words(change.action), words(change.table), change.user_id, place(change)];
   return h(
     "div.stack.tight",
-    h("div", h("h3", change.id), h("p.hint", separated(about))),
+    h("div", h("h3", isValue ? valueTitle(before ?? after) : change.id), h("p.hint", separated(about))),
     change.changed_by_others && callout("caution", "Another project or agent changed it too, and loses that change."),
-    diff(change.before, change.after),
+    (isValue ? valueDiff : diff)(before, after),
   );
 }
 
