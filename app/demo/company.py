@@ -26,7 +26,17 @@ COMPANY = "demo"
 SUBJECT = "demo-admin"
 
 # Each part may use what those before it wrote.
-_PARTS = (registry, development, experiences, procedures, learners, notes, conversations, frameworks, snapshots,)
+_PARTS = (
+    registry,
+    development,
+    experiences,
+    procedures,
+    learners,
+    notes,
+    conversations,
+    frameworks,
+    snapshots,
+)
 
 
 async def open_demo(settings: Settings, store: Store, url: str) -> str:

@@ -22,6 +22,8 @@ class LearnerListing(Model):
     user_id: str
     rows: int
     """How many ledger rows they have there, as a learner and as a visitor."""
+    values: int | None = Field(None, exclude_if=lambda count: count is None)
+    """How many values they have there. Only with `count_values`."""
 
 
 class LearnerAgent(Model):
@@ -40,6 +42,8 @@ class LearnerMemory(LearnerDoc):
     user_id: str | None
     change_id: str
     """The change that last wrote it, by which it can be redacted."""
+    expires_at_millis: Millis | None = Field(None, exclude_if=lambda at: at is None)
+    """Only on a value that expires."""
 
 
 class FreezeCompanyTarget(Model):
@@ -139,6 +143,8 @@ class LearnerVerdictRequest(ApiRequest):
 class LearnerListingRequest(Paging, ApiRequest):
     user_id: Name | None = None
     project_id: Name | None = None
+    count_values: bool = False
+    """Takes time in proportion to the values of the page's people."""
 
 
 class LearnerAgentRequest(Paging, ApiRequest):

@@ -17,9 +17,9 @@ from app.learners.admin_schemas import (
 from app.learners.pages import present_doc
 from app.learners.written_notes import written_notes
 from app.memory.documents import DOCUMENTS
-from app.memory.expiry import is_unexpired
+from app.memory.expiry import deadlines_of, is_unexpired
 from app.memory.tables import CHANGES
-from app.store import LIMIT, Reader, Statement
+from app.store import LIMIT, OneOf, Reader, Statement
 from app.store.batching import sizes_in_order
 from app.store.freezes import agent_modes
 from app.store.ledger.rows import HEADS
@@ -30,6 +30,18 @@ Position = Sequence[str]
 
 _LEARNER = (HEADS.c.user_id, HEADS.c.namespace, HEADS.c.agent_key)
 _DOCUMENT = (DOCUMENTS.c.namespace, DOCUMENTS.c.agent_key, DOCUMENTS.c.user_id, DOCUMENTS.c.id)
+
+_OWNER = (DOCUMENTS.c.user_id, DOCUMENTS.c.namespace, DOCUMENTS.c.agent_key)
+_VALUE_COUNTS = Statement(
+    sa.select(*_OWNER, sa.func.count())
+    .where(
+        DOCUMENTS.of_company,
+        OneOf(DOCUMENTS.c.user_id, "users"),
+        DOCUMENTS.c.table_name == sa.literal_column("'values'"),
+        is_unexpired(DOCUMENTS.c.chain, DOCUMENTS.c.id),
+    )
+    .group_by(*_OWNER)
+)
 
 
 async def learners(
@@ -44,8 +56,18 @@ async def learners(
         project_id=wanted.project_id,
         limit=limit,
     )
+    values: dict[tuple[str, ...], int] = {}
+    if wanted.count_values and (users := list({user for user, *_ in rows})):
+        counted = await reader.fetch(_VALUE_COUNTS, users=users, now=now_millis())
+        values = {tuple(owner): count for *owner, count in counted}
     return [
-        LearnerListing(project_id=project or None, agent_id=agent or None, user_id=user, rows=count)
+        LearnerListing(
+            project_id=project or None,
+            agent_id=agent or None,
+            user_id=user,
+            rows=count,
+            values=values.get((user, project, agent), 0) if wanted.count_values else None,
+        )
         for user, project, agent, count in rows
     ]
 
@@ -66,6 +88,7 @@ async def memory(reader: Reader, wanted: LearnerMemoryRequest, pager: Pager) -> 
         if wanted.table == "values" and (sizes := sizes_in_order(statement)):
             pager.fit(size for (size,) in await reader.fetch(sizes, **params, limit=pager.limit))
         rows = await reader.rows(DOCUMENTS, statement, **params, limit=pager.fetch_limit)
+    deadlines = await deadlines_of(reader, rows) if wanted.table == "values" else {}
     return [
         LearnerMemory(
             **dict(present_doc(row)),
@@ -74,6 +97,7 @@ async def memory(reader: Reader, wanted: LearnerMemoryRequest, pager: Pager) -> 
             agent_id=row.agent_key or None,
             user_id=row.user_id or None,
             change_id=row.change_id,
+            expires_at_millis=deadlines.get((row.anchor.chain, row.id)),
         )
         for row in rows
     ]

@@ -43,6 +43,11 @@ _IS_CURRENT = EXPIRIES.c.ended_by == sa.literal_column("''")
 _OF_VALUES = (EXPIRIES.c.chain == sa.bindparam("on_chain"), OneOf(EXPIRIES.c.id, "ids"))
 
 _FIND = Statement(EXPIRIES.select().where(*_OF_VALUES))
+_FIND_ANYWHERE = Statement(
+    EXPIRIES.select().where(
+        OneOf(EXPIRIES.c.chain, "chains"), OneOf(EXPIRIES.c.id, "ids"), _IS_CURRENT
+    )
+)
 _START = EXPIRIES.inserting(
     lambda insert: insert.on_conflict_do_update(
         index_elements=["company_id", *_KEY],
@@ -74,6 +79,15 @@ async def deadlines(reader: Reader, chain_id: bytes, ids: Sequence[str]) -> dict
     """When each of these values expires, if it does."""
     rows = await reader.rows(EXPIRIES, _FIND, on_chain=chain_id, ids=list(ids))
     return {row.id: row.expires_at for row in rows if row.ended_by == CURRENT}
+
+
+async def deadlines_of(reader: Reader, values: Sequence[Document]) -> dict[tuple[bytes, str], int]:
+    """The same for values of any owners, by chain and id."""
+    if not values:
+        return {}
+    chains, ids = list({row.anchor.chain for row in values}), list({row.id for row in values})
+    rows = await reader.rows(EXPIRIES, _FIND_ANYWHERE, chains=chains, ids=ids)
+    return {(row.chain, row.id): row.expires_at for row in rows}
 
 
 async def refuse_if_expired(reader: Reader, change: ChangeRow) -> None:

@@ -9,8 +9,8 @@ from tests.support import development, experiences, samples
 from tests.support.api import SHARED
 from tests.support.learners import Learning, learner_target
 from tests.support.notes import Shelf
-from tests.support.values import Values
 from tests.support.procedures import QUICK, Lab
+from tests.support.values import Values
 
 MARKUP = """"'><img src=x onerror=alert(1)>&amp;#?%"""
 LONG = MARKUP + "W" * 150

@@ -104,7 +104,9 @@ async def test_items_read_as_a_conversation_and_withdrawn_ones_are_marked(person
         started_by="omar",
     )
     await chat.withdraw(last=1)
-    await person.open(company.admin, "conversation", project="billing", agent="clerk", thread="chat")
+    await person.open(
+        company.admin, "conversation", project="billing", agent="clerk", thread="chat"
+    )
     said = [
         "^Instructions.*nowBe kind.Raw",
         r"^omar.*nowLook.Imageimage_url: \[image/png, 1.5 MB\]Raw",

@@ -37,6 +37,27 @@ async def test_an_expired_value_is_absent_at_once(company, agent, ana, earlier):
     assert len(await company.admin.pages("/company/memory/query", table="values")) == 1
 
 
+async def test_an_administrator_sees_each_expiry_and_counts_what_is_left(
+    company, ana, ben, earlier
+):
+    with earlier(2 * HOUR):
+        await ana.put("gone", {}, **BRIEF)
+        await ana.of("cy").put("gone", {}, **BRIEF)
+    await ana.put("k", {}, **BRIEF)
+    await ana.put("other", {}, ttl_millis=2 * HOUR)
+    await ben.put("k", {})
+
+    listed = await company.admin.pages("/company/memory/query", table="values")
+    assert {
+        (each["user_id"], each["body"]["key"]): each["expires_at_millis"]
+        - each["updated_at_millis"]
+        for each in listed
+        if "expires_at_millis" in each
+    } == {("ana", "k"): HOUR, ("ana", "other"): 2 * HOUR}
+    people = await company.admin.pages("/company/learners/query", count_values=True, limit=2)
+    assert {each["user_id"]: each["values"] for each in people} == {"ana": 2, "ben": 1, "cy": 0}
+
+
 async def test_its_text_leaves_the_database_with_its_history(company, ana, asking, earlier):
     with earlier(2 * HOUR):
         await ana.put("secret-key", {"v": "secret-1"})

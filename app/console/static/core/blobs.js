@@ -19,5 +19,6 @@ function described(text) {
   const [head = "", type = "encoded data"] = DATA_URL.exec(text) ?? [];
   const encoded = text.slice(head.length);
   if ((!head && encoded.length < SHORTEST_BARE) || NOT_BASE64.test(encoded)) return null;
-  return `[${type}, ${byteSize(Math.floor((encoded.length * 3) / 4))}]`;
+  const padding = encoded.slice(-2).split("=").length - 1;
+  return `[${type}, ${byteSize(Math.floor(((encoded.length - padding) * 3) / 4))}]`;
 }

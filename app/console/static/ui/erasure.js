@@ -10,12 +10,7 @@ import { announce, facts, separated } from "./parts.js";
 import { confirmPreview, dryRun } from "./preview.js";
 
 const REDACT = "/company/redact";
-const LABELS = {
-  ledger: "Ledger rows",
-  heads: "Chains",
-  others_words: "What others wrote",
-  withdrawals: "Marks of withdrawn messages",
-};
+const LABELS = { ledger: "Ledger rows", heads: "Chains", others_words: "What others wrote" };
 const MASK = "[forgotten]";
 
 /** By what a receipt says has stayed: the path that shows one of its ids, and the parameter for it. */

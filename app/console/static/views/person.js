@@ -26,7 +26,7 @@ export function personView(view) {
   const lists = {
     "Known to": new PagedList(view, {
       name: "agents",
-      source: () => learners({ user_id: id }),
+      source: () => learners({ user_id: id, count_values: true }),
       draw: (items) => table(items, PLACE_COLUMNS),
       empty: "No agent holds anything on this person.",
     }),

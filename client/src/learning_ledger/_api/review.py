@@ -96,6 +96,7 @@ class ReviewApi(Area):
         cursor: str | Omit | None = OMIT,
         user_id: str | Omit | None = OMIT,
         project_id: str | Omit | None = OMIT,
+        count_values: bool | Omit = OMIT,
     ) -> Listing[LearnerListing, LearnerListingPage]:
         """List the people about whom something is held, by user, project and agent.
 
@@ -104,6 +105,7 @@ class ReviewApi(Area):
         Args:
             limit: The default is `25`.
             cursor: The `next_cursor` of the page before, made with the same filters.
+            count_values: Takes time in proportion to the values of the page's people.
         """
         return self._connection.listing(_QUERY_LEARNERS, locals(), LearnerListingResponse, "items")
 
@@ -208,6 +210,7 @@ class AsyncReviewApi(AsyncArea):
         cursor: str | Omit | None = OMIT,
         user_id: str | Omit | None = OMIT,
         project_id: str | Omit | None = OMIT,
+        count_values: bool | Omit = OMIT,
     ) -> AsyncListing[LearnerListing, LearnerListingPage]:
         """List the people about whom something is held, by user, project and agent.
 
@@ -216,6 +219,7 @@ class AsyncReviewApi(AsyncArea):
         Args:
             limit: The default is `25`.
             cursor: The `next_cursor` of the page before, made with the same filters.
+            count_values: Takes time in proportion to the values of the page's people.
         """
         return self._connection.listing(_QUERY_LEARNERS, locals(), LearnerListingResponse, "items")
 

@@ -34,6 +34,8 @@ class LearnerListing(Model):
     user_id: str
     rows: int
     """How many ledger rows they have there, as a learner and as a visitor."""
+    values: int | None = None
+    """How many values they have there. Only with `count_values`."""
 
 
 class LearnerListingPage(Model):
@@ -62,6 +64,8 @@ class LearnerMemory(Model):
     user_id: str | None
     change_id: str
     """The change that last wrote it, by which it can be redacted."""
+    expires_at_millis: int | None = None
+    """Only on a value that expires."""
 
 
 class LearnerMemoryPage(Model):
