@@ -16,7 +16,7 @@ from learning_ledger.openai_agents import LedgerSession
 from tests.erasure.support import files_holding, forget, tables_holding
 from tests.support import snapshots
 from tests.support.learners import AGENT_TARGET
-from tests.support.processes import ROOT, Server, run_command
+from tests.support.processes import ROOT, run_command
 
 PLACE = {"project_id": "billing", "agent_id": "clerk"}
 
@@ -45,12 +45,6 @@ def call(tool, **arguments):
 
 def session_on(ledger, user="dana"):
     return LedgerSession("chat-1", ledger, project="billing", agent="clerk", user=user)
-
-
-@pytest.fixture(scope="session")
-def server(deployment):
-    with closing(Server(deployment.variables)) as server:
-        yield server.wait_until_ready()
 
 
 @pytest.fixture
