@@ -43,7 +43,7 @@ class ExportFile:
     def _events(self, file: TextIO) -> Generator[_Event, None, None]:
         parsed = sendable_list()
         parser = basic_parse_coro(parsed, multiple_values=True, use_float=True)
-        line, line_ended = 1, False
+        line, line_ended = 0, True
         try:
             for piece in _pieces(file):
                 line, line_ended = line + line_ended, piece.endswith("\n")
@@ -55,6 +55,8 @@ class ExportFile:
         except (JSONError, ValueError) as failure:
             if isinstance(failure, UnicodeDecodeError):
                 cause = "is not UTF-8; it may be UTF-16, Windows-1252 or compressed"
+            elif line == 0:
+                cause = "is empty"
             else:
                 cause = f"is not valid JSON at line {line}: {failure!s:.200}"
             raise InvalidRequest(f"{self._path} {cause}") from None

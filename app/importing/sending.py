@@ -40,7 +40,7 @@ class Sender:
         held = self._ledger.identity.read().credential.spec.capabilities
         if missing := [name for name in _CAPABILITIES if name not in held]:
             raise Forbidden(
-                f"nothing was imported: LEDGER_TOKEN lacks {' and '.join(missing)}; "
+                f"nothing was imported: LEDGER_TOKEN lacks {', '.join(missing)}; "
                 "use a key from `learning-ledger key issue --framework`"
             )
 

@@ -155,7 +155,8 @@ async def test_a_file_that_is_not_json_imports_nothing(bring, stored, run, dana,
         (good + '{"id": "c", "mem', "not valid JSON at line 3"),
         (good + '{"id": "\\x"}', "not valid JSON at line 3"),
         (f"[{json.dumps(memory('a'))}", "not valid JSON at line 1"),
-        ("", "not valid JSON"),
+        ("", "is empty"),
+        (good + '{"id": NaN}', "not valid JSON at line 3"),
         (good.encode("utf-16"), "not UTF-8"),
     ]:
         failed(await bring("mem0", content), cause)
