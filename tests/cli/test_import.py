@@ -3,6 +3,7 @@
 import asyncio
 import json
 from datetime import UTC, datetime
+from operator import itemgetter
 
 import httpx
 import pytest
@@ -11,7 +12,8 @@ from langgraph.store.memory import InMemoryStore
 from app.importing.records import Record, Refusal
 from app.importing.sending import Accepted, Sender
 from learning_ledger import Ledger
-from tests.cli.support import HOSTILE, HOSTILE_SHOWN, at_terminal, is_plain
+from learning_ledger.langgraph import LedgerStore
+from tests.cli.support import HOSTILE, HOSTILE_SHOWN, at_terminal, is_plain, output
 from tests.support.processes import failed
 
 PLACE = ("--project", "billing", "--agent", "clerk")
@@ -123,6 +125,19 @@ async def test_a_langgraph_store_arrives_as_it_was(bring, stored):
         )
         lost = each.created_at - datetime.fromtimestamp(kept.created_at_millis / 1000, UTC)
         assert 0 <= lost.total_seconds() < 0.001
+
+
+async def test_a_framework_key_imports_what_its_store_then_finds(bring, run, server):
+    issued = await run("key", "issue", "--framework", "--subject", "m", *PLACE, "--secret-only")
+    secret = output(issued).strip()
+    items = [item("users", "dana", "tastes")]
+
+    result = await bring("langgraph", items, "--user-label", 1, key=None, LEDGER_TOKEN=secret)
+
+    assert counts(result) == (1, 0, 0)
+    with Ledger(server.url, secret) as ledger:
+        store = LedgerStore(ledger, project="billing", agent="clerk", user_of=itemgetter(1))
+        assert store.get(("users", "dana", "tastes"), "k").value == {"n": 1}
 
 
 async def test_every_shape_of_a_file_gives_the_same(bring):
