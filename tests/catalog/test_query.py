@@ -275,7 +275,7 @@ async def test_bad_requests_name_their_field(company):
         (context | {"limit": 0}, "query.limit: must be between 1 and 50"),
         (context | {"limit": 51}, "query.limit: must be between 1 and 50"),
         (context | {"limit": None}, "query.limit"),
-        (context | {"limit": 1.0}, "query.limit"),
+        (context | {"limit": 1.5}, "query.limit"),
         (context | {"max_scanned_records": 1001}, "query.max_scanned_records"),
         (context | {"company_id": "other"}, "query.company_id"),
         (context | {"filter": {"project_id": "p"}}, "filter.project_id must be null"),

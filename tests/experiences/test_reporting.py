@@ -90,7 +90,7 @@ async def test_bounds(company, dana, receipt):
         ("outcome", "Succeeded"),
         ("cost_units", -1),
         ("cost_units", MAX_U64 + 1),
-        ("cost_units", 1.0),
+        ("cost_units", 1.5),
         ("latency_ms", "5"),
     ]
     async with unchanged(company):

@@ -7,7 +7,7 @@ import pytest
 
 from app.core.errors import InvalidState
 from app.memory import changes
-from app.memory.documents import DocumentKey
+from app.memory.documents import DocumentKey, KeepRule
 from app.memory.tables import present
 from app.store import Chain, Learner
 from app.wiring import SCHEMA
@@ -100,7 +100,7 @@ def appending_rule(monkeypatch):
             raise InvalidState("there is nothing to patch")
         return note(orjson.loads(current.body)["content"] + patch)
 
-    monkeypatch.setitem(SCHEMA.keep_rules, "notes", rule)
+    monkeypatch.setattr(SCHEMA, "declarations", (KeepRule("notes", rule), *SCHEMA.declarations))
 
 
 @pytest.mark.usefixtures("appending_rule")

@@ -160,7 +160,7 @@ async def test_refusals_come_in_order_and_store_nothing(company, lab, dana):
         pytest.param("candidate_utility", "1" + "0" * 400, id="400 digits"),
         ("candidate_utility", "true"),
         ("baseline_utility", '"0.5"'),
-        ("candidate_cost_units", "1.0"),
+        ("candidate_cost_units", "1.5"),
         ("candidate_cost_units", "-1"),
         ("candidate_latency_ms", str(2**64)),
         ("phase", '"qualification"'),

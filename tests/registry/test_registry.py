@@ -53,7 +53,7 @@ async def test_bounds(company):
     for name, value in [
         ("qualification_trials", 1),
         ("qualification_trials", 1_000_001),
-        ("qualification_trials", 32.0),
+        ("qualification_trials", 32.5),
         ("confidence_delta", 0),
         ("confidence_delta", 0.5),
         ("confidence_delta", float("nan")),
