@@ -5,7 +5,11 @@ import re
 
 from playwright.async_api import expect
 
+from learning_ledger import Ledger
+from learning_ledger.langgraph import LedgerStore
+from tests.frameworks.support import framework_key
 from tests.support import conversations as say
+from tests.support.processes import ROOT
 from tests.support.values import HOUR, Values, written
 
 OMAR = ("users", "omar")
@@ -16,6 +20,21 @@ SMALL_PAGE = 10_000
 
 async def page_size(console):
     return len(await console.main.text_content())
+
+
+async def test_the_readmes_changed_line_puts_an_agents_memory_in_the_console(
+    console, company, server, monkeypatch
+):
+    (line,) = re.findall(r"^\+(store = .*)$", (ROOT / "README.md").read_text(), re.MULTILINE)
+    assert line in (ROOT / "examples/langgraph_agent.py").read_text()
+    monkeypatch.setenv("LEDGER_URL", server.url)
+    monkeypatch.setenv("LEDGER_TOKEN", await framework_key(company))
+    with Ledger() as ledger:
+        names = {"Ledger": lambda: ledger, "LedgerStore": LedgerStore}
+        exec(line, names)
+        await names["store"].aput(OMAR, "terms", TERMS)
+    await console.open(company.admin, "memory", person="omar", project="billing", agent="clerk")
+    await expect(console.rows).to_have_text(re.compile("Value users / omar / terms.*currency: EUR"))
 
 
 async def test_values_are_listed_counted_and_redacted(person, company, dana):
