@@ -4,7 +4,9 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from learning_ledger.errors import InvalidRequest, LedgerError
+from learning_ledger._batches import split
+from learning_ledger._route import invalid
+from learning_ledger.errors import LedgerError
 from learning_ledger.models import (
     ConversationDraftDict,
     ConversationItem,
@@ -21,23 +23,16 @@ _INTEGERS = range(-(2**63), 2**64)
 
 def batches_of(items: Iterable[object]) -> list[list[ConversationDraftDict]]:
     """Each fits one request. An item that the service would refuse is refused before the first."""
-    batches: list[list[ConversationDraftDict]] = []
-    room = 0
+    rows = []
     for number, item in enumerate(items):
         try:
-            row, size = _row_of(item)
+            rows.append(_row_of(item))
         except (TypeError, ValueError, RecursionError) as failure:
             cause = (
                 "its text must be valid Unicode" if isinstance(failure, UnicodeError) else failure
             )
-            message = f"items[{number}] cannot be kept, so none was added: {cause}"
-            raise InvalidRequest(message, code="invalid_request", status=400) from None
-        if size > room or len(batches[-1]) == _MOST_ROWS:
-            batches.append([])
-            room = _MOST_BYTES
-        batches[-1].append(row)
-        room -= size
-    return batches
+            raise invalid(f"items[{number}] cannot be kept, so none was added: {cause}") from None
+    return split(rows, most=_MOST_ROWS, most_bytes=_MOST_BYTES)
 
 
 def item_of(row: ConversationMessage) -> Any:
@@ -52,7 +47,7 @@ def item_of(row: ConversationMessage) -> Any:
     )
 
 
-def _row_of(item: object) -> tuple[ConversationDraftDict, int]:
+def _row_of(item: object) -> ConversationDraftDict:
     # A copy, in which tuples are lists and keys are text, as any stored session gives them back.
     item = json.loads(_encoded(item))
     _check(item, _MOST_LEVELS)
@@ -62,7 +57,7 @@ def _row_of(item: object) -> tuple[ConversationDraftDict, int]:
         row: ConversationDraftDict = {"who": _who(members), "text": text, "data": {"item": item}}
         size = len(_encoded(row)) + len(",")
         if size <= _MOST_BYTES:
-            return row, size
+            return row
     raise ValueError(f"it takes {size} bytes, and the most is {_MOST_BYTES}")
 
 
