@@ -7,7 +7,7 @@ from app.store.erasure.carried import Carried, carry
 from tests.audit.support import append, checkpoint
 from tests.support.api import SHARED
 from tests.support.conversations import Conversation
-from tests.support.notes import SAMPLED_NAME, Shelf
+from tests.support.notes import Shelf
 from tests.support.procedures import Lab
 from tests.support.values import Values
 
@@ -49,7 +49,7 @@ async def _talk(host, user):
         session_id=f"call-{user}",
         change=CHANGE_EXAMPLE | {"subject": f"currency-{user}"},
     )
-    await Shelf(host, "user", user_id=user).save(SAMPLED_NAME, f"Call them {user}.")
+    await Shelf(host, "user", user_id=user).save("greeting", f"Call them {user}.")
     await Values(host, user).put("name", {"first": user})
     await host.ok(
         "/conversations/append",

@@ -9,7 +9,7 @@ from tests.support import development, experiences, procedures, samples, snapsho
 from tests.support.api import PRIVATE, SHARED, Client, Tenant
 from tests.support.conversations import Conversation, item
 from tests.support.learners import learner_target
-from tests.support.notes import SAMPLED_NAME, Shelf
+from tests.support.notes import Shelf
 from tests.support.values import HOUR, Values
 
 PLACES = []
@@ -98,7 +98,7 @@ async def changes_of_every_verdict(owner):
 @place
 async def notes_and_their_index(owner):
     marker, shelf = owner.marker, Shelf(owner.key, "user")
-    for name in (marker, SAMPLED_NAME):
+    for name in (marker, "greeting"):
         await shelf.save(name, f"{marker} at first", meta={marker: marker})
         await shelf.patch(name, "at first", f"then {marker}", request_id=f"{marker}-{name}")
     await shelf.save(f"{marker}-gone", marker)

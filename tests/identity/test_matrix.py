@@ -19,7 +19,7 @@ from tests.identity.logins import create_account
 from tests.support.api import Client, Tenant, refused
 from tests.support.contract import document
 from tests.support.deployment import Deployment
-from tests.support.notes import SAMPLED_NAME, Shelf
+from tests.support.notes import Shelf
 from tests.support.snapshots import take
 
 # Pages and files, which hold no company's data. `/metrics` has a token of its own.
@@ -204,18 +204,18 @@ async def person(running):
         asking = await company.key(name, "memory_write")
         changes = [
             await learn(engine, name, "lesson", marker, keep=False),
-            await Shelf(asking, "user").patch(SAMPLED_NAME, "then", "later"),
+            await Shelf(asking, "user").patch("greeting", "then", "later"),
             await Shelf(engine, "user", user_id=name).save("hosted", marker),
-            await Shelf(engine, user_id=name).save(SAMPLED_NAME, f"then {marker}"),
+            await Shelf(engine, user_id=name).save("greeting", f"then {marker}"),
             # From the host's own project, but to a note with words from the other.
-            await Shelf(asking, "user", OTHER_PROJECT).patch(SAMPLED_NAME, "then", "now"),
+            await Shelf(asking, "user", OTHER_PROJECT).patch("greeting", "then", "now"),
         ]
         targets = {
             "user_id": [name, None],
             "started_by": [name],
             "change_id": [change["id"] for change in changes],
             "shelf": ["user", "project"],
-            "name": [SAMPLED_NAME],
+            "name": ["greeting"],
             "old_text": ["then"],
             "query": [marker[:8]],
             "thread": ["thread"],

@@ -7,9 +7,6 @@ from app.memory.documents import DocumentKey
 from app.store import Learner
 from tests.support.api import Client, succeeded
 
-# One of the few names whose notes are also indexed in `note_samples`.
-SAMPLED_NAME = "note-24"
-
 
 @dataclass(frozen=True)
 class Shelf:
