@@ -16,6 +16,7 @@ from app.store import Chain, Chained, Feed, Learner, Reader, Step, Values
 from app.web.caller import Caller
 
 MOST_DIFFERENT_WORDS = 20_000
+_MOST_TAILS = 10_000
 
 Address = tuple[bytes, int]
 """An entry's key and position."""
@@ -112,7 +113,7 @@ class Source(Feed):
                 Posting(*part, word, entry.at, slot, entry.position, count, length)
                 for word, count in counts.items()
             ],
-            [Spread(*part, key, word, 1) for word in counts for key in _keys(word)],
+            [Spread(*part, key, word, 1) for key, word in _keys(counts)],
             [Size(*part, "entries", 1), Size(*part, "words", length)],
         )
 
@@ -142,6 +143,7 @@ def strings_in(value: Any) -> Iterator[str]:
             yield from strings_in(item)
 
 
-def _keys(word: str) -> list[str]:
-    bare = plain(word)
-    return [bare, *tails(bare)]
+def _keys(words: Collection[str]) -> Iterator[tuple[str, str]]:
+    """What each is listed under."""
+    yield from ((plain(word), word) for word in words)
+    yield from islice(((tail, word) for word in words for tail in tails(plain(word))), _MOST_TAILS)

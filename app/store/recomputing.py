@@ -11,6 +11,8 @@ from app.store.tables.declarations import Chained, Derived, Feed, Totals
 from app.store.tables.own import SERVICE
 from app.store.tables.schema import Schema
 
+# A row may have a megabyte.
+_ROWS_AT_ONCE = 50
 _IS_MARK = SERVICE.c.name.startswith(UNCOMPUTED)
 
 
@@ -33,7 +35,7 @@ def compute_marked(connection: sa.Connection, schema: Schema) -> None:
 
 def _pages(connection: sa.Connection, company_id: str, table: Chained[Any]) -> Iterator[list[Any]]:
     key = [table.c[part] for part in table.key]
-    page = first = table.select().order_by(*key).limit(table.batch)
+    page = first = table.select().order_by(*key).limit(_ROWS_AT_ONCE)
     while found := connection.execute(page, {"company": company_id}).all():
         rows = [table.load(tuple(values)) for values in found]
         yield rows
@@ -41,8 +43,7 @@ def _pages(connection: sa.Connection, company_id: str, table: Chained[Any]) -> I
 
 
 def _steps(feed: Feed, sources: list[Any], marked: Collection[Derived[Any]]) -> Iterator[Step]:
-    by_table = zip(*map(feed.derive_if_sound, sources), strict=True)
-    for table, groups in zip(feed.tables, by_table, strict=True):
+    for table, _, groups in feed.in_portions(sources):
         rows = [row for group in groups for row in group]
         if rows and table in marked:
             yield table.adds(_summed(rows)) if isinstance(table, Totals) else table.inserts(rows)

@@ -75,7 +75,7 @@ class Write(Transaction):
         self._modes = {learner: preflight.mode}
         self._stored_heads = preflight.heads
         self._heads = dict(preflight.heads)
-        self._derivation = Derivation(self.schema)
+        self._derivation = Derivation(self.schema, transaction.apply)
         self._edits: list[Edit] = []
         self._required: list[Step] = []
         self._waiting_inserts = 0
@@ -209,11 +209,7 @@ class Write(Transaction):
         for table in dict.fromkeys(edit.table for edit in self._edits):
             edits = [edit for edit in self._edits if edit.table is table]
             required += table.steps(edits)
-            derived += self._derivation.follow(
-                self.schema.feeds_from(table),
-                [old for _, old, _ in edits if old],
-                [new for _, _, new in edits if new],
-            )
+            derived += await self._derivation.follow(self.schema.feeds_from(table), edits)
         required += _merged(self._required)
         derived += self._derivation.total_steps() if with_totals else []
         if not required and not derived:

@@ -8,6 +8,8 @@ import pytest
 
 from app.search.tables import INDEX
 from app.search.vector_tables import VECTORS
+from app.store import derivation
+from app.store.tables import declarations
 from tests.erasure.support import files_holding, forget, redact, tables_holding
 from tests.support import snapshots
 from tests.support.api import SHARED
@@ -202,4 +204,19 @@ async def test_an_erasure_leaves_no_word_and_no_part_of_one_in_any_stored_byte(
     for word in (head, tail):
         assert await tables_holding(running, company, word) == set()
         assert files_holding(running.deployment, word) == set()
+    assert [row for table in INDEX for row in await company.rows(table)] == []
+
+
+async def test_texts_of_more_words_than_a_write_holds_at_once_come_and_go_whole(
+    monkeypatch, company, engine, recall
+):
+    monkeypatch.setattr(derivation, "MOST_DERIVED_AT_ONCE", 50)
+    monkeypatch.setattr(declarations, "MOST_DERIVED_AT_ONCE", 50)
+    texts = [" ".join(f"w{at}x" for at in range(start, start + 20)) for start in range(0, 70, 10)]
+
+    await Conversation(engine).append(*map(user, texts), started_by="alice")
+
+    assert (await company.verify()).problems == []
+    assert (await recall.texts("w79x"))[0] == texts[-1]
+    await redact(company, thread=CHAT)
     assert [row for table in INDEX for row in await company.rows(table)] == []

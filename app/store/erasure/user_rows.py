@@ -70,7 +70,7 @@ async def delete_user_rows(
 ) -> Counter[str]:
     """Deletes the user's chains with all that lies on them or derives from that."""
     schema = transaction.schema
-    deleted, derivation = zero_counts(schema), Derivation(schema)
+    deleted, derivation = zero_counts(schema), Derivation(schema, transaction.apply)
     record_types: dict[Table[Any], RecordType[Any]] = {
         each.table: each for each in schema.declared(RecordType) if each.table.personal
     }
@@ -110,7 +110,7 @@ async def _delete_type(
         # Unchecked rows: damage must not stand in the way of an erasure.
         rows = [table.load(values) for values in batch]
         counts.update(map(record_type.label_of, rows))
-        await transaction.apply(*derivation.follow(feeds, rows, ()))
+        await transaction.apply(*await derivation.follow(feeds, list(map(table.delete, rows))))
     await _delete(transaction, table, chains)
     return counts
 

@@ -5,7 +5,7 @@ A table's columns are the fields of its row type, a NamedTuple, after `company_i
 
 import hashlib
 import secrets
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import NoneType
 from typing import Any, Generic, NamedTuple, TypeVar, get_args, get_type_hints
 
@@ -29,6 +29,8 @@ from app.store.database.statement import (
 )
 
 _COLUMN_TYPES: dict[type, Any] = {str: TEXT, bytes: BYTES, int: INTEGER, bool: sa.Boolean()}
+MOST_DERIVED_AT_ONCE = 10_000
+
 _DAMAGE = (TypeError, ValueError, AttributeError, LookupError)
 
 
@@ -270,6 +272,19 @@ class Feed:
             return self.derive(row)
         except _DAMAGE:  # `verify` reports the row as changed, and its own as unaccounted for.
             return [() for _ in self.tables]
+
+    def in_portions(
+        self, rows: Sequence[Any]
+    ) -> Iterator[tuple["Derived[Any]", Sequence[Any], Sequence[Sequence[Values]]]]:
+        """A table, some of the rows, and what each gives it. One long text can give thousands."""
+        derived, start, held = [], 0, 0
+        for end, row in enumerate(rows, 1):
+            derived.append(self.derive_if_sound(row))
+            held += sum(map(len, derived[-1]))
+            if held >= MOST_DERIVED_AT_ONCE or end == len(rows):
+                for table, groups in zip(self.tables, zip(*derived, strict=True), strict=True):
+                    yield table, rows[start:end], groups
+                derived, start, held = [], end, 0
 
 
 class Derived(Table[R]):

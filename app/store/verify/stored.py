@@ -75,9 +75,8 @@ class StoredRows:
         if feeds := self._schema.feeds_from(table):
             sources = list(map(table.load, batch))
             for feed in feeds:
-                by_table = zip(*map(feed.derive_if_sound, sources), strict=True)
-                for derived, groups in zip(feed.tables, by_table, strict=True):
-                    self._expect_derived(feed, derived, sources, groups)
+                for portion in feed.in_portions(sources):
+                    self._expect_derived(feed, *portion)
 
     def _expect_derived(
         self,
