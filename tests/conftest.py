@@ -128,7 +128,7 @@ async def other_company(running):
 
 @pytest.fixture
 async def dana(company):
-    """A key with every capability but `credential_admin`, in every scope."""
+    """A key with all that an agent can be given, in every scope."""
     return await company.key("dana")
 
 

@@ -16,14 +16,14 @@ from app.audit.schemas import (
 from app.core.errors import RecordNotFound
 from app.store.tree.checkpoints import require_checkpoint
 from app.web.paging import Pager
-from app.web.permissions import ADMINISTRATOR
+from app.web.permissions import COMPANY_AUDIT
 from app.web.responses import JsonLines
 from app.web.routing import Call, Router
 
 router = Router("/api/v1/company/ledger", tag="Ledger")
 
 
-@router.post("/chains", ADMINISTRATOR, example={"limit": 25})
+@router.post("/chains", COMPANY_AUDIT, example={"limit": 25})
 async def ledger_chains(call: Call, body: LedgerChainsRequest) -> LedgerChainsResponse:
     """List the head of every chain.
 
@@ -33,7 +33,7 @@ async def ledger_chains(call: Call, body: LedgerChainsRequest) -> LedgerChainsRe
     return LedgerChainsResponse(page=await browsing.page_of_heads(call.caller.company, pager))
 
 
-@router.post("/rows", ADMINISTRATOR, example={"chain_key": "c"})
+@router.post("/rows", COMPANY_AUDIT, example={"chain_key": "c"})
 async def ledger_rows(call: Call, body: LedgerRowsRequest) -> LedgerRowsResponse:
     """List one chain's rows, from the first.
 
@@ -46,7 +46,7 @@ async def ledger_rows(call: Call, body: LedgerRowsRequest) -> LedgerRowsResponse
 
 @router.post(
     "/verify",
-    ADMINISTRATOR,
+    COMPANY_AUDIT,
     response=LedgerVerifyLine,
     example={"checkpoint": None},
     max_body_bytes=2 << 20,
@@ -62,7 +62,7 @@ async def ledger_verify(call: Call, body: LedgerVerifyRequest) -> JsonLines:
     return JsonLines(verifying.lines(call.caller.company, body.checkpoint))
 
 
-@router.post("/checkpoint", ADMINISTRATOR, example={})
+@router.post("/checkpoint", COMPANY_AUDIT, example={})
 async def ledger_checkpoint(call: Call, body: LedgerCheckpointRequest) -> LedgerCheckpointResponse:
     """Seal the ledger, and get its signed checkpoint.
 
@@ -73,7 +73,7 @@ async def ledger_checkpoint(call: Call, body: LedgerCheckpointRequest) -> Ledger
 
 @router.post(
     "/inclusion",
-    ADMINISTRATOR,
+    COMPANY_AUDIT,
     refusals=[RecordNotFound],
     example={"row_id": "019b5421-7c40-7d3e-9a61-2f8c0b7e5d14", "size": 1},
 )
@@ -87,7 +87,7 @@ async def ledger_inclusion(call: Call, body: LedgerInclusionRequest) -> LedgerIn
     return LedgerInclusionResponse(proof=proof)
 
 
-@router.post("/consistency", ADMINISTRATOR, example={"from_size": 1, "to_size": 1})
+@router.post("/consistency", COMPANY_AUDIT, example={"from_size": 1, "to_size": 1})
 async def ledger_consistency(
     call: Call, body: LedgerConsistencyRequest
 ) -> LedgerConsistencyResponse:

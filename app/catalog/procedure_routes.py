@@ -14,7 +14,7 @@ from app.procedures.selection import served_beside
 from app.procedures.service import procedure_of, suspend
 from app.web.examples import SCOPE
 from app.web.paging import Paged, Pager, Paging
-from app.web.permissions import ADMINISTRATOR
+from app.web.permissions import COMPANY_READ, COMPANY_REVIEW
 from app.web.responses import Encoded
 from app.web.routing import Call, Router
 from app.web.schemas import ApiRequest, ApiResponse
@@ -60,7 +60,7 @@ class CompanyLearningSuspendRequest(ApiRequest):
 
 @router.post(
     "/trials",
-    ADMINISTRATOR,
+    COMPANY_READ,
     retrieval=True,
     refusals=[RecordNotFound],
     example={"resource": _RESOURCE_EXAMPLE},
@@ -82,7 +82,7 @@ async def catalog_trials(
 
 @router.post(
     "/served",
-    ADMINISTRATOR,
+    COMPANY_READ,
     retrieval=True,
     refusals=[RecordNotFound],
     example={"resources": [_RESOURCE_EXAMPLE]},
@@ -104,7 +104,7 @@ async def catalog_served(
 
 @router.post(
     "/suspend",
-    ADMINISTRATOR,
+    COMPANY_REVIEW,
     response=CompanyLearningReadResponse,
     refusals=[RecordNotFound, UserForgotten],
     example={"resource": _RESOURCE_EXAMPLE, "reason": "It mismatches credit notes."},

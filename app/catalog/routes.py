@@ -23,12 +23,12 @@ from app.core.clock import now_millis
 from app.core.errors import RecordNotFound
 from app.web.examples import SCOPE
 from app.web.paging import Pager
-from app.web.permissions import ADMINISTRATOR
+from app.web.permissions import COMPANY_READ
 from app.web.responses import Encoded
 from app.web.routing import Call, Router
 
 router = Router("/api/v1/company/learning", tag="Catalog")
-retrieval = partial(router.post, permission=ADMINISTRATOR, retrieval=True)
+retrieval = partial(router.post, permission=COMPANY_READ, retrieval=True)
 
 _EXPERIENCE = {"kind": "experience", "id": "run-9", "scope": SCOPE}
 

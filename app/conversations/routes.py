@@ -39,7 +39,7 @@ from app.core.errors import (
 from app.core.scope import Scope
 from app.web.examples import SCOPE
 from app.web.paging import Pager
-from app.web.permissions import ADMINISTRATOR, needs
+from app.web.permissions import COMPANY_READ, needs
 from app.web.responses import Encoded
 from app.web.routing import Call, Router
 
@@ -169,7 +169,7 @@ async def conversation_query(
     return ConversationQueryResponse(page=ConversationThreadPage(items=items, next_cursor=cursor))
 
 
-@router.post("/company/conversations/query", ADMINISTRATOR, example={"user_id": "dana"})
+@router.post("/company/conversations/query", COMPANY_READ, example={"user_id": "dana"})
 async def conversation_company_query(
     call: Call, body: ConversationCompanyQueryRequest
 ) -> ConversationCompanyQueryResponse:
@@ -196,7 +196,7 @@ async def conversation_company_query(
 
 @router.post(
     "/company/conversations/read",
-    ADMINISTRATOR,
+    COMPANY_READ,
     response=ConversationReadResponse,
     example={"project_id": "billing", "agent_id": "clerk", "thread": THREAD_EXAMPLE},
 )

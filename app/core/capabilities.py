@@ -1,3 +1,4 @@
+from collections.abc import Collection, Mapping
 from typing import Literal, get_args
 
 Capability = Literal[
@@ -17,9 +18,33 @@ Capability = Literal[
     "tool_admin",
     "policy_admin",
     "credential_admin",
+    "company_audit",
+    "company_read",
+    "company_review",
+    "company_erase",
 ]
 
 CAPABILITIES: tuple[Capability, ...] = get_args(Capability)
 
+# What `credential_admin` implies.
+OVERSIGHT: frozenset[Capability] = frozenset(
+    {"company_audit", "company_read", "company_review", "company_erase"}
+)
+# These reach into every scope, so a scope policy beside one would promise a limit that is not kept.
+ADMINISTRATIVE: frozenset[Capability] = OVERSIGHT | {"credential_admin"}
 # The others hold only within the scopes that a credential is given.
-COMPANY_WIDE: frozenset[Capability] = frozenset({"tool_admin", "policy_admin", "credential_admin"})
+COMPANY_WIDE: frozenset[Capability] = ADMINISTRATIVE | {"tool_admin", "policy_admin"}
+
+Role = Literal["auditor", "viewer", "reviewer", "privacy", "admin"]
+
+ROLES: Mapping[Role, tuple[Capability, ...]] = {
+    "auditor": ("company_audit",),
+    "viewer": ("company_read",),
+    "reviewer": ("company_read", "company_review"),
+    "privacy": ("company_audit", "company_read", "company_erase"),
+    "admin": ("policy_admin", "credential_admin"),
+}
+
+
+def with_implied(given: Collection[Capability]) -> frozenset[Capability]:
+    return OVERSIGHT.union(given) if "credential_admin" in given else frozenset(given)

@@ -13,7 +13,7 @@ from app.erasure.schemas import (
 )
 from app.erasure.service import forget_person, redact
 from app.web.paging import Pager
-from app.web.permissions import ADMINISTRATOR
+from app.web.permissions import COMPANY_AUDIT, COMPANY_ERASE
 from app.web.responses import JsonLines
 from app.web.routing import Call, Router
 
@@ -24,7 +24,7 @@ _PERSON_EXAMPLE = {"user_id": "customer-1042", "project_id": "billing"}
 
 @router.post(
     "/learners/export",
-    ADMINISTRATOR,
+    COMPANY_ERASE,
     response=ExportLine,
     refusals=[NearMatch],
     example=_PERSON_EXAMPLE,
@@ -42,7 +42,7 @@ async def erasure_export(call: Call, body: ErasureExportRequest) -> JsonLines:
 
 @router.post(
     "/learners/forget",
-    ADMINISTRATOR,
+    COMPANY_ERASE,
     refusals=[InvalidState, NearMatch, RevisionConflict],
     example=_PERSON_EXAMPLE | {"dry_run": True},
 )
@@ -59,7 +59,7 @@ async def erasure_forget(call: Call, body: ErasureForgetRequest) -> ErasureForge
 
 @router.post(
     "/redact",
-    ADMINISTRATOR,
+    COMPANY_ERASE,
     refusals=[RecordNotFound, RevisionConflict],
     example={
         "thread": {"project_id": "billing", "agent_id": "clerk", "thread": "chat-1"},
@@ -77,7 +77,7 @@ async def erasure_redact(call: Call, body: ErasureRedactRequest) -> ErasureRespo
     return await redact(call.service.store, call.caller, body)
 
 
-@router.post("/receipts/query", ADMINISTRATOR, example={"user_id": "customer-1042"})
+@router.post("/receipts/query", COMPANY_AUDIT, example={"user_id": "customer-1042"})
 async def erasure_receipts(call: Call, body: ErasureReceiptsRequest) -> ErasureReceiptsResponse:
     """List the receipts of forgets and redactions, newest first."""
     company = call.caller.company

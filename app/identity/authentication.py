@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import sqlalchemy as sa
 
+from app.core.capabilities import with_implied
 from app.core.clock import now_millis
 from app.core.errors import Unauthorized
 from app.core.scope import Actor
@@ -87,7 +88,7 @@ def _caller(
             credential_id=credential.id,
             account_id=session.account_id if session else None,
         ),
-        capabilities=frozenset(credential.spec.capabilities),
+        capabilities=with_implied(credential.spec.capabilities),
         covers=credential.spec.covers,
         covers_project=credential.spec.covers_project,
         login_session_id=session.id if session else None,

@@ -3,13 +3,13 @@
 import uuid
 from collections.abc import AsyncIterator, Collection, Mapping
 
+from app.core.capabilities import ROLES
 from app.core.digest import encode
 from app.core.errors import Forbidden, InvalidRequest, RevisionConflict, StorageInconsistency
 from app.identity.authority import CredentialAuthority
 from app.identity.keys import new_secret, verifier_of
 from app.identity.listing import SubjectListing
 from app.identity.schemas import (
-    NO_POLICY_FOR_ADMINISTRATORS,
     Credential,
     CredentialAction,
     CredentialAuthorityChange,
@@ -97,8 +97,8 @@ async def change_authority(
         _require_unrevoked(credential)
         _require_revision(credential, revision)
         spec = credential.spec
-        if authority.scope_policy is not None and "credential_admin" in spec.capabilities:
-            raise InvalidRequest(f"authority: {NO_POLICY_FOR_ADMINISTRATORS}")
+        if authority.scope_policy is not None and (reason := spec.why_no_policy()):
+            raise InvalidRequest(f"authority: {reason}")
         previous = CredentialAuthority(grants=spec.grants, scope_policy=spec.scope_policy)
         spec = spec.replace(grants=authority.grants, scope_policy=authority.scope_policy)
         return await _revise(
@@ -196,9 +196,7 @@ def _facts(credential: Credential) -> Mapping[str, str | int]:
 
 
 def _administrator(subject_id: str) -> CredentialSpec:
-    return CredentialSpec(
-        subject_id=subject_id, capabilities=["policy_admin", "credential_admin"], grants=[]
-    )
+    return CredentialSpec(subject_id=subject_id, capabilities=list(ROLES["admin"]), grants=[])
 
 
 def _require_revision(credential: Credential, expected: int) -> None:

@@ -3,7 +3,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from app.core.bounds import invalid
-from app.core.capabilities import CAPABILITIES, Capability
+from app.core.capabilities import ADMINISTRATIVE, CAPABILITIES, Capability
 from app.core.scope import ActingAccount, Scope
 from app.core.types import MAX_U64, U64, Between, Items, Millis, Model, Name, Uuid
 from app.identity.authority import CredentialAuthority, OptionalPolicy, require_grants_or_policy
@@ -15,8 +15,6 @@ CredentialAction = Literal[
 ]
 CredentialStatus = Literal["active", "expired", "revoked"]
 CredentialOrder = Literal["id", "newest"]
-
-NO_POLICY_FOR_ADMINISTRATORS = "a credential with credential_admin cannot have a scope_policy"
 
 
 class CredentialSpec(Model):
@@ -35,9 +33,15 @@ class CredentialSpec(Model):
     @model_validator(mode="after")
     def _policy_fits(self) -> Self:
         require_grants_or_policy(self.grants, self.scope_policy)
-        if self.scope_policy is not None and "credential_admin" in self.capabilities:
-            raise invalid(NO_POLICY_FOR_ADMINISTRATORS)
+        if self.scope_policy is not None and (reason := self.why_no_policy()):
+            raise invalid(reason)
         return self
+
+    def why_no_policy(self) -> str | None:
+        for capability in self.capabilities:
+            if capability in ADMINISTRATIVE:
+                return f"a credential with {capability} cannot have a scope_policy"
+        return None
 
     def covers(self, scope: Scope) -> bool:
         return self.scope_policy.allows(scope) if self.scope_policy else scope in self.grants

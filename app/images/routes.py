@@ -1,12 +1,12 @@
 from app.images.recording import tombstone_file
 from app.images.schemas import TombstoneFile
-from app.web.permissions import ADMINISTRATOR
+from app.web.permissions import COMPANY_AUDIT
 from app.web.routing import Call, Router
 
 router = Router("/api/v1/company", tag="Export and erasure")
 
 
-@router.get("/tombstones", ADMINISTRATOR)
+@router.get("/tombstones", COMPANY_AUDIT)
 async def tombstones_read(call: Call) -> TombstoneFile:
     """Download what a restore must not undo.
 

@@ -17,13 +17,13 @@ from app.learners.routes import CHANGE_ID_EXAMPLE, DECIDING_REFUSALS
 from app.learners.schemas import LearnerChangePageResponse, LearnerChangeResponse
 from app.memory.tables import present
 from app.web.paging import Pager
-from app.web.permissions import ADMINISTRATOR
+from app.web.permissions import COMPANY_READ, COMPANY_REVIEW
 from app.web.routing import Call, Router
 
 router = Router("/api/v1/company", tag="Review")
 
 
-@router.post("/changes/query", ADMINISTRATOR, example={"verdict": "pending"})
+@router.post("/changes/query", COMPANY_READ, example={"verdict": "pending"})
 async def review_query_changes(call: Call, body: LearnerQueueRequest) -> LearnerChangePageResponse:
     """List the company's changes, newest first.
 
@@ -37,7 +37,7 @@ async def review_query_changes(call: Call, body: LearnerQueueRequest) -> Learner
 
 @router.post(
     "/changes/decide",
-    ADMINISTRATOR,
+    COMPANY_REVIEW,
     refusals=DECIDING_REFUSALS,
     example={"change_id": CHANGE_ID_EXAMPLE, "verdict": "rejected", "reason": "Said in jest."},
 )
@@ -50,7 +50,7 @@ async def review_decide_change(call: Call, body: LearnerVerdictRequest) -> Learn
     return LearnerChangeResponse(change=present(change))
 
 
-@router.post("/learners/query", ADMINISTRATOR, example={"project_id": "billing"})
+@router.post("/learners/query", COMPANY_READ, example={"project_id": "billing"})
 async def review_query_learners(call: Call, body: LearnerListingRequest) -> LearnerListingResponse:
     """List the people about whom something is held, by user, project and agent."""
     pager = Pager(call, body, "learners", body.user_id, body.project_id)
@@ -62,7 +62,7 @@ async def review_query_learners(call: Call, body: LearnerListingRequest) -> Lear
     return LearnerListingResponse(page=LearnerListingPage(items=items, next_cursor=cursor))
 
 
-@router.post("/agents/query", ADMINISTRATOR, example={"project_id": "billing"})
+@router.post("/agents/query", COMPANY_READ, example={"project_id": "billing"})
 async def review_query_agents(call: Call, body: LearnerAgentRequest) -> LearnerAgentResponse:
     """List every agent that has written, by project and agent."""
     pager = Pager(call, body, "agents", body.project_id)
@@ -74,7 +74,7 @@ async def review_query_agents(call: Call, body: LearnerAgentRequest) -> LearnerA
     return LearnerAgentResponse(page=LearnerAgentPage(items=items, next_cursor=cursor))
 
 
-@router.post("/memory/query", ADMINISTRATOR, example={"table": "lessons", "user_id": "dana"})
+@router.post("/memory/query", COMPANY_READ, example={"table": "lessons", "user_id": "dana"})
 async def review_query_memory(call: Call, body: LearnerMemoryRequest) -> LearnerMemoryResponse:
     """List current documents with their owners, whatever the freezes."""
     pager = Pager(call, body, "memory", body.table, body.project_id, body.agent_id, body.user_id)

@@ -34,7 +34,7 @@ from app.learners.names import check_names
 from app.store.freezes import UNNAMED, freeze_rows
 from app.store.tables.own import FreezeRow
 from app.web.paging import Pager
-from app.web.permissions import ADMINISTRATOR
+from app.web.permissions import COMPANY_READ, COMPANY_REVIEW
 from app.web.routing import Call, Router
 
 router = Router("/api/v1/company/freezes", tag="Freezes")
@@ -42,7 +42,7 @@ router = Router("/api/v1/company/freezes", tag="Freezes")
 _EXAMPLE = {"target": {"type": "agent", "agent_id": "night-auditor"}, "mode": "frozen"}
 
 
-@router.get("", ADMINISTRATOR)
+@router.get("", COMPANY_READ)
 async def freeze_list(call: Call, query: Annotated[FreezeQuery, Query()]) -> FreezePageResponse:
     """List the freezes that are set."""
     pager = Pager(call, query, "freezes", query.user_id)
@@ -57,7 +57,7 @@ async def freeze_list(call: Call, query: Annotated[FreezeQuery, Query()]) -> Fre
 
 @router.post(
     "",
-    ADMINISTRATOR,
+    COMPANY_REVIEW,
     refusals=[NearMatch, UserForgotten],
     example={**_EXAMPLE, "reason": "Its last lessons are under review."},
 )
@@ -77,7 +77,7 @@ async def freeze_set(call: Call, body: FreezeSetRequest) -> FreezeResponse:
 
 
 @router.post(
-    "/lift", ADMINISTRATOR, refusals=[NearMatch, RevisionConflict, UserForgotten], example=_EXAMPLE
+    "/lift", COMPANY_REVIEW, refusals=[NearMatch, RevisionConflict, UserForgotten], example=_EXAMPLE
 )
 async def freeze_lift(call: Call, body: FreezeLiftRequest) -> FreezeLiftResponse:
     """Lift a freeze, however often it was set.

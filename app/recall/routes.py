@@ -6,7 +6,7 @@ from app.recall.schemas import RecallCompanyRequest, RecallRequest, RecallRespon
 from app.recall.service import recall
 from app.store import Learner
 from app.web.examples import SCOPE
-from app.web.permissions import ADMINISTRATOR, needs
+from app.web.permissions import COMPANY_READ, needs
 from app.web.routing import Call, Router
 
 router = Router("/api/v1", tag="Recall")
@@ -28,7 +28,7 @@ async def memory_recall(call: Call, body: RecallRequest) -> RecallResponse:
 
 @router.post(
     "/company/recall",
-    ADMINISTRATOR,
+    COMPANY_READ,
     retrieval=True,
     example={"project_id": SCOPE["project_id"], "agent_id": SCOPE["agent_id"], **_QUESTION},
 )

@@ -28,7 +28,7 @@ from app.snapshots.schemas import (
 from app.snapshots.service import take
 from app.web.examples import SCOPE
 from app.web.paging import Pager
-from app.web.permissions import ADMINISTRATOR, needs
+from app.web.permissions import COMPANY_READ, COMPANY_REVIEW, needs
 from app.web.routing import Call, Router
 
 company_router = Router("/api/v1/company/snapshots", tag="Snapshots")
@@ -39,7 +39,7 @@ _PREVIEW = {"index": 0, "dry_run": True}
 _ROLLBACK_REFUSALS = [RecordNotFound, NearMatch, RevisionConflict, UserForgotten]
 
 
-@company_router.post("", ADMINISTRATOR, refusals=[InvalidState], example=_LABEL)
+@company_router.post("", COMPANY_REVIEW, refusals=[InvalidState], example=_LABEL)
 async def snapshot_take(call: Call, body: SnapshotTakeRequest) -> SnapshotResponse:
     """Take a snapshot.
 
@@ -48,7 +48,7 @@ async def snapshot_take(call: Call, body: SnapshotTakeRequest) -> SnapshotRespon
     return SnapshotResponse(snapshot=Snapshot.of(await take(call.service, call.caller, body)))
 
 
-@company_router.get("", ADMINISTRATOR)
+@company_router.get("", COMPANY_READ)
 async def snapshot_list(
     call: Call, query: Annotated[SnapshotQuery, Query()]
 ) -> SnapshotPageResponse:
@@ -61,7 +61,7 @@ async def snapshot_list(
     return SnapshotPageResponse(page=page)
 
 
-@company_router.post("/rollback", ADMINISTRATOR, refusals=_ROLLBACK_REFUSALS, example=_PREVIEW)
+@company_router.post("/rollback", COMPANY_REVIEW, refusals=_ROLLBACK_REFUSALS, example=_PREVIEW)
 async def snapshot_roll_back(call: Call, body: SnapshotRollbackRequest) -> SnapshotRollbackResponse:
     """Return learned memory, or a part of it, to what it was at a snapshot.
 

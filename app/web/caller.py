@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
-from app.core.capabilities import Capability
+from app.core.capabilities import OVERSIGHT, Capability
 from app.core.errors import Forbidden
 from app.core.scope import Actor, Scope, Space
 from app.store import Chain, Company, Write
@@ -27,7 +27,8 @@ class Caller:
     def require(self, *capabilities: Capability, scope: Scope | None = None) -> None:
         for capability in capabilities:
             if capability not in self.capabilities:
-                raise Forbidden(f"this credential lacks the capability {capability}")
+                also = ", which credential_admin includes" if capability in OVERSIGHT else ""
+                raise Forbidden(f"this credential lacks the capability {capability}{also}")
         if scope is not None and not self.covers(scope):
             raise Forbidden("scope: no grant or scope policy of this credential allows it")
 

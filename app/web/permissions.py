@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.core.capabilities import COMPANY_WIDE, Capability
+from app.core.capabilities import COMPANY_WIDE, OVERSIGHT, Capability
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,9 @@ class Permission:
             return f"Needs {_listed(self.by_request, 'or')} for the scope, as described."
         if self.scoped:
             return f"Needs {_listed(self.scoped, 'and')} for the scope."
-        return f"Needs {_listed(self.company_wide, 'and') or 'a valid token'}."
+        needed = _listed(self.company_wide, "and") or "a valid token"
+        implied = not set(self.company_wide).isdisjoint(OVERSIGHT)
+        return f"Needs {needed}, or `credential_admin`." if implied else f"Needs {needed}."
 
 
 PUBLIC = Permission(public=True)
@@ -45,3 +47,7 @@ def _listed(capabilities: tuple[Capability, ...], word: str) -> str:
 
 
 ADMINISTRATOR = needs("credential_admin")
+COMPANY_AUDIT = needs("company_audit")
+COMPANY_READ = needs("company_read")
+COMPANY_REVIEW = needs("company_review")
+COMPANY_ERASE = needs("company_erase")

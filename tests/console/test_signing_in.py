@@ -50,7 +50,7 @@ async def test_after_a_session_ends_signing_in_returns_to_the_same_place(person,
 async def test_only_an_administrators_key_signs_in(person, company, dana):
     await person.visit()
     await person.sign_in_with(dana.secret)
-    await expect(person.alert).to_contain_text("needs the capability credential_admin")
+    await expect(person.alert).to_contain_text("needs the capability company_read")
     for key, expected in [("ключ", "That is not a key."), ("wrong", "that the key is whole")]:
         await person.enter("Key", key)
         await person.press("Sign in")

@@ -7,7 +7,7 @@ from itertools import product
 import jsonschema_rs
 import pytest
 
-from app.core.capabilities import CAPABILITIES
+from app.core.capabilities import ADMINISTRATIVE, CAPABILITIES, with_implied
 from app.main import create_app
 from app.web.examples import DIGEST, SCOPE
 from app.web.permissions import ANY_CREDENTIAL
@@ -16,7 +16,7 @@ from app.wiring import ROUTES
 from tests.erasure import planting
 from tests.erasure.support import holds, learn, say
 from tests.identity.logins import create_account
-from tests.support.api import Client, Tenant, refused
+from tests.support.api import AGENT_CAPABILITIES, Client, Tenant, refused
 from tests.support.contract import document
 from tests.support.deployment import Deployment
 from tests.support.notes import Shelf
@@ -28,9 +28,11 @@ UNKNOWN_ID = "00000000-0000-4000-8000-000000000000"
 SUBJECT = "subject-of-the-matrix"
 NO_SCOPE = "scope: no grant"
 OTHER_PROJECT = "marketing"
-HOST_CAPABILITIES = [each for each in CAPABILITIES if each != "credential_admin"]
 
 GUARDED = [route for route in ROUTES if not route.declared.permission.public]
+FOR_AGENTS = [
+    route for route in GUARDED if ADMINISTRATIVE.isdisjoint(route.declared.permission.company_wide)
+]
 SCOPED = [
     route
     for route in GUARDED
@@ -121,7 +123,8 @@ async def keys(running):
             elsewhere=await key(grants=NEAR_MISSES),
             only={each: await key([each]) for each in CAPABILITIES},
             all_but={
-                each: await key([c for c in CAPABILITIES if c != each]) for each in CAPABILITIES
+                each: await key([c for c in CAPABILITIES if each not in with_implied([c])])
+                for each in CAPABILITIES
             },
             of_visibility={
                 each: await key(grants=[grant for grant in GRANTS if grant["visibility"] == each])
@@ -153,9 +156,8 @@ async def neighbour(running):
         key = await company.key(SUBJECT, *CAPABILITIES, grants=GRANTS)
         account = await create_account(company, key, SUBJECT)
         for _ in range(3):  # Some examples build on others.
-            for route in reversed(GUARDED):
-                if "credential_admin" not in route.declared.permission.company_wide:
-                    await send(key, route)
+            for route in reversed(FOR_AGENTS):
+                await send(key, route)
         yield Neighbour(company, key.credential["id"], account["id"])
 
 
@@ -169,7 +171,7 @@ class Person:
 
     async def host(self, project_id):
         grants = [grant | {"project_id": project_id} for grant in GRANTS]
-        return await self.owner.company.key("host", *HOST_CAPABILITIES, grants=grants)
+        return await self.owner.company.key("host", *AGENT_CAPABILITIES, grants=grants)
 
     def is_theirs(self, row):
         return holds(row, self.owner.marker)
@@ -248,7 +250,9 @@ def test_only_the_known_routes_need_no_capability():
 
 def test_administration_needs_an_administrator():
     for route in ROUTES:
-        if re.match(r"/api/v1/(company|credentials|login-accounts)(/|$)", route.path):
+        if route.path.startswith("/api/v1/company/"):
+            assert ADMINISTRATIVE & {*route.declared.permission.company_wide}, route.name
+        if re.match(r"/api/v1/(credentials|login-accounts|company/(sso|webhooks))\b", route.path):
             assert "credential_admin" in route.declared.permission.company_wide, route.name
 
 
@@ -276,7 +280,7 @@ async def test_a_route_needs_the_capabilities_that_it_declares(keys, route):
 
     for capability, key in keys.only.items():
         response = await send(key, route)
-        if required - {capability} or (one_of and capability not in one_of):
+        if required - with_implied([capability]) or (one_of and capability not in one_of):
             message = refused(response, 403, "forbidden")["message"]
             # Another 403, such as that for an unknown id, would hide a missing check.
             assert any(each in message for each in {*required, *one_of, "learner_host"}), message
@@ -316,7 +320,7 @@ async def test_another_company_sees_and_changes_nothing(neighbour, other_company
     assert outsider.credential["id"] not in repr(after - before)
 
 
-@each([each for each in GUARDED if "credential_admin" not in each.declared.permission.company_wide])
+@each(FOR_AGENTS)
 async def test_a_host_of_another_project_sees_and_changes_nothing_of_a_person(person, route):
     host = await person.host(OTHER_PROJECT)
     before = {row for row in await chained_rows(person.owner.company) if person.is_theirs(row)}

@@ -7,11 +7,12 @@ import httpx
 import sqlalchemy as sa
 
 from app.audit.verifying import verify_company
-from app.core.capabilities import CAPABILITIES
+from app.core.capabilities import ADMINISTRATIVE, CAPABILITIES, ROLES
 from app.store import Company, Statement, Step
 from learning_ledger import AsyncLedger
 from tests.support.contract import check_response
 
+AGENT_CAPABILITIES = [each for each in CAPABILITIES if each not in ADMINISTRATIVE]
 SHARED = {"project_id": "billing", "agent_id": "clerk", "mission_id": None, "visibility": "shared"}
 PRIVATE = SHARED | {"visibility": "private"}
 EVERY_SCOPE = {
@@ -89,9 +90,9 @@ class Client:
                 return items
 
     async def key(self, subject_id, *capabilities, grants=None, **spec):
-        """Issues a key: by default with all but `credential_admin`, in every scope."""
-        capabilities = capabilities or [c for c in CAPABILITIES if c != "credential_admin"]
-        if grants is None and "credential_admin" not in capabilities:
+        """Issues a key: by default with all that an agent can be given, in every scope."""
+        capabilities = capabilities or AGENT_CAPABILITIES
+        if grants is None and ADMINISTRATIVE.isdisjoint(capabilities):
             spec.setdefault("scope_policy", EVERY_SCOPE)
         spec |= {"subject_id": subject_id, "capabilities": capabilities, "grants": grants or []}
         issued = await self.ok("/credentials", spec=spec)
@@ -109,6 +110,10 @@ class Tenant:
 
     async def key(self, subject_id="dana", *capabilities, **spec):
         return await self.admin.key(subject_id, *capabilities, **spec)
+
+    async def role(self, role, **spec):
+        """A key of that role, whose subject has the role's name."""
+        return await self.admin.key(role, *ROLES[role], **spec)
 
     async def verify(self):
         return await verify_company(self.store)

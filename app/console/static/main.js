@@ -1,3 +1,4 @@
+import { homePath, mayOpen, neededFor } from "./core/access.js";
 import { fill, h } from "./core/dom.js";
 import { keepsDigits } from "./core/json.js";
 import { forgetVisits, leave, show } from "./core/router.js";
@@ -53,8 +54,13 @@ let frame = null;
 function drawRoute(view) {
   const { draw, under = view.path, needs = [] } = ROUTES.get(view.path) ?? {};
   frame.enter(under);
+  const home = [link("Go to the first page", homePath()), "."];
+  if (draw && !mayOpen(view.path)) {
+    const lead = [`It needs the capability ${neededFor(view.path)}, which an administrator can give you. `, home];
+    return pageHeader({ title: "Your role cannot open this page", lead });
+  }
   if (draw && needs.every((name) => view.parameters[name])) return draw(view);
-  const lead = ["The address may be incomplete. ", link("Go to the resources", "resources"), "."];
+  const lead = ["The address may be incomplete. ", home];
   return pageHeader({ title: "There is no such page", lead });
 }
 

@@ -1,5 +1,6 @@
 // Addresses live in the fragment, as in `#/person?id=dana`, so no name reaches a proxy's log.
 
+import { homePath } from "./access.js";
 import { writeCount } from "./api.js";
 import { fill, focus } from "./dom.js";
 
@@ -32,7 +33,7 @@ export class View {
     const [, path, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
     const given = [...new URLSearchParams(query)].filter(([, value]) => value);
     this.#visit = visit;
-    this.path = path || "resources";
+    this.path = path || homePath();
     /** @type {Record<string, string | undefined>} */
     this.parameters = Object.fromEntries(given);
     lastParameters.set(this.path, this.parameters);

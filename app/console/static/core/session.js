@@ -11,6 +11,7 @@
  * @property {string} name
  * @property {string} subject Whose key it acts as.
  * @property {string} credentialId
+ * @property {string[]} capabilities
  * @property {boolean} isLogin A login can be ended at the service; a key cannot.
  */
 

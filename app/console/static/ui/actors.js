@@ -1,5 +1,6 @@
 // Who did something: the account, if it was done through a login, or else the key.
 
+import { may } from "../core/access.js";
 import { get, writeCount } from "../core/api.js";
 import { fill } from "../core/dom.js";
 import { session } from "../core/session.js";
@@ -22,7 +23,7 @@ export function authorLink(author, account_id) {
 /** Records hold only the account's id, so the link gets its name a moment later. */
 function accountLink(id) {
   const element = link(`account ${id.slice(0, 8)}`, "accounts", { id });
-  usernameOf(id).then((username) => username && fill(element, username));
+  if (may("credential_admin")) usernameOf(id).then((username) => username && fill(element, username));
   return element;
 }
 

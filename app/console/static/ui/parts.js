@@ -1,5 +1,6 @@
 // The pieces that pages are made of.
 
+import { mayOpen } from "../core/access.js";
 import { outline } from "../core/difference.js";
 import { fill, h, uniqueId, visible } from "../core/dom.js";
 import { exactTime, readableTime } from "../core/format.js";
@@ -40,8 +41,9 @@ export function card(...content) {
   return h("div.card", content);
 }
 
+/** Only its text, for a role that cannot open the page. */
 export function link(text, path, parameters) {
-  return h("a", { href: address(path, parameters) }, text);
+  return mayOpen(path) ? h("a", { href: address(path, parameters) }, text) : h("span", text);
 }
 
 export function personLink(id) {

@@ -1,5 +1,6 @@
 // The frame around every view: the sidebar, which folds into a menu on a phone.
 
+import { mayOpen } from "../core/access.js";
 import { write } from "../core/api.js";
 import { focus, h, uniqueId } from "../core/dom.js";
 import { address } from "../core/router.js";
@@ -71,7 +72,8 @@ export function shell() {
 function menuGroup([title, entries]) {
   const id = uniqueId();
   const entry = ([path, label, shape]) => h("li", h("a", { href: address(path) }, icon(shape), label));
-  return [h("p", { id }, title), h("ul", { "aria-labelledby": id }, entries.map(entry))];
+  const open = entries.filter(([path]) => mayOpen(path));
+  return open.length > 0 && [h("p", { id }, title), h("ul", { "aria-labelledby": id }, open.map(entry))];
 }
 
 async function signOut() {

@@ -9,7 +9,7 @@ const WAYS_FORWARD = {
   invalid_request: "Correct what the message names, then try again.",
   invalid_login: "Check the company, username and password. Five wrong passwords lock their sender out for five minutes.",
   unauthorized: "Check that the key is whole, and has not expired or been rotated or revoked.",
-  not_administrator: "Ask an administrator for a key or an account that has it.",
+  no_role: "Ask an administrator for a key or an account that has it.",
   not_confirmed: "Nothing was erased. Type the name exactly as it is shown.",
   login_rate_limited: "Wait a minute, then try again.",
   forbidden: "It may have been revoked or disabled, or belong to another company.",

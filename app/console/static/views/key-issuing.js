@@ -22,6 +22,10 @@ export const CAPABILITIES = {
   tool_admin: "Register executors, company-wide",
   policy_admin: "Register policies and contexts, company-wide",
   credential_admin: "Full control of the company",
+  company_audit: "See activity, receipts and usage, and verify. No content",
+  company_read: "Read all that the company holds",
+  company_review: "Decide changes, freeze and roll back",
+  company_erase: "Export, forget and redact",
 };
 
 const LIFETIMES = { 30: "In 30 days", 90: "In 90 days", 365: "In a year", "": "Never" };

@@ -1,3 +1,4 @@
+import { opensAnyPage } from "../core/access.js";
 import { ApiError, get, read } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { beginSession } from "../core/session.js";
@@ -69,14 +70,14 @@ function accountFields(earlier) {
 }
 
 function keyField() {
-  const hint = "An administrator's key. It is never stored, so reloading or closing the last tab signs you out.";
+  const hint = "It is never stored, so reloading or closing the last tab signs you out.";
   return input("Key", "key", { required: true, type: "password", hint });
 }
 
 async function byAccount(members) {
   const { token } = (await read("/login", members, { token: null })).session;
   try {
-    return { ...(await administrator(token)), name: members.username, isLogin: true };
+    return { ...(await identify(token)), name: members.username, isLogin: true };
   } catch (failure) {
     await read("/logout", {}, { token }).catch(() => {});
     throw failure;
@@ -89,14 +90,16 @@ async function byKey({ key }) {
   if (!/^[!-~]+$/.test(token)) {
     throw new ApiError({ code: "unauthorized", message: "That is not a key." });
   }
-  return { ...(await administrator(token)), isLogin: false };
+  return { ...(await identify(token)), isLogin: false };
 }
 
-async function administrator(token) {
+/** The part of a session that follows from its token. */
+async function identify(token) {
   const { id, tenant_id, spec } = (await get("/identity", {}, { token })).credential;
-  if (!spec.capabilities.includes("credential_admin")) {
-    const message = "The console needs the capability credential_admin.";
-    throw new ApiError({ code: "not_administrator", message });
+  if (!opensAnyPage(spec.capabilities)) {
+    const message = "The console needs the capability company_read, company_audit or credential_admin.";
+    throw new ApiError({ code: "no_role", message });
   }
-  return { token, company: tenant_id, name: spec.subject_id, subject: spec.subject_id, credentialId: id };
+  const { subject_id: subject, capabilities } = spec;
+  return { token, company: tenant_id, name: subject, subject, credentialId: id, capabilities };
 }

@@ -37,7 +37,7 @@ class AuditApi(Area):
 
         The order is that of the SHA-256 of `chain_key`.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -52,7 +52,7 @@ class AuditApi(Area):
 
         A chain that does not exist, or was erased, has none.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -69,7 +69,7 @@ class AuditApi(Area):
         not an error, but text that is no checkpoint of this company is 400. Hanging up stops the
         work.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
 
         Args:
             checkpoint: The `note` of an earlier checkpoint, which the ledger must still agree
@@ -82,7 +82,7 @@ class AuditApi(Area):
 
         It covers every write that was acknowledged before this request.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
         """
         return self._connection.call(_CHECKPOINT, locals(), LedgerCheckpointResponse)
 
@@ -92,7 +92,7 @@ class AuditApi(Area):
         This is the audit path of RFC 6962. A leaf's data is the 32 bytes of the row's `hash`. A
         row that a forget erased keeps its leaf, and so its proof.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
 
         Args:
             size: The size of the checkpoint to prove the row against.
@@ -105,7 +105,7 @@ class AuditApi(Area):
         This is the consistency proof of RFC 6962. It is empty from size 0, and between equal
         sizes.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
         """
         return self._connection.call(_CONSISTENCY, locals(), LedgerConsistencyResponse)
 
@@ -118,7 +118,7 @@ class AsyncAuditApi(AsyncArea):
 
         The order is that of the SHA-256 of `chain_key`.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -133,7 +133,7 @@ class AsyncAuditApi(AsyncArea):
 
         A chain that does not exist, or was erased, has none.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -150,7 +150,7 @@ class AsyncAuditApi(AsyncArea):
         not an error, but text that is no checkpoint of this company is 400. Hanging up stops the
         work.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
 
         Args:
             checkpoint: The `note` of an earlier checkpoint, which the ledger must still agree
@@ -163,7 +163,7 @@ class AsyncAuditApi(AsyncArea):
 
         It covers every write that was acknowledged before this request.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
         """
         return await self._connection.call(_CHECKPOINT, locals(), LedgerCheckpointResponse)
 
@@ -173,7 +173,7 @@ class AsyncAuditApi(AsyncArea):
         This is the audit path of RFC 6962. A leaf's data is the 32 bytes of the row's `hash`. A
         row that a forget erased keeps its leaf, and so its proof.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
 
         Args:
             size: The size of the checkpoint to prove the row against.
@@ -186,6 +186,6 @@ class AsyncAuditApi(AsyncArea):
         This is the consistency proof of RFC 6962. It is empty from size 0, and between equal
         sizes.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
         """
         return await self._connection.call(_CONSISTENCY, locals(), LedgerConsistencyResponse)

@@ -76,7 +76,7 @@ class CatalogApi(Area):
         still have a cursor. Follow `next_cursor` until it is null to see every match exactly
         once.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The most entries on the page. The default is `25`.
@@ -90,7 +90,7 @@ class CatalogApi(Area):
 
         It is verified against the ledger, together with the records that it rests on.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
         """
         return self._connection.call(_READ, locals(), CompanyLearningReadResponse)
 
@@ -108,7 +108,7 @@ class CatalogApi(Area):
 
         Pages are bounded and continued as those of `/query` are.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The most entries on the page. The default is `25`.
@@ -125,7 +125,7 @@ class CatalogApi(Area):
     ) -> CompanyLearningEvidenceReadResponse:
         """Read one piece of evidence whole.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
         """
         return self._connection.call(_READ_EVIDENCE, locals(), CompanyLearningEvidenceReadResponse)
 
@@ -142,7 +142,7 @@ class CatalogApi(Area):
 
         This answers from indexes, so a page is short only when nothing more matches.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -153,7 +153,7 @@ class CatalogApi(Area):
     def summarize(self) -> CompanyLearningSummaryResponse:
         """Count the company's resources exactly, by kind and status.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
         """
         return self._connection.call(_SUMMARIZE, locals(), CompanyLearningSummaryResponse)
 
@@ -166,7 +166,7 @@ class CatalogApi(Area):
     ) -> Listing[ProcedureTrialPoint, CompanyLearningTrialPage]:
         """List a procedure's accepted trials, in the order of their admission.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The default is `200`.
@@ -182,7 +182,7 @@ class CatalogApi(Area):
         This is what `/learning/select` gives now in each one's scope, under its policy and
         context, to an agent that takes instructions of any length.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
         """
         return self._connection.call(_SERVED, locals(), CompanyLearningServedResponse)
 
@@ -194,7 +194,7 @@ class CatalogApi(Area):
         An active one is suspended and a candidate is rejected, also under a freeze. One that is
         already suspended or rejected stays as it is. The answer is that of `/read`.
 
-        Needs `credential_admin`.
+        Needs `company_review`, or `credential_admin`.
 
         Args:
             reason: Kept as the reason of the decision.
@@ -218,7 +218,7 @@ class AsyncCatalogApi(AsyncArea):
         still have a cursor. Follow `next_cursor` until it is null to see every match exactly
         once.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The most entries on the page. The default is `25`.
@@ -234,7 +234,7 @@ class AsyncCatalogApi(AsyncArea):
 
         It is verified against the ledger, together with the records that it rests on.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
         """
         return await self._connection.call(_READ, locals(), CompanyLearningReadResponse)
 
@@ -252,7 +252,7 @@ class AsyncCatalogApi(AsyncArea):
 
         Pages are bounded and continued as those of `/query` are.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The most entries on the page. The default is `25`.
@@ -269,7 +269,7 @@ class AsyncCatalogApi(AsyncArea):
     ) -> CompanyLearningEvidenceReadResponse:
         """Read one piece of evidence whole.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
         """
         return await self._connection.call(
             _READ_EVIDENCE, locals(), CompanyLearningEvidenceReadResponse
@@ -288,7 +288,7 @@ class AsyncCatalogApi(AsyncArea):
 
         This answers from indexes, so a page is short only when nothing more matches.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -299,7 +299,7 @@ class AsyncCatalogApi(AsyncArea):
     async def summarize(self) -> CompanyLearningSummaryResponse:
         """Count the company's resources exactly, by kind and status.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
         """
         return await self._connection.call(_SUMMARIZE, locals(), CompanyLearningSummaryResponse)
 
@@ -312,7 +312,7 @@ class AsyncCatalogApi(AsyncArea):
     ) -> AsyncListing[ProcedureTrialPoint, CompanyLearningTrialPage]:
         """List a procedure's accepted trials, in the order of their admission.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The default is `200`.
@@ -328,7 +328,7 @@ class AsyncCatalogApi(AsyncArea):
         This is what `/learning/select` gives now in each one's scope, under its policy and
         context, to an agent that takes instructions of any length.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
         """
         return await self._connection.call(_SERVED, locals(), CompanyLearningServedResponse)
 
@@ -340,7 +340,7 @@ class AsyncCatalogApi(AsyncArea):
         An active one is suspended and a candidate is rejected, also under a freeze. One that is
         already suspended or rejected stays as it is. The answer is that of `/read`.
 
-        Needs `credential_admin`.
+        Needs `company_review`, or `credential_admin`.
 
         Args:
             reason: Kept as the reason of the decision.

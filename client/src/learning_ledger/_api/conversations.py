@@ -170,7 +170,7 @@ class ConversationsApi(Area):
 
         With `user_id`, those in which that user has a row, each as of their last row in it.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -192,7 +192,7 @@ class ConversationsApi(Area):
     ) -> ConversationReadResponse:
         """Read any of the company's threads, with everyone's rows, withdrawn ones included.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             after_seq: The default is `0`.
@@ -336,7 +336,7 @@ class AsyncConversationsApi(AsyncArea):
 
         With `user_id`, those in which that user has a row, each as of their last row in it.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -358,7 +358,7 @@ class AsyncConversationsApi(AsyncArea):
     ) -> ConversationReadResponse:
         """Read any of the company's threads, with everyone's rows, withdrawn ones included.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             after_seq: The default is `0`.

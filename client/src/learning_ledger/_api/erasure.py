@@ -35,7 +35,7 @@ class ErasureApi(Area):
         whole only if it ends with `counts`. It is read page by page, so writes that arrive
         meanwhile may or may not be in it.
 
-        Needs `credential_admin`.
+        Needs `company_erase`, or `credential_admin`.
 
         Args:
             project_id: Must be given. Null means every project, with the user's own notes, keys
@@ -60,7 +60,7 @@ class ErasureApi(Area):
         keys and disables their accounts, unless that would leave no administrator (409). After a
         503, repeat the call: forgetting again succeeds, and gives the first receipt.
 
-        Needs `credential_admin`.
+        Needs `company_erase`, or `credential_admin`.
 
         Args:
             project_id: Must be given. Null means every project, with the user's own notes, keys
@@ -86,7 +86,7 @@ class ErasureApi(Area):
         messages. Nobody is banned, and the name can be used again. The company's writers wait
         meanwhile. After a 503, repeat the call.
 
-        Needs `credential_admin`.
+        Needs `company_erase`, or `credential_admin`.
 
         Args:
             plan: That of a dry run. The call is refused if it would now reach more than that
@@ -103,7 +103,7 @@ class ErasureApi(Area):
     ) -> Listing[ErasureReceipt, ErasureReceiptPage]:
         """List the receipts of forgets and redactions, newest first.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -124,7 +124,7 @@ class AsyncErasureApi(AsyncArea):
         whole only if it ends with `counts`. It is read page by page, so writes that arrive
         meanwhile may or may not be in it.
 
-        Needs `credential_admin`.
+        Needs `company_erase`, or `credential_admin`.
 
         Args:
             project_id: Must be given. Null means every project, with the user's own notes, keys
@@ -149,7 +149,7 @@ class AsyncErasureApi(AsyncArea):
         keys and disables their accounts, unless that would leave no administrator (409). After a
         503, repeat the call: forgetting again succeeds, and gives the first receipt.
 
-        Needs `credential_admin`.
+        Needs `company_erase`, or `credential_admin`.
 
         Args:
             project_id: Must be given. Null means every project, with the user's own notes, keys
@@ -175,7 +175,7 @@ class AsyncErasureApi(AsyncArea):
         messages. Nobody is banned, and the name can be used again. The company's writers wait
         meanwhile. After a 503, repeat the call.
 
-        Needs `credential_admin`.
+        Needs `company_erase`, or `credential_admin`.
 
         Args:
             plan: That of a dry run. The call is refused if it would now reach more than that
@@ -192,7 +192,7 @@ class AsyncErasureApi(AsyncArea):
     ) -> AsyncListing[ErasureReceipt, ErasureReceiptPage]:
         """List the receipts of forgets and redactions, newest first.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.

@@ -33,7 +33,7 @@ class FreezesApi(Area):
     ) -> Listing[Freeze, FreezePage]:
         """List the freezes that are set.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: By default 25.
@@ -56,7 +56,7 @@ class FreezesApi(Area):
         From the answer on, no learning that it covers commits on any replica. A freeze that is
         set again gets a new id and this reason, and lists the reasons before it in `earlier`.
 
-        Needs `credential_admin`.
+        Needs `company_review`, or `credential_admin`.
 
         Args:
             mode: `frozen` refuses learning. `off` also stops what was learned from being served.
@@ -80,7 +80,7 @@ class FreezesApi(Area):
 
         The other mode, and the freezes of other levels, stay.
 
-        Needs `credential_admin`.
+        Needs `company_review`, or `credential_admin`.
 
         Args:
             mode: `frozen` refuses learning. `off` also stops what was learned from being served.
@@ -101,7 +101,7 @@ class AsyncFreezesApi(AsyncArea):
     ) -> AsyncListing[Freeze, FreezePage]:
         """List the freezes that are set.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: By default 25.
@@ -124,7 +124,7 @@ class AsyncFreezesApi(AsyncArea):
         From the answer on, no learning that it covers commits on any replica. A freeze that is
         set again gets a new id and this reason, and lists the reasons before it in `earlier`.
 
-        Needs `credential_admin`.
+        Needs `company_review`, or `credential_admin`.
 
         Args:
             mode: `frozen` refuses learning. `off` also stops what was learned from being served.
@@ -148,7 +148,7 @@ class AsyncFreezesApi(AsyncArea):
 
         The other mode, and the freezes of other levels, stay.
 
-        Needs `credential_admin`.
+        Needs `company_review`, or `credential_admin`.
 
         Args:
             mode: `frozen` refuses learning. `off` also stops what was learned from being served.

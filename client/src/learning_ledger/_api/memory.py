@@ -72,7 +72,7 @@ class MemoryApi(Area):
 
         The answer is that of `/recall` to a host whose key covers every project.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             query: Plain text, in which nothing is an operator. A user's whole message will do.
@@ -141,7 +141,7 @@ class AsyncMemoryApi(AsyncArea):
 
         The answer is that of `/recall` to a host whose key covers every project.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             query: Plain text, in which nothing is an operator. A user's whole message will do.

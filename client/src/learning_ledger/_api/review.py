@@ -55,7 +55,7 @@ class ReviewApi(Area):
         Notes are included, under the project and agent that proposed them. A pending change says
         in `if_kept` what keeping it would do now.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -81,7 +81,7 @@ class ReviewApi(Area):
 
         A freeze refuses keeping to administrators too.
 
-        Needs `credential_admin`.
+        Needs `company_review`, or `credential_admin`.
 
         Args:
             plan: The change's `if_kept.plan`. A keep is then 409 unless it does what that
@@ -100,7 +100,7 @@ class ReviewApi(Area):
     ) -> Listing[LearnerListing, LearnerListingPage]:
         """List the people about whom something is held, by user, project and agent.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -118,7 +118,7 @@ class ReviewApi(Area):
     ) -> Listing[LearnerAgent, LearnerAgentPage]:
         """List every agent that has written, by project and agent.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -138,7 +138,7 @@ class ReviewApi(Area):
     ) -> Listing[LearnerMemory, LearnerMemoryPage]:
         """List current documents with their owners, whatever the freezes.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -169,7 +169,7 @@ class AsyncReviewApi(AsyncArea):
         Notes are included, under the project and agent that proposed them. A pending change says
         in `if_kept` what keeping it would do now.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -195,7 +195,7 @@ class AsyncReviewApi(AsyncArea):
 
         A freeze refuses keeping to administrators too.
 
-        Needs `credential_admin`.
+        Needs `company_review`, or `credential_admin`.
 
         Args:
             plan: The change's `if_kept.plan`. A keep is then 409 unless it does what that
@@ -214,7 +214,7 @@ class AsyncReviewApi(AsyncArea):
     ) -> AsyncListing[LearnerListing, LearnerListingPage]:
         """List the people about whom something is held, by user, project and agent.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -232,7 +232,7 @@ class AsyncReviewApi(AsyncArea):
     ) -> AsyncListing[LearnerAgent, LearnerAgentPage]:
         """List every agent that has written, by project and agent.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.
@@ -252,7 +252,7 @@ class AsyncReviewApi(AsyncArea):
     ) -> AsyncListing[LearnerMemory, LearnerMemoryPage]:
         """List current documents with their owners, whatever the freezes.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: The default is `25`.

@@ -32,7 +32,7 @@ class SnapshotsApi(Area):
         It copies nothing, and every write that was acknowledged before the request lies inside
         it.
 
-        Needs `credential_admin`.
+        Needs `company_review`, or `credential_admin`.
 
         Args:
             label: It outlives a forget, so it should name nobody.
@@ -46,7 +46,7 @@ class SnapshotsApi(Area):
     ) -> Listing[Snapshot, SnapshotPage]:
         """List snapshots, newest first.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: By default 25.
@@ -71,7 +71,7 @@ class SnapshotsApi(Area):
         Each document moves by a new kept change, all in one transaction, after a snapshot by
         which it can be undone. Nothing forgotten or redacted comes back. No freeze refuses it.
 
-        Needs `credential_admin`.
+        Needs `company_review`, or `credential_admin`.
 
         Args:
             index: 0 is the newest snapshot. Undo snapshots are not counted.
@@ -139,7 +139,7 @@ class AsyncSnapshotsApi(AsyncArea):
         It copies nothing, and every write that was acknowledged before the request lies inside
         it.
 
-        Needs `credential_admin`.
+        Needs `company_review`, or `credential_admin`.
 
         Args:
             label: It outlives a forget, so it should name nobody.
@@ -153,7 +153,7 @@ class AsyncSnapshotsApi(AsyncArea):
     ) -> AsyncListing[Snapshot, SnapshotPage]:
         """List snapshots, newest first.
 
-        Needs `credential_admin`.
+        Needs `company_read`, or `credential_admin`.
 
         Args:
             limit: By default 25.
@@ -178,7 +178,7 @@ class AsyncSnapshotsApi(AsyncArea):
         Each document moves by a new kept change, all in one transaction, after a snapshot by
         which it can be undone. Nothing forgotten or redacted comes back. No freeze refuses it.
 
-        Needs `credential_admin`.
+        Needs `company_review`, or `credential_admin`.
 
         Args:
             index: 0 is the newest snapshot. Undo snapshots are not counted.

@@ -16,7 +16,7 @@ class TombstonesApi(Area):
         account, as hashes and opaque ids. Save the body as a file, for `image load --tombstones`
         or `tombstones apply`.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
         """
         return self._connection.call(_READ, locals(), TombstoneFile)
 
@@ -29,6 +29,6 @@ class AsyncTombstonesApi(AsyncArea):
         account, as hashes and opaque ids. Save the body as a file, for `image load --tombstones`
         or `tombstones apply`.
 
-        Needs `credential_admin`.
+        Needs `company_audit`, or `credential_admin`.
         """
         return await self._connection.call(_READ, locals(), TombstoneFile)

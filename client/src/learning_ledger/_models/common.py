@@ -35,6 +35,10 @@ Capability: TypeAlias = Annotated[
         "tool_admin",
         "policy_admin",
         "credential_admin",
+        "company_audit",
+        "company_read",
+        "company_review",
+        "company_erase",
     ],
     OPEN,
 ]
