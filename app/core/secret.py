@@ -23,6 +23,20 @@ def derive_key(key: bytes, purpose: str) -> bytes:
     return hmac.digest(key, f"learning-ledger/{purpose}/v1".encode(), "sha256")
 
 
+def encrypt(key: bytes, plain: bytes, *, bound_to: str) -> bytes:
+    nonce = secrets.token_bytes(_NONCE_BYTES)
+    return nonce + AESGCM(key).encrypt(nonce, plain, bound_to.encode())
+
+
+def decrypt(key: bytes, encrypted: bytes, *, bound_to: str) -> bytes | None:
+    """None if it was altered, or made with another key or for something else."""
+    nonce, rest = encrypted[:_NONCE_BYTES], encrypted[_NONCE_BYTES:]
+    try:
+        return AESGCM(key).decrypt(nonce, rest, bound_to.encode())
+    except (InvalidTag, ValueError):
+        return None
+
+
 class ServiceSecret:
     def __init__(self, value: bytes, *, source: str) -> None:
         if len(value) < MIN_SECRET_BYTES:
@@ -34,7 +48,7 @@ class ServiceSecret:
         self.cursor_key = derive_key(value, "cursors")
         self.login_key = derive_key(value, "login-tokens")
         self.fingerprint = derive_key(value, "fingerprint").hex()
-        self._wrapper = AESGCM(derive_key(value, "company-keys"))
+        self._wrapping_key = derive_key(value, "company-keys")
 
     @classmethod
     def from_file(cls, path: Path) -> "ServiceSecret":
@@ -42,16 +56,11 @@ class ServiceSecret:
             return cls(path.read_bytes().rstrip(b"\r\n"), source=f"the secret file {path}")
 
     def wrap(self, company_id: str, company_key: bytes) -> bytes:
-        nonce = secrets.token_bytes(_NONCE_BYTES)
-        return nonce + self._wrapper.encrypt(nonce, company_key, company_id.encode())
+        return encrypt(self._wrapping_key, company_key, bound_to=company_id)
 
     def unwrap(self, company_id: str, wrapped: bytes) -> bytes | None:
         """The company's key, or None if this secret did not wrap it."""
-        nonce, sealed = wrapped[:_NONCE_BYTES], wrapped[_NONCE_BYTES:]
-        try:
-            return self._wrapper.decrypt(nonce, sealed, company_id.encode())
-        except (InvalidTag, ValueError):
-            return None
+        return decrypt(self._wrapping_key, wrapped, bound_to=company_id)
 
 
 def load_secret(settings: Settings, *, durable: bool) -> ServiceSecret:

@@ -53,6 +53,7 @@ class Settings(BaseSettings):
     cors_origins: _List = []
     trusted_proxies: _List = []
     body_timeout_millis: _Millis = 30_000
+    outbound_allow: _List = []
 
     log_level: Annotated[Literal["info", "warning", "error"], BeforeValidator(str.lower)] = "info"
     metrics_token: Annotated[SecretStr | None, _NotEmpty] = None
@@ -88,12 +89,12 @@ class Settings(BaseSettings):
             raise ValueError("must be 16 to 2048 ASCII characters, with no space")
         return token
 
-    @field_validator("trusted_proxies")
+    @field_validator("trusted_proxies", "outbound_allow")
     @classmethod
-    def _require_networks(cls, proxies: list[str]) -> list[str]:
-        for proxy in proxies:
-            ipaddress.ip_network(proxy)
-        return proxies
+    def _require_networks(cls, networks: list[str]) -> list[str]:
+        for network in networks:
+            ipaddress.ip_network(network)
+        return networks
 
 
 def load_settings() -> Settings:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from app.core.digest import encode
 from app.core.errors import StorageInconsistency, Unauthorized, UserForgotten
-from app.core.secret import derive_key
+from app.core.secret import decrypt, derive_key, encrypt
 from app.core.settings import Settings
 from app.store.chains import COMPANY_CHAIN, Chain, Learner, Person
 from app.store.database.base import Database, Lock, Work
@@ -98,6 +98,16 @@ class Company(LearningStore):
 
     def derive_key(self, purpose: str) -> bytes:
         return derive_key(self._key, purpose)
+
+    def encrypt(self, secret: str, *, bound_to: str) -> bytes:
+        """For a secret that the service must use again. It opens only for the same `bound_to`."""
+        return encrypt(self.derive_key("stored-secrets"), secret.encode(), bound_to=bound_to)
+
+    def decrypt(self, encrypted: bytes, *, bound_to: str) -> str:
+        secret = decrypt(self.derive_key("stored-secrets"), encrypted, bound_to=bound_to)
+        if secret is None:
+            raise StorageInconsistency("a stored secret does not open with the company's key")
+        return secret.decode()
 
     def person_hash(self, person: Person) -> str:
         """What their tombstone holds. Keyed, so that names cannot be tried against it."""

@@ -22,6 +22,7 @@ from tests.support.processes import ROOT
         ("LEDGER_CORS_ORIGINS", "console.example", "not an origin"),
         ("LEDGER_CORS_ORIGINS", "https://console.example/app", "not an origin"),
         ("LEDGER_TRUSTED_PROXIES", "proxy.example", "IPv4 or IPv6"),
+        ("LEDGER_OUTBOUND_ALLOW", "idp.example", "IPv4 or IPv6"),
         ("LEDGER_LOG_LEVEL", "loud", "'info'"),
         ("LEDGER_METRICS_TOKEN", "short", "16 to"),
     ],
