@@ -7,7 +7,8 @@ import pytest
 
 from app.core.errors import Unauthorized
 from app.identity.tables import CREDENTIALS
-from app.store import COMPANY_CHAIN, Chain, Lock, Person
+from app.store import COMPANY_CHAIN, Chain, Person
+from app.store.database.base import Lock
 from app.store.ledger.rows import LEDGER
 from app.store.tables.own import LEAVES, SEAL_QUEUE
 from app.store.tree import sealing

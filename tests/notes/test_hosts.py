@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from app.notes import search
+from app.search import by_words
 from app.store.migrating import text
 from tests.images.support import dump, restore
 from tests.support.api import EVERY_SCOPE, SHARED, refused, succeeded
@@ -159,8 +159,7 @@ async def test_a_hosts_rollback_passes_over_what_it_does_not_see(company, pay, h
 @pytest.mark.parametrize("large", [False, True])
 async def test_hidden_notes_do_not_shape_a_search(monkeypatch, pay, host, large):
     if large:
-        monkeypatch.setattr(search, "POSTINGS_BUDGET", 10)
-        monkeypatch.setattr(search, "LARGEST_UNSAMPLED_SHELF", 5)
+        monkeypatch.setattr(by_words, "POSTINGS_BUDGET", 10)
     chance, words = random.Random(3), ["ant", "bee", "cat", "dog", "eel"]
     for number in range(20, 30):
         await host.save(f"note-{number}", " ".join(chance.choices(words, k=chance.randint(1, 9))))
