@@ -12,7 +12,7 @@ from app.identity.passwords import Passwords
 from app.identity.sources import Source
 from app.identity.tables import ACCOUNTS, AccountRow
 from app.identity.tokens import new_token
-from app.store import Company, Statement, Store
+from app.store import COMPANY_CHAIN, Company, Statement, Store
 from app.store.tables.own import COMPANIES
 from app.web.service import Service
 
@@ -67,7 +67,9 @@ async def _settle(
     Hashes run side by side, but attempts are decided one at a time on all replicas. So once a
     source is locked out, its other attempts learn nothing, even if one under way was right.
     """
-    async with company.write(None, locks=[accounts.lock_of(checked.id)]) as write:
+    # Wrong passwords, which anyone can send, must not queue for the company's chain.
+    chains = [COMPANY_CHAIN] if matched else []
+    async with company.write(None, *chains, locks=[accounts.lock_of(checked.id)]) as write:
         row = await write.row(ACCOUNTS, checked.id)
         if row != checked:  # It changed while the password was being hashed.
             return None

@@ -74,7 +74,7 @@ async def login_end_session(call: Call) -> LogoutResponse:
     This ends the session whose token is sent. A key is refused.
     """
     session_id = call.caller.login_session_id
-    if session_id is None or not await logins.end(call.caller.company, session_id):
+    if session_id is None or not await logins.end(call.caller, session_id):
         raise Unauthorized("the token is not that of an open login session")
     return LogoutResponse()
 

@@ -6,7 +6,8 @@ import sqlalchemy as sa
 
 from app.identity.schemas import Credential
 from app.identity.tables import LOGIN_SESSIONS, LoginRow
-from app.store import Company, Statement, Step, Write
+from app.store import COMPANY_CHAIN, Statement, Step, Write
+from app.web.caller import Caller
 
 LIFETIME_MILLIS = 15 * 60_000
 MAX_PER_ACCOUNT = 32
@@ -24,7 +25,10 @@ def is_live(session: LoginRow, credential: Credential, now: int) -> bool:
 
 
 async def start(write: Write, account_id: str, credential: Credential) -> LoginRow:
-    """Opens a session, and drops the account's dead ones and those past its limit."""
+    """Opens a session, and drops the account's dead ones and those past its limit.
+
+    The write holds the company's chain too, on which the login is recorded.
+    """
     earlier = await write.rows(LOGIN_SESSIONS, _NEWEST_FIRST, account_id=account_id)
     live = [session for session in earlier if is_live(session, credential, write.now)]
     kept = live[: MAX_PER_ACCOUNT - 1]
@@ -40,13 +44,17 @@ async def start(write: Write, account_id: str, credential: Credential) -> LoginR
     if dropped := [session for session in earlier if session not in kept]:
         await write.apply(LOGIN_SESSIONS.deletes(dropped))
     await write.apply(LOGIN_SESSIONS.inserts([session]))
+    write.act_as(credential.id, account_id)
+    await write.append(COMPANY_CHAIN, "login", facts={"account": account_id})
     return session
 
 
-async def end(company: Company, session_id: str) -> bool:
+async def end(caller: Caller, session_id: str) -> bool:
     """Whether the session was still there."""
-    async with company.transaction() as transaction:
-        (count,) = await transaction.apply(Step(_END_ONE, [LOGIN_SESSIONS.key_params(session_id)]))
+    async with caller.write(None) as write:
+        (count,) = await write.apply(Step(_END_ONE, [LOGIN_SESSIONS.key_params(session_id)]))
+        if count:
+            await write.append(COMPANY_CHAIN, "logout", facts={"account": write.account_id})
     return count > 0
 
 

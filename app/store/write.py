@@ -97,6 +97,10 @@ class Write(Transaction):
         await self._flush()
         return await super().apply(*steps)
 
+    def act_as(self, credential_id: str, account_id: str) -> None:
+        """For a login, which learns only under its locks whose act it is."""
+        self.credential_id, self.account_id = credential_id, account_id
+
     def restoring(self) -> AbstractAsyncContextManager[None]:
         """Surround the calls of `copy_in` with this, and read nothing within it."""
         return self._connection.restoring()

@@ -1,0 +1,105 @@
+"""The closed list of actions, and which ledger rows are which. `docs/activity.md` repeats it."""
+
+from typing import NamedTuple
+
+from app.store.erasure.redact import REDACTION
+from app.store.ledger.rows import Facts, LedgerRow
+
+
+class Action(NamedTuple):
+    name: str
+    target: str
+    """The type of what it is done to. The row's fact `<type>_id`, if it has one, names that."""
+    kinds: tuple[str, ...] = ()
+    """The kinds of its ledger rows, beside one that is spelt like the action itself."""
+
+
+OTHER = Action("other", "company")
+
+_ACTIONS = (
+    # Memory
+    Action("change.propose", "change"),
+    Action("change.keep", "change"),
+    Action("change.reject", "change"),
+    Action("change.revert", "change"),
+    Action("value.expire", "memory", ("value_expired",)),
+    Action("session.join", "session", ("session",)),
+    Action("conversation.append", "thread", ("messages_appended",)),
+    Action("conversation.withdraw", "thread", ("messages_withdrawn",)),
+    # Resources
+    Action("policy.register", "policy", ("policy",)),
+    Action("context.register", "context", ("context",)),
+    Action("executor.register", "executor", ("executor",)),
+    Action("artifact.register", "tool_artifact", ("tool_artifact",)),
+    Action("development.request", "tool_development", ("tool_development",)),
+    Action("development.report", "tool_development", ("tool_development_event",)),
+    Action("experience.register", "experience", ("experience",)),
+    Action("experience.report", "experience", ("experience_event",)),
+    Action("experience.bind", "experience", ("experience_binding",)),
+    Action("procedure.propose", "procedure", ("procedure",)),
+    Action("strategy.propose", "strategy", ("strategy",)),
+    Action("procedure.evaluate", "procedure", ("evaluation_submission", "paired_evaluation")),
+    Action("procedure.suspend", "procedure"),
+    # Control
+    Action("freeze.set", "freeze", ("freeze",)),
+    Action("freeze.lift", "freeze", ("freeze_lifted",)),
+    Action("snapshot.take", "snapshot", ("snapshot",)),
+    Action("snapshot.prune", "snapshot", ("snapshots_pruned",)),
+    Action("rollback", "snapshot"),
+    # Erasure
+    Action("user.forget", "person", ("user_forgotten",)),
+    Action("redact", "redaction"),
+    Action("content.erase", "memory", ("messages_erased",)),
+    Action("restrictions.carry", "company", ("tombstones_carried",)),
+    # Looks
+    Action("user.export", "person"),
+    Action("memory.read", "memory"),
+    Action("memory.recall", "memory"),
+    Action("changes.read", "memory"),
+    Action("conversation.read", "thread"),
+    # Access
+    Action("key.issue", "key", ("credential_issued", "credential_bootstrapped")),
+    Action("key.rotate", "key", ("credential_rotated",)),
+    Action("key.rescope", "key", ("credential_scope_authority_changed",)),
+    Action("key.revoke", "key", ("credential_revoked",)),
+    Action("account.create", "account", ("login_account_created",)),
+    Action("account.password", "account", ("login_password_changed",)),
+    Action("account.disable", "account", ("login_account_disabled",)),
+    Action("login", "account"),
+    Action("logout", "account"),
+    OTHER,
+)
+
+# Rows of these kinds are only ever written beside another, whose event stands for them too.
+_ACCOMPANYING = {
+    "credential_anonymised",
+    "login_account_anonymised",
+    "note_anonymised",
+    "project_note",
+    "receipt",
+    "receipt_masked",
+    "redacted_ids",
+}
+
+ACTIONS = {action.name: action for action in _ACTIONS}
+
+_OF_KIND = {kind: action for action in _ACTIONS for kind in (action.name, *action.kinds)}
+_OF_VERDICT = {
+    None: "change.propose",
+    "kept": "change.keep",
+    "rejected": "change.reject",
+    "reverted": "change.revert",
+}
+
+
+def action_of(row: LedgerRow, facts: Facts) -> Action | None:
+    """None for a row that is no event of its own."""
+    if row.row_type != "fact":
+        return ACTIONS[_OF_VERDICT.get(row.verdict, OTHER.name)]
+    if row.kind in _ACCOMPANYING:
+        return None
+    if row.kind == REDACTION:  # One row records it, and others do the erasing, chain by chain.
+        return ACTIONS["redact" if "target" in facts else "content.erase"]
+    if row.kind in ("procedure", "strategy") and "stopped" in facts:
+        return ACTIONS["procedure.suspend"]
+    return _OF_KIND.get(row.kind, OTHER)
