@@ -44,7 +44,8 @@ async def test_every_ledger_row_of_a_session_names_its_account_by_id(
     assert {(body["credential_id"], body["account_id"]) for body in acted} == {
         (ops.credential["id"], account_id)
     }
-    assert not any("account_id" in json.loads(row.body) for row in rows if row.id in earlier)
+    before = [row for row in rows if row.id in earlier]
+    assert [row.kind for row in before if "account_id" in json.loads(row.body)] == ["login"]
     assert "marker" not in repr(rows)
     assert frozen["freeze"]["set_by_account"] == account_id
 
