@@ -8,7 +8,15 @@ from app.cli.exit_codes import ExitCode
 
 SECTIONS = {
     "Run the service": ("serve", "company", "db", "verify", "image", "tombstones", "secret"),
-    "See what agents retained": ("summary", "list", "search", "show", "evidence", "memory"),
+    "See what agents retained": (
+        "summary",
+        "list",
+        "search",
+        "show",
+        "evidence",
+        "memory",
+        "recall",
+    ),
     "Control what they learn": ("change", "suspend", "agents", "freeze", "snapshot", "checkpoint"),
     "Answer for a person's data": ("people", "export", "forget", "receipt"),
     "Move in": ("import",),

@@ -2,8 +2,9 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from functools import cache
+from typing import NamedTuple
 
 import Stemmer
 import stopwords
@@ -58,25 +59,39 @@ def stemmer(language: str) -> Stem:
     return stem
 
 
-def recognise(question: Iterable[str]) -> tuple[set[str], set[str]]:
-    """The languages that its function words point to, and those words. Both may be empty."""
-    listed = {word: _function_words().get(plain(word), ()) for word in question}
+class Recognised(NamedTuple):
+    languages: set[str]
+    function_words: set[str]
+    doubtful: set[str]
+    """Those of them that may be meant otherwise, as "Don" may, or "son" and "car" in English."""
+
+
+def recognise(question: Collection[str]) -> Recognised:
+    """By its function words, if it has enough."""
+    listed = {word: _function_words().get(plain(word), {}) for word in question}
     votes = Counter(language for languages in listed.values() for language in languages)
     most = max(votes.values(), default=0)
     if most < _ENOUGH_EVIDENCE:
-        return set(), set()
+        return Recognised(set(), set(), set())
     languages = {language for language, count in votes.items() if count == most}
-    return languages, {word for word in listed if languages.intersection(listed[word])}
+    may_be_english = most == _ENOUGH_EVIDENCE and all(map(str.isascii, question))
+    certain = languages & {"english"} if may_be_english else languages
+    found = {word for word in listed if languages.intersection(listed[word])}
+    doubtful = {word for word in found if not any(map(listed[word].get, certain))}
+    return Recognised(languages, found, doubtful)
 
 
 @cache
-def _function_words() -> dict[str, set[str]]:
-    listed = defaultdict(set)
+def _function_words() -> dict[str, dict[str, bool]]:
+    """The languages that list each, and whether as more than the start of a contraction."""
+    listed: defaultdict[str, dict[str, bool]] = defaultdict(dict)
     for language in stopwords.languages():
         for entry in stopwords.get_stopwords(language, cache=False):
             # "Isn't" is two words here. A phrase may hold words that mean something alone.
-            for word in words(entry) if " " not in entry else ():
-                listed[plain(word)].add(language)
+            if " " not in entry and (parts := list(map(plain, words(entry)))):
+                for word in parts[:-1]:
+                    listed[word].setdefault(language, False)
+                listed[parts[-1]][language] = True
     return listed
 
 

@@ -41,21 +41,24 @@ class Query:
     @cached_property
     def terms(self) -> list[Term]:
         asked = sorted(set(words(self.text, asking=True)))
-        languages, minor = recognise(asked)
+        languages, minor, doubtful = recognise(asked)
         # Japanese writes its particles and endings in hiragana.
         minor |= {word for word in asked if "\u3041" <= word[0] <= "\u309f"}
         if minor.issuperset(asked):
             minor = set()
         if len(asked) > _MOST_WORDS_FOR_ALL_STEMMERS:
             languages = languages or {"english"}
-        return [self._term(word, languages, minor=word in minor) for word in asked]
+        return [
+            self._term(word, languages, minor=word in minor, doubtful=word in doubtful)
+            for word in asked
+        ]
 
-    def _term(self, text: str, languages: set[str], *, minor: bool) -> Term:
+    def _term(self, text: str, languages: set[str], *, minor: bool, doubtful: bool) -> Term:
         telling = not minor and (len(text) >= _SHORTEST_BEGINNING or not text.isascii())
         word = Word(text, languages, begins=telling or self.any_beginning)
         # The lists of function words hold some longer ones that mean something, such as "work".
         short = len(text) <= (1 if is_piece(text) else _LONGEST_FILLER)
-        filler = minor and short and not self.any_beginning
+        filler = minor and short and not (doubtful or self.any_beginning)
         return Term(word, _MINOR_WEIGHT if minor else 1, filler)
 
 

@@ -21,6 +21,7 @@ from tests.support.deployment import Deployment
 from tests.support.postgres import find_programs, need
 from tests.support.procedures import LOSS, Lab
 from tests.support.processes import printed
+from tests.support.recall import Recall
 
 
 @pytest.fixture(params=RELEASES)
@@ -60,7 +61,10 @@ async def serves_as_it_did(deployment, witness):
 
 
 async def carry_on(admin, engine):
-    """Extends, changes, rolls back and erases rows that the earlier release wrote."""
+    """Recalls, extends, changes, rolls back and erases rows that the earlier release wrote."""
+    recalled = await Recall(engine, "bob").items("paid invoices", sources=["messages"])
+    assert [item["ref"] for item in recalled] == [{"thread": "with-bob", "seq": 1}]
+
     appended = await Conversation(engine, "awkward").append(user(), started_by="erin")
     assert [message["seq"] for message in appended] == [3]
 

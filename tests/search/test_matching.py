@@ -106,6 +106,14 @@ async def test_a_question_that_shares_only_little_words_finds_nothing(company, r
     assert await recall.texts("what is the") == ["What is the invoice about?"]
 
 
+async def test_a_word_that_only_looks_like_a_little_one_still_finds(company, recall):
+    moved, drives = "Don moved to Graz", "Her son drives a blue car"
+    await stock(company.store, {"a": moved, "b": drives, "c": "It does not matter where"})
+
+    assert await recall.texts("Where does Don live?") == [moved]
+    assert await recall.texts("son car insurance") == [drives]
+
+
 @pytest.mark.parametrize("question", ['"open', "NOT open", "-open", "open:* & !(x) %_\\", "open\0"])
 async def test_operators_are_plain_text(company, recall, question):
     await stock(company.store, {"a": "Open", "b": "Shut"})

@@ -10,10 +10,22 @@ from app.cli.remote import (
     imports,
     keys,
     people,
+    recall,
     receipts,
     snapshots,
 )
 
 commands = typer.Typer()
-for _part in (catalog, changes, people, receipts, freezes, snapshots, keys, accounts, imports):
+for _part in (
+    catalog,
+    changes,
+    recall,
+    people,
+    receipts,
+    freezes,
+    snapshots,
+    keys,
+    accounts,
+    imports,
+):
     commands.add_typer(_part.commands)
