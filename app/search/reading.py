@@ -62,14 +62,25 @@ def _is_among(dialect: Dialect, name: str, slot: sa.ColumnElement[Any]) -> sa.Co
     return sa.func.coalesce(slot.in_(sa.select(listed(dialect, name, "slot").c.slot)), sa.false())
 
 
-def _vocabulary(dialect: Dialect) -> sa.Select[Any]:
-    each, c = listed(dialect, "wanted", "first", "beyond", texts=2), VOCABULARY.c
-    rows = sa.select(c.key, c.word, c.entries).where(
-        in_part(VOCABULARY), c.key >= each.c.first, c.key < each.c.beyond
-    )
-    return sa.select(
-        each.c.first, _joined(dialect, rows.order_by(c.key, c.word).limit(LIMIT), each)
-    )
+@cache
+def _vocabulary(*, hiding: bool) -> Statement:
+    def select(dialect: Dialect) -> sa.Select[Any]:
+        each, c = listed(dialect, "wanted", "first", "beyond", texts=2), VOCABULARY.c
+        rows = sa.select(c.key, c.word, c.entries).where(
+            in_part(VOCABULARY), c.key >= each.c.first, c.key < each.c.beyond
+        )
+        if hiding:
+            # Before the limit, or words that only hidden entries hold would crowd out the others.
+            shown = sa.select(POSTINGS.c.slot).where(
+                in_part(POSTINGS),
+                POSTINGS.c.word == c.word,
+                ~_is_among(dialect, "hidden", POSTINGS.c.slot),
+            )
+            rows = rows.where(shown.limit(1).scalar_subquery().is_not(None))
+        rows = rows.order_by(c.key, c.word).limit(LIMIT)
+        return sa.select(each.c.first, _joined(dialect, rows, each))
+
+    return Statement(select)
 
 
 @cache
@@ -129,7 +140,6 @@ def _entries(dialect: Dialect) -> sa.Select[Any]:
 
 
 _SIZES = Statement(sa.select(SIZES.c.measure, SIZES.c.total).where(in_part(SIZES)))
-_VOCABULARY = Statement(_vocabulary)
 _PROBED = Statement(_probed)
 _HIDDEN_ENTRIES = Statement(_hidden_entries)
 _HIDDEN_SIZE = Statement(_hidden_size)
@@ -166,7 +176,7 @@ class Part:
     ) -> dict[str, list[tuple[str, str, str]]]:
         """For each start, the first keys that it begins, each with its word and count as text."""
         wanted = ((start, start + _LAST_CHARACTER) for start in starts)
-        found = await self.each(_VOCABULARY, wanted, limit=limit)
+        found = await self.each(_vocabulary(hiding=bool(self.view.hidden)), wanted, limit=limit)
         return {start: _grouped(text.split(","), 3) for start, text in found}
 
     async def hidden_entries(self, words: Collection[str]) -> dict[str, int]:

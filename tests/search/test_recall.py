@@ -70,6 +70,20 @@ async def test_a_note_from_another_project_is_closed_to_a_host_and_shapes_nothin
     assert len(before) == 2
 
 
+async def test_the_words_of_a_closed_note_crowd_out_none_that_begin_alike(company, engine):
+    host = await company.key("host", "memory_read", "learner_host", grants=[SHARED])
+    shelf = Shelf(engine, "user", user_id="alice")
+    await shelf.save("a", "Teapot and cake.")
+    await shelf.save("b", "Cake.")
+    before = await Recall(host, "alice").items("tea cake", limit=1)
+
+    crowd = " ".join(f"tea{number}" for number in range(300))
+    await shelf.but(project_id="clinic").save("c", crowd)
+
+    assert await Recall(host, "alice").items("tea cake", limit=1) == before
+    assert before[0]["ref"]["name"] == "a"
+
+
 async def test_switching_memory_off_hides_it_and_a_freeze_does_not(company, engine, recall):
     await remember_tea(engine)
     target = learner_target("alice")
