@@ -15,6 +15,7 @@ from app.records.kind import Kind
 from app.records.record_type import resource_type
 from app.records.tables import RECORD_COUNTS, RECORD_TERMS
 from app.registry.feature import REGISTRY
+from app.retention.feature import RETENTION
 from app.snapshots.feature import SNAPSHOTS
 from app.store.declaring import schema_of
 from app.tools.feature import TOOLS
@@ -35,6 +36,7 @@ FEATURES = (
     REGISTRY,
     IDENTITY,
     ERASURE,
+    RETENTION,
     AUDIT,
     IMAGES,
     SNAPSHOTS,

@@ -1,5 +1,5 @@
 from app.conversations import tables
-from app.conversations.forgetting import export_summaries, forget_summaries
+from app.conversations.forgetting import export_summaries, forget_summaries, people_summarised
 from app.conversations.recalling import NO_LONGER_RECALLED, RECALLED_MESSAGES
 from app.conversations.redaction import erase_messages
 from app.conversations.routes import router
@@ -13,6 +13,7 @@ from app.web.feature import Feature
 MESSAGE = RecordType(
     tables.MESSAGES,
     owner=lambda row: Learner(row.project_id, row.agent_id, row.owner),
+    also_about=people_summarised,
     ref="id",
     written_at="recorded_at",
     refers_to=[SESSIONS],

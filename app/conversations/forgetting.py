@@ -16,8 +16,10 @@ from app.conversations.queries import (
 )
 from app.conversations.redaction import delete_messages, mark_erased
 from app.conversations.tables import (
+    ITEM_START,
     MESSAGES,
     WITHDRAWALS,
+    MessageRow,
     Thread,
     covered_by,
     exported,
@@ -29,6 +31,7 @@ from app.store import (
     Chain,
     Exported,
     Forgetting,
+    Learner,
     OneOf,
     Person,
     Reader,
@@ -71,6 +74,12 @@ _FIRST_OF_ANOTHER = Statement(
     sa.select(sa.func.min(MESSAGES.c.position)).where(
         IN_THREAD, MESSAGES.c.owner != sa.bindparam("person")
     )
+)
+
+_OWNERS_BEFORE = Statement(
+    sa.select(MESSAGES.c.owner)
+    .where(IN_THREAD, MESSAGES.c.position < sa.bindparam("before"), MESSAGES.c.owner.is_not(None))
+    .distinct()
 )
 
 
@@ -129,6 +138,14 @@ async def export_summaries(
                     shown = None if hidden else exported_withdrawal(mark)
                     yield Exported(WITHDRAWALS.name, shown, True)
             after = summaries[-1].position
+
+
+async def people_summarised(reader: Reader, row: MessageRow) -> list[Learner]:
+    """Those who spoke before a summary, and whose words it may therefore repeat."""
+    if row.who != "summary" or (row.data or b"").startswith(ITEM_START):
+        return []
+    owners = await reader.fetch(_OWNERS_BEFORE, of_thread=row.thread_id, before=row.position)
+    return [Learner(row.project_id, row.agent_id, owner) for (owner,) in owners]
 
 
 async def _involvement(reader: Reader, person: Person, chains: Sequence[Chain]) -> _Involvement:

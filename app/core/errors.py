@@ -120,6 +120,12 @@ class LearningFrozen(ApiError):
     status, code = 409, "learning_frozen"
 
 
+class LegalHold(ApiError):
+    """A legal hold covers data that this would erase."""
+
+    status, code = 409, "legal_hold"
+
+
 class UserForgotten(ApiError):
     """The write is about a user who was forgotten."""
 

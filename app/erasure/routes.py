@@ -1,4 +1,4 @@
-from app.core.errors import InvalidState, NearMatch, RecordNotFound, RevisionConflict
+from app.core.errors import InvalidState, LegalHold, NearMatch, RecordNotFound, RevisionConflict
 from app.erasure import receipts
 from app.erasure.export import ExportLine, start_export
 from app.erasure.schemas import (
@@ -43,7 +43,7 @@ async def erasure_export(call: Call, body: ErasureExportRequest) -> JsonLines:
 @router.post(
     "/learners/forget",
     COMPANY_ERASE,
-    refusals=[InvalidState, NearMatch, RevisionConflict],
+    refusals=[InvalidState, LegalHold, NearMatch, RevisionConflict],
     example=_PERSON_EXAMPLE | {"dry_run": True},
 )
 async def erasure_forget(call: Call, body: ErasureForgetRequest) -> ErasureForgetResponse:
@@ -60,7 +60,7 @@ async def erasure_forget(call: Call, body: ErasureForgetRequest) -> ErasureForge
 @router.post(
     "/redact",
     COMPANY_ERASE,
-    refusals=[RecordNotFound, RevisionConflict],
+    refusals=[LegalHold, RecordNotFound, RevisionConflict],
     example={
         "thread": {"project_id": "billing", "agent_id": "clerk", "thread": "chat-1"},
         "dry_run": True,

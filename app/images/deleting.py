@@ -24,5 +24,5 @@ async def delete_company(
         await record_in(folder, store.settings, company)
         # The images first: once the company's key is gone, nothing could find them again.
         images = [] if keep_images else folder.images()
-        folder.remove(images)
-        return await store.delete_company(company_id) | {"images": len(images)}
+        deleted = await store.delete_company(company_id, first=lambda: folder.remove(images))
+        return deleted | {"images": len(images)}

@@ -90,12 +90,16 @@ async def deadlines_of(reader: Reader, values: Sequence[Document]) -> dict[tuple
     return {(row.chain, row.id): row.expires_at for row in rows}
 
 
+async def has_expired(reader: Reader, change: ChangeRow, now: int) -> bool:
+    if change.kind != "value":
+        return False
+    rows = await reader.rows(EXPIRIES, _FIND, on_chain=change.anchor.chain, ids=[change.subject])
+    return any(row.expires_at <= now and row.covers(change.id) for row in rows)
+
+
 async def refuse_if_expired(reader: Reader, change: ChangeRow) -> None:
     """What is about to be erased must not come back by a verdict."""
-    if change.kind != "value":
-        return
-    rows = await reader.rows(EXPIRIES, _FIND, on_chain=change.anchor.chain, ids=[change.subject])
-    if any(row.expires_at <= now_millis() and row.covers(change.id) for row in rows):
+    if await has_expired(reader, change, now_millis()):
         raise InvalidState("change_id: its value has expired, and its history is being erased")
 
 

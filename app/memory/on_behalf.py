@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from app.core.digest import encode
 from app.memory.tables import CHANGES, ChangeRow, present
-from app.store import LIMIT, Chain, Exported, OneOf, Person, Reader, Statement, Write
+from app.store import LIMIT, Chain, Exported, Learner, OneOf, Person, Reader, Statement, Write
 from app.store.ledger.rows import LEDGER, read_body
 
 _POINTER = "project_note"
@@ -49,6 +49,15 @@ async def changes_made_for(reader: Reader, chains: Sequence[Chain]) -> AsyncIter
                 if not change.redacted:
                     yield change
             after = pointers[-1][0]
+
+
+async def made_for(reader: Reader, change: ChangeRow) -> list[Learner]:
+    if change.shelf != "project" or not CHANGES.is_intact(
+        reader.company_id, CHANGES.values(change)
+    ):
+        return []
+    user_id = change.content.for_user_id
+    return [change.learner._replace(user_id=user_id)] if user_id else []
 
 
 async def anonymise(write: Write, change: ChangeRow) -> None:

@@ -7,7 +7,7 @@ import orjson
 from app.identity.tables import CREDENTIALS
 from app.memory.documents import DOCUMENTS, Document, DocumentTable
 from app.memory.forgetting import report_outside_stores, report_project_notes
-from app.memory.on_behalf import export_project_notes
+from app.memory.on_behalf import export_project_notes, made_for
 from app.memory.redaction import erase_changes
 from app.memory.sessions import SESSIONS, session_members
 from app.memory.tables import CHANGES, ChangeRow, present
@@ -51,6 +51,7 @@ DOCUMENT = RecordType(
 CHANGE = RecordType(
     CHANGES,
     owner=lambda row: row.learner,
+    also_about=made_for,
     ref="id",
     written_at="created_at",
     refers_to=[CREDENTIALS, SESSIONS, DOCUMENTS],

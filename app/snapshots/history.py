@@ -11,12 +11,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from app.core.clock import now_millis
 from app.core.digest import same
 from app.core.errors import StorageInconsistency
 from app.learners.queries import changes_by_id
 from app.memory.documents import DocumentKey
+from app.memory.expiry import has_expired
 from app.memory.tables import CHANGES, ChangeRow
 from app.store import Reader, Statement
+from app.store.erasure.holds import holds_in_force
 from app.store.ledger.rows import LEDGER
 from app.store.tables.own import LEAVES, SEAL_QUEUE
 
@@ -82,6 +85,8 @@ async def drifts_since(
 
 async def _applied_since(reader: Reader, size: int) -> AsyncGenerator[tuple[ChangeRow, Any, Any]]:
     """Each keep and revert with the body that it found and left, by document and then in order."""
+    # A hold keeps the history of a value that has expired, which must not come back for that.
+    spared, now = await holds_in_force(reader), now_millis()
     async for verdicts in reader.stream(_VERDICTS_SINCE, BATCH, size=size):
         found = await changes_by_id(reader, [change_id for change_id, _ in verdicts])
         changes = {change.id: change for change in found}
@@ -91,6 +96,8 @@ async def _applied_since(reader: Reader, size: int) -> AsyncGenerator[tuple[Chan
                 raise StorageInconsistency("a verdict's change is missing; run `verify`")
             # A redaction takes all of a document's past, so a name used again starts from nothing.
             if change.redacted:
+                continue
+            if spared and await has_expired(reader, change, now):
                 continue
             content = change.content
             if verdict == "kept":

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from app.store.erasure.carried import CARRIED
+from app.store.erasure.holds import HOLDS
 from app.store.erasure.redact import REDACTIONS
 from app.store.freezes import freeze_members, freeze_owner
 from app.store.ledger.rows import HEADS, LEDGER
@@ -19,6 +20,7 @@ _OWN = (
     RecordType(FREEZES, owner=freeze_owner, written_at="created_at", exported=freeze_members),
     RecordType(REDACTIONS, written_at="redacted_at"),
     RecordType(CARRIED),
+    RecordType(HOLDS, ref="id", written_at="placed_at"),
 )
 
 

@@ -1,6 +1,6 @@
 """A sort of record, declared once. All that a company can do to its data follows from this."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic
 
@@ -21,6 +21,8 @@ class RecordType(Generic[R]):
     _: KW_ONLY
     owner: Callable[[R], Learner | None] = lambda _: None
     """A row's project, agent and user, or None if it is the company's."""
+    also_about: Callable[[Reader, R], Awaitable[Iterable[Learner]]] | None = None
+    """Others whose legal holds cover a row, as if it were their own. The row may be damaged."""
     ref: str | None = None
     """The column that names a row to outsiders: opaque, unique, and leading an index."""
     written_at: str | None = None

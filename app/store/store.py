@@ -17,6 +17,7 @@ from app.store.database import distribution, migrations
 from app.store.database.base import Lock
 from app.store.database.statement import Statement, Step, Values
 from app.store.database.url import choose_database
+from app.store.erasure.holds import require_no_hold
 from app.store.guards import read_preflight
 from app.store.recomputing import compute_marked
 from app.store.service_secret import FINGERPRINT, require_same_secret, wrong_secret
@@ -171,14 +172,18 @@ class Store:
             yield write
             await write.finish()
 
-    async def delete_company(self, company_id: str) -> dict[str, int]:
-        """Deletes all its rows, and counts them by table."""
+    async def delete_company(
+        self, company_id: str, *, first: Callable[[], object] = lambda: None
+    ) -> dict[str, int]:
+        """Deletes all its rows, and counts them by table. `first` runs once no hold can refuse."""
         counts = {}
         company = LearningStore(self._database, company_id, self.schema)  # Its key may be damaged.
         locks = [Lock(GATE), Lock(SEAL_LOCK)]  # Sealing writes without the gate.
         async with company.transaction(*locks, patient=True) as transaction:
             if not await transaction.row(COMPANIES):
                 raise _no_such_company(company_id)
+            await require_no_hold(transaction)
+            first()
             for table in reversed(self.schema.tables):
                 everything = Statement(sa.delete(table.sql).where(table.of_company))
                 (counts[table.name],) = await transaction.apply(Step(everything, [{}]))

@@ -1,6 +1,6 @@
 """The one write path. Nothing else changes a chained row."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, NamedTuple
 
@@ -70,6 +70,8 @@ class Write(Transaction):
         self.entries_with_facts: list[Entry] = []
         """Those that it has appended, on any chain."""
         self.written: set[Written] = set()
+        self.guard: Callable[[Chain, Sequence[Edit]], Awaitable[None]] | None = None
+        """An erasure sets it, to be shown each append first. It raises to refuse."""
         self._locked = None if chains is None else set(chains)
         self._learner = learner
         self._modes = {learner: preflight.mode}
@@ -150,6 +152,8 @@ class Write(Transaction):
             taught_by = self.schema.learning.get(edit.table)
             if taught_by and (learner := taught_by(edit)):
                 await self.refuse_if_frozen(learner)
+        if self.guard:
+            await self.guard(chain, edits)
         head = await self._head(chain)
         # New rows can wait together; any other change might touch a row that is waiting.
         only_inserts = not any(edit.old for edit in edits)

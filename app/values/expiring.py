@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -15,7 +16,8 @@ from app.memory.documents import DOCUMENTS
 from app.memory.expiry import CURRENT, EXPIRIES, NOW, Expiry
 from app.memory.record_types import CHANGE
 from app.memory.tables import CHANGES, WHOLE_VALUE_CHANGES
-from app.store import LIMIT, Chain, Company, Statement, Write
+from app.store import LIMIT, Chain, Company, Reader, Statement, Write
+from app.store.erasure.holds import holds_in_force
 from app.store.erasure.redact import erase
 from app.store.ledger.reads import head
 from app.web.background import for_each_company
@@ -48,14 +50,24 @@ _HISTORY = Statement(
 )
 
 
+class Swept(NamedTuple):
+    """Counts of expired values."""
+
+    due: int
+    held: int
+
+
 async def keep_expiring(service: Service) -> None:
     unscrubbed: Company | None = None
     next_scrub = 0.0
 
     async def sweep(company: Company) -> None:
         nonlocal unscrubbed
-        if await erase_expired(company):
+        swept = await sweep_expired(company)
+        if swept.due:
             unscrubbed = company
+        if swept.held:
+            log.info("Expiry passed over %d values of %r under legal holds", swept.held, company.id)
 
     while True:
         await asyncio.sleep(service.settings.heartbeat_seconds)
@@ -70,26 +82,41 @@ async def keep_expiring(service: Service) -> None:
 
 
 async def erase_expired(company: Company) -> bool:
-    """Whether any were due, in which case the caller owes the database a scrub.
+    """Whether any were due, in which case the caller owes the database a scrub."""
+    return (await sweep_expired(company)).due > 0
 
-    The tombstone file is not told: an image holds the times, and its values expire by themselves.
-    """
-    first = last = Expiry(b"", "", "", 0, MIN_I64)
-    now = now_millis()
+
+async def sweep_expired(company: Company, *, dry_run: bool = False) -> Swept:
+    """The tombstone file is not told: an image holds the times, and its values expire unaided."""
+    last, now, swept = Expiry(b"", "", "", 0, MIN_I64), now_millis(), Swept(0, 0)
     while True:
         async with company.read(keyed=True) as reader:
             after = EXPIRIES.params(last)
-            due = await reader.rows(EXPIRIES, _DUE, **after, now=now, limit=_VALUES_AT_ONCE)
-        if not due:
-            return last is not first
-        await _erase_all(company, due)
-        last = due[-1]
+            expired = await reader.rows(EXPIRIES, _DUE, **after, now=now, limit=_VALUES_AT_ONCE)
+            if not expired:
+                return swept
+            due = await _not_held(reader, expired)
+        if due and not dry_run:
+            await _erase_all(company, due)
+        last, swept = expired[-1], Swept(swept.due + len(due), swept.held + len(expired) - len(due))
+
+
+async def _not_held(reader: Reader, expired: Sequence[Expiry]) -> Sequence[Expiry]:
+    if not (holds := await holds_in_force(reader)):
+        return expired
+    heads = [await head(reader, chain) for chain in {each.chain for each in expired}]
+    held = {
+        each.chain
+        for each in heads
+        if each and holds.on(reader, Chain.from_key(each.chain_key).learner)
+    }
+    return [each for each in expired if each.chain not in held]
 
 
 async def _erase_all(company: Company, due: Sequence[Expiry]) -> None:
     try:
         async with company.write_alone(None) as write:
-            for each in due:
+            for each in await _not_held(write, due):  # Again, since a hold may just have come.
                 await _erase(write, each)
     except StorageInconsistency as damage:
         if len(due) == 1:

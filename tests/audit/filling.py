@@ -38,6 +38,11 @@ async def fill(company):
     await checkpoint(admin)
     await admin.ok("/company/redact", thread=thread | {"thread": "with-dave"})
     await admin.ok("/company/learners/forget", user_id="dave", project_id=None)
+    for user in ("alice", "bob"):
+        held = await admin.ok(
+            "/company/holds", target={"type": "user", "user_id": user}, reason="Suit"
+        )
+        await admin.ok("/company/holds/release", hold_id=held["hold"]["id"])
     await append(company.store, count=2)
 
 

@@ -11,7 +11,7 @@ from tests.support.api import SHARED, succeeded
 SUBJECT = "fuzzer"
 # These come last, since each may take away what the routes before it need.
 _RANKS = {"snapshot_roll_back_as_agent": 1, "snapshot_roll_back": 2, "freeze_set": 3}
-_RANKS |= {"erasure_redact": 4, "erasure_forget": 5}
+_RANKS |= {"erasure_redact": 4, "erasure_forget": 5, "hold_place": 6, "hold_release": 6}
 ROUTES_IN_ORDER = sorted(ROUTES, key=lambda route: _RANKS.get(route.name, 0))
 
 _BY_NAME = {route.name: route for route in ROUTES}
@@ -119,6 +119,8 @@ class ValidRequests:
                 body["name"] = (await self.create("note_save"))["change"]["subject"]
             case "note_decide":
                 body["change_id"] = (await self.create("note_save"))["change"]["id"]
+            case "hold_release":
+                body["hold_id"] = (await self.create("hold_place"))["hold"]["id"]
             case "erasure_redact":
                 body["thread"]["thread"] = self._example("conversation_append")["body"]["thread"]
         return None

@@ -7,6 +7,7 @@ from app.store.tree.sealing import verifier_key_of
 from tests.conftest import NO_POSTGRESQL
 from tests.images.support import Dumped, dump, fill_every_table
 from tests.support.deployment import Deployment, empty_database
+from tests.support.retention import drop_company
 
 
 @pytest.fixture(scope="session")
@@ -24,7 +25,7 @@ async def spare(anyio_backend, tmp_path_factory):
                 deployment = Deployment.of(tmp_path_factory.mktemp("spare") / "data", url)
                 started[dialect] = await stack.enter_async_context(deployment.running())
             for company_id, _ in await started[dialect].store.companies():
-                await started[dialect].store.delete_company(company_id)
+                await drop_company(started[dialect].store, company_id)
             return started[dialect]
 
         yield service

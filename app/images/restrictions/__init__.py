@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from app.images.restrictions.erasures import FORGETS, RECEIPTS, REDACTIONS
 from app.images.restrictions.freezes import FREEZES
+from app.images.restrictions.holds import HOLDS, RELEASES
 from app.images.restrictions.identities import IDENTITIES
 from app.images.restrictions.procedures import STOPS
 from app.images.restrictions.restriction import Restriction, unchecked
@@ -19,9 +20,18 @@ from app.store.erasure.carried import CARRIED, Carried, carry
 from app.store.ledger.rows import Entry
 
 # In the order of applying. Freezes and stops go on chains that a forget may then delete, and
-# forgets find summaries through messages that a redaction may then delete. Receipts come last,
-# since they mask whoever is forgotten by then.
-_ALL: Sequence[Restriction] = (IDENTITIES, FREEZES, STOPS, FORGETS, REDACTIONS, RECEIPTS)
+# forgets find summaries through messages that a redaction may then delete. Receipts follow,
+# since they mask whoever is forgotten by then. Holds enclose all, for the reason in `holds.py`.
+_ALL: Sequence[Restriction] = (
+    RELEASES,
+    IDENTITIES,
+    FREEZES,
+    STOPS,
+    FORGETS,
+    REDACTIONS,
+    RECEIPTS,
+    HOLDS,
+)
 
 
 def changes_a_restriction(entry: Entry) -> bool:

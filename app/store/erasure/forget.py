@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from app.store.chains import COMPANY_CHAIN, Chain, Person
 from app.store.company import Company
 from app.store.database.statement import OneOf, Statement
+from app.store.erasure.holds import require_chains_free, require_person_free, respecting_holds
 from app.store.erasure.user_rows import (
     delete_user_rows,
     id_batches,
@@ -48,7 +49,7 @@ async def erasing(
     A dry run does all the work and rolls it back, so that its counts and refusals cannot differ.
     """
     with suppress(_DryRun):
-        async with company.write_alone(credential_id) as write:
+        async with company.write_alone(credential_id) as write, respecting_holds(write):
             yield write
             if dry_run:
                 raise _DryRun
@@ -63,11 +64,15 @@ async def forget_within(write: Write, person: Person, tombstone: str) -> Forgett
         person, tombstone, await user_chains(write, person.project_id, person.user_id)
     )
     forgetting.repeated = await is_forgotten(write, tombstone)
+    if not forgetting.repeated:
+        await require_person_free(write, person)
+    await require_chains_free(write, forgetting.chains)
     await mark_heads_forgotten(write, person.project_id, person.user_id)
-    # Backwards, so that each type still finds the rows that it refers to.
-    for record_type in reversed(write.schema.declared(RecordType)):
-        if record_type.forget_elsewhere:
-            await record_type.forget_elsewhere(write, forgetting)
+    async with respecting_holds(write):
+        # Backwards, so that each type still finds the rows that it refers to.
+        for record_type in reversed(write.schema.declared(RecordType)):
+            if record_type.forget_elsewhere:
+                await record_type.forget_elsewhere(write, forgetting)
 
     row_id = await write.next_id(COMPANY_CHAIN)
     await _keep_hashes(write, forgetting.chains, row_id)

@@ -12,6 +12,7 @@ from app.core.marks import Ref
 from app.store.batching import in_batches
 from app.store.chains import COMPANY_CHAIN, Chain
 from app.store.database.statement import LIMIT, OneOf, Statement
+from app.store.erasure.holds import respecting_holds
 from app.store.ledger.reads import head
 from app.store.ledger.rows import Facts
 from app.store.outcomes import Redacted
@@ -54,6 +55,11 @@ async def redact(
 
 async def erase(write: Write, record_type: RecordType[Any], refs: Sequence[str]) -> Redacted:
     """The erasure alone, for a caller whose reason to erase would hold in a restored copy too."""
+    async with respecting_holds(write):
+        return await _erase(write, record_type, refs)
+
+
+async def _erase(write: Write, record_type: RecordType[Any], refs: Sequence[str]) -> Redacted:
     redacted, table = Redacted(), record_type.table
     statement = _with_refs(record_type)
     for batch in in_batches(refs):
