@@ -56,6 +56,10 @@ class LearningFrozen(Conflict):
     """A freeze covers this write."""
 
 
+class LegalHold(Conflict):
+    """A legal hold covers data that this would erase."""
+
+
 class NearMatch(Conflict):
     """A name is unknown, but differs from a known one only by case, spaces or Unicode form."""
 
@@ -102,6 +106,7 @@ ERROR_OF_CODE: Mapping[str, type[Refused]] = {
     "idempotency_conflict": IdempotencyConflict,
     "invalid_state": InvalidState,
     "learning_frozen": LearningFrozen,
+    "legal_hold": LegalHold,
     "near_match": NearMatch,
     "revision_conflict": RevisionConflict,
     "user_forgotten": UserForgotten,
@@ -125,6 +130,7 @@ __all__ = [
     "InvalidState",
     "LearningFrozen",
     "LedgerError",
+    "LegalHold",
     "LoginBusy",
     "LoginRateLimited",
     "NearMatch",

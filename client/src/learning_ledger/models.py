@@ -14,6 +14,7 @@ from learning_ledger._models.erasure import *
 from learning_ledger._models.evaluations import *
 from learning_ledger._models.experiences import *
 from learning_ledger._models.freezes import *
+from learning_ledger._models.holds import *
 from learning_ledger._models.learners import *
 from learning_ledger._models.login import *
 from learning_ledger._models.memory import *

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from learning_ledger._api.evaluations import AsyncEvaluationsApi, EvaluationsApi
     from learning_ledger._api.experiences import AsyncExperiencesApi, ExperiencesApi
     from learning_ledger._api.freezes import AsyncFreezesApi, FreezesApi
+    from learning_ledger._api.holds import AsyncHoldsApi, HoldsApi
     from learning_ledger._api.identity import AsyncIdentityApi, IdentityApi
     from learning_ledger._api.learners import AsyncLearnersApi, LearnersApi
     from learning_ledger._api.login import AsyncLoginApi, LoginApi
@@ -86,6 +87,12 @@ class Areas(Area):
         from learning_ledger._api.freezes import FreezesApi
 
         return FreezesApi(self._connection)
+
+    @cached_property
+    def holds(self) -> "HoldsApi":
+        from learning_ledger._api.holds import HoldsApi
+
+        return HoldsApi(self._connection)
 
     @cached_property
     def identity(self) -> "IdentityApi":
@@ -226,6 +233,12 @@ class AsyncAreas(AsyncArea):
         from learning_ledger._api.freezes import AsyncFreezesApi
 
         return AsyncFreezesApi(self._connection)
+
+    @cached_property
+    def holds(self) -> "AsyncHoldsApi":
+        from learning_ledger._api.holds import AsyncHoldsApi
+
+        return AsyncHoldsApi(self._connection)
 
     @cached_property
     def identity(self) -> "AsyncIdentityApi":

@@ -24,6 +24,10 @@ class TombstoneEntries(Model):
     """A keyed hash of each procedure that is suspended or rejected."""
     receipts: dict[str, str]
     """Each receipt by its id, as JSON, without its signature and without any name."""
+    holds: dict[str, str]
+    """Each legal hold ever placed, by its id: its type, a colon, and a keyed hash of its target."""
+    released_holds: dict[str, str]
+    """The id of each one's release."""
 
 
 class TombstoneFile(Model):
