@@ -67,16 +67,15 @@ class Recognised(NamedTuple):
 
 
 def recognise(question: Collection[str]) -> Recognised:
-    """By its function words, if it has enough."""
+    """With too few function words it has no language, and only those of English count as such."""
     listed = {word: _function_words().get(plain(word), {}) for word in question}
     votes = Counter(language for languages in listed.values() for language in languages)
     most = max(votes.values(), default=0)
-    if most < _ENOUGH_EVIDENCE:
-        return Recognised(set(), set(), set())
-    languages = {language for language, count in votes.items() if count == most}
-    may_be_english = most == _ENOUGH_EVIDENCE and all(map(str.isascii, question))
-    certain = languages & {"english"} if may_be_english else languages
-    found = {word for word in listed if languages.intersection(listed[word])}
+    languages = {language for language, count in votes.items() if count == most >= _ENOUGH_EVIDENCE}
+    likely = languages or {"english"}
+    may_be_english = most <= _ENOUGH_EVIDENCE and all(map(str.isascii, question))
+    certain = likely & {"english"} if may_be_english else likely
+    found = {word for word in listed if likely.intersection(listed[word])}
     doubtful = {word for word in found if not any(map(listed[word].get, certain))}
     return Recognised(languages, found, doubtful)
 

@@ -101,7 +101,7 @@ async def test_the_words_that_end_like_one_do_not_hide_it(company, recall):
 async def test_a_question_that_shares_only_little_words_finds_nothing(company, recall):
     await stock(company.store, {"a": "What is the invoice about?", "b": "Wo ist die Rechnung?"})
 
-    for question in ("What is the capital of Peru?", "Wo ist die Katze?", "ice", "?! *"):
+    for question in ("What is the capital of Peru?", "Wo ist die Katze?", "the cat", "ice", "?! *"):
         assert await recall.texts(question) == [], question
     assert await recall.texts("what is the") == ["What is the invoice about?"]
 
