@@ -7,6 +7,7 @@ from bench import (
     forget_cost,
     images,
     importing,
+    langgraph_store,
     login_burst,
     meaning_cost,
     note_block,
@@ -42,5 +43,6 @@ main(
     forget_cost.measure,
     images.measure,
     importing.measure,
+    langgraph_store.measure,
     without_database=qualification.measure,
 )

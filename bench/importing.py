@@ -6,6 +6,7 @@ import random
 import signal
 import subprocess
 import tempfile
+import time
 import uuid
 from pathlib import Path
 
@@ -30,14 +31,15 @@ async def measure(bench: Bench) -> list[Result]:
             client = bench.deployment.with_variables(
                 LEDGER_URL=served.server.url, LEDGER_TOKEN=key.secret
             )
-            few = await cost_of(client, *_arguments(small, "small"))
+            was_killed = await _interrupt(client, key.ledger, large)
+            # An import cannot take turns with another, so the small one runs on either side.
+            few = await cost_of(client, *_arguments(small, "before"))
             whole = await cost_of(client, *_arguments(large, "large"))
-            again = await cost_of(client, *_arguments(large, "large"))
-            await _interrupt(client, key.ledger, large)
-            resumed = await asyncio.to_thread(_summary, client, large)
-            last = await asyncio.to_thread(_summary, client, large)
-    assert resumed["imported"] + resumed["unchanged"] == many, resumed
-    assert last == {"imported": 0, "unchanged": many, "refused": 0}, last
+            later = await cost_of(client, *_arguments(small, "after"))
+            began = time.perf_counter()
+            summary, progress = await asyncio.to_thread(_run, client, large)
+            again = time.perf_counter() - began
+    assert bench.is_toy or (was_killed and f"Importing: 5,000 of {many:,}" in progress), progress
     return [
         Result(
             f"Peak memory of importing {many:,} records, over a tenth of them",
@@ -47,21 +49,20 @@ async def measure(bench: Bench) -> list[Result]:
         ),
         Result(
             "Time of that import, over a tenth",
-            [whole.seconds / few.seconds],
+            [whole.seconds / few.seconds, whole.seconds / later.seconds],
             at_most=12,
-            detail=f"{whole.seconds:.1f} s against {few.seconds:.1f} s",
+            detail=f"{whole.seconds:.1f} s against {few.seconds:.1f} s and {later.seconds:.1f} s",
         ),
         Result(
             "Time of importing it again, over the first time",
-            [again.seconds / whole.seconds],
-            detail=f"{again.seconds:.1f} s",
+            [again / whole.seconds],
+            detail=f"{again:.1f} s",
         ),
         Result(
             "Records missing after an interrupted import is run again",
-            [many - last["unchanged"]],
+            [many - summary["unchanged"]],
             at_most=0,
             unit="records",
-            detail=f"it found {resumed['unchanged']:,} and imported {resumed['imported']:,}",
         ),
     ]
 
@@ -92,27 +93,30 @@ def _arguments(file: Path, agent: str) -> list[str]:
 
 def _start(client: Deployment, file: Path) -> subprocess.Popen[str]:
     return subprocess.Popen(
-        [*COMMAND, *_arguments(file, "interrupted")],
+        [*COMMAND, *_arguments(file, "large")],
         env=environment(client.variables),
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
         text=True,
     )
 
 
-async def _interrupt(client: Deployment, ledger: AsyncLedger, file: Path) -> None:
-    """Kills it about halfway, when it has come to the user `user-5`."""
-    scope = {"project_id": "bench", "agent_id": "interrupted", "visibility": "shared"}
+async def _interrupt(client: Deployment, ledger: AsyncLedger, file: Path) -> bool:
+    """Kills it after its second user, so that the next run has nearly all the work to do."""
+    scope = {"project_id": "bench", "agent_id": "large", "visibility": "shared"}
     with _start(client, file) as process:
         while process.poll() is None:
-            if [each async for each in ledger.values.namespaces(scope=scope, user_id="user-5")]:
+            if [each async for each in ledger.values.namespaces(scope=scope, user_id="user-1")]:
                 process.send_signal(signal.SIGKILL)
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(0.2)
+    return process.returncode == -signal.SIGKILL
 
 
-def _summary(client: Deployment, file: Path) -> dict[str, int]:
+def _run(client: Deployment, file: Path) -> tuple[dict[str, int], str]:
+    """Its summary and its progress."""
     with _start(client, file) as process:
-        return json.loads(process.communicate()[0])
+        summary, progress = process.communicate()
+    return json.loads(summary), progress
 
 
 if __name__ == "__main__":

@@ -24,6 +24,10 @@ from learning_ledger.langgraph import LedgerStore
 class Context:
     user: str
 
+    @property
+    def facts(self) -> tuple[str, ...]:
+        return ("users", self.user, "facts")
+
 
 def scripted_model(messages: list[AnyMessage]) -> AIMessage:
     """Stands in for a chat model with `remember` bound as its tool."""
@@ -39,13 +43,13 @@ def scripted_model(messages: list[AnyMessage]) -> AIMessage:
 @tool
 def remember(fact: str, runtime: ToolRuntime[Context]) -> str:
     """Keep a fact about the user for later conversations."""
-    runtime.store.put(("users", runtime.context.user), str(uuid.uuid4()), {"fact": fact})
+    runtime.store.put(runtime.context.facts, str(uuid.uuid4()), {"fact": fact})
     return "Kept."
 
 
 def answer(state: MessagesState, runtime: Runtime[Context]) -> MessagesState:
     said = state["messages"][-1].text
-    memories = runtime.store.search(("users", runtime.context.user), query=said, limit=3)
+    memories = runtime.store.search(runtime.context.facts, query=said, limit=3)
     known = SystemMessage(" ".join(memory.value["fact"] for memory in memories))
     return {"messages": [scripted_model([known, *state["messages"]])]}
 

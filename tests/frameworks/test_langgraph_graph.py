@@ -9,6 +9,7 @@ import pytest
 from langgraph.config import get_store
 from langgraph.graph import START, StateGraph
 
+from app.demo import frameworks
 from learning_ledger import Ledger
 from learning_ledger.errors import LearningFrozen, Unreachable, UserForgotten
 from tests.erasure.support import files_holding, forget, tables_holding
@@ -96,6 +97,8 @@ async def test_a_change_has_the_graphs_thread_as_its_session(ledger, company):
 
 @pytest.mark.sqlite
 async def test_the_example_runs_with_the_key_that_the_docs_issue(server, company):
+    # The README's reader has the demo, which holds other values of the same user and agent.
+    await frameworks.fill(company.admin.ledger)
     page = (ROOT / "docs/langgraph.md").read_text()
     issuing = "key issue --framework --subject clerk-runner --project billing --agent clerk"
     assert issuing in page
