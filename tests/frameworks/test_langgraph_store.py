@@ -164,11 +164,45 @@ def test_a_batch_too_large_for_one_request_is_split(store):
     assert sorted(key for page in pages for key in keys(page)) == sorted(keys(puts))
 
 
+def nested(levels):
+    return {"in": nested(levels - 1)} if levels else 0
+
+
+def test_what_is_just_within_the_limits_is_kept(store):
+    for value in (nested(61), {"n": [2**64 - 1, -(2**63)]}, {"text": "x" * (2**20 - 8500)}):
+        store.put(DANA * 8, "k", value, ttl=100 * 366 * 24 * 60)
+        assert store.get(DANA * 8, "k").value == value
+    assert store.list_namespaces(max_depth=100) == [DANA * 8]
+
+
+async def test_a_batch_for_several_users_writes_nothing_if_one_is_refused(store, company):
+    def put_for(*users):
+        store.batch([PutOp(("users", user), "drink", TEA) for user in users])
+
+    put_for("erin", "omar")
+    target = {"type": "learner", "project_id": "billing", "agent_id": "clerk", "user_id": "erin"}
+    await company.admin.ok("/company/freezes", target=target, mode="frozen")
+    await forget(company, "omar")
+    async with unchanged(company):
+        with pytest.raises(LearningFrozen):
+            put_for("dana", "erin")
+        with pytest.raises(UserForgotten):
+            put_for("dana", "omar")
+
+
 async def test_bad_input_names_its_cause_and_writes_nothing(store, company):
     good = [PutOp(DANA, str(n), TEA) for n in range(101)]
     async with unchanged(company):
         for bad, cause in [
-            (PutOp(DANA, "k", {"text": "x" * 2**20}), "the limit is 1,048,576"),
+            (PutOp(DANA, "k", {"text": "x" * 2**20}), "the limit is 1,040,384"),
+            (PutOp(DANA, "k", {"text": "x" * (2**20 - 100)}), "the limit is"),
+            (PutOp(DANA, "k", {"n": (2**64,)}), "an integer must be"),
+            (PutOp(DANA, "k", nested(62)), "at most 61 levels"),
+            (PutOp(DANA * 9, "k", TEA), "1 to 16 labels, not 18"),
+            (PutOp(DANA, 7, TEA), "key must be a string"),
+            (PutOp(DANA, "k", TEA, index="likes"), "index must be a list"),
+            (PutOp(DANA, "k", TEA, ttl=1e9), "ttl must be"),
+            (PutOp(("users", " "), "k", TEA), "user_id: must not be empty or blank"),
             (PutOp(DANA, "k", {"at": datetime.now(UTC)}), "datetime"),
             (PutOp(DANA, "k", {"n": float("nan")}), "JSON"),
             (PutOp(DANA, "k", {"text": "\ud800"}), "valid Unicode"),
@@ -180,8 +214,6 @@ async def test_bad_input_names_its_cause_and_writes_nothing(store, company):
         ]:
             with pytest.raises(InvalidRequest, match=cause):
                 store.batch([*good, bad])
-        with pytest.raises(InvalidRequest, match="namespace"):
-            store.batch([good[0], PutOp(DANA * 9, "k", TEA)])
         with pytest.raises(InvalidRequest, match=r"filter.*\$in"):
             store.search(DANA, filter={"likes": {"$in": ["tea"]}})
         with pytest.raises(InvalidRequest, match="negative"):

@@ -1,12 +1,13 @@
-"""Splitting a list that is too much for one request."""
+"""Splitting a list that is too much for one request, so that no later part is refused."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from learning_ledger._route import invalid, json_size
 
 # For the rest of a body: a scope, a user and a few ids, each at its longest and escaped.
 _ENVELOPE_BYTES = 16 * 1024
+_INTEGERS = range(-(2**63), 2**64)
 
 Member = TypeVar("Member")
 
@@ -25,3 +26,14 @@ def split(members: Sequence[Member], *, most: int, most_bytes: int) -> list[list
         parts[-1].append(member)
         room -= size
     return parts
+
+
+def check_limits(value: object, most_levels: int, *, _level: int = 1) -> None:
+    """Raises `ValueError` for JSON that Python writes and the service refuses."""
+    if isinstance(value, int) and int(value) not in _INTEGERS:
+        raise ValueError("an integer must be from -2^63 to 2^64-1")
+    if isinstance(value, Mapping | list | tuple):
+        if _level > most_levels:
+            raise ValueError(f"it must nest at most {most_levels} levels deep")
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            check_limits(inner, most_levels, _level=_level + 1)

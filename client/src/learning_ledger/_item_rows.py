@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from learning_ledger._batches import split
+from learning_ledger._batches import check_limits, split
 from learning_ledger._route import invalid
 from learning_ledger.errors import LedgerError
 from learning_ledger.models import (
@@ -18,7 +18,6 @@ from learning_ledger.models import (
 _MOST_ROWS = 100
 _MOST_BYTES = 8 * 2**20 - 8192
 _MOST_LEVELS = 60
-_INTEGERS = range(-(2**63), 2**64)
 
 
 def batches_of(items: Iterable[object]) -> list[list[ConversationDraftDict]]:
@@ -50,7 +49,7 @@ def item_of(row: ConversationMessage) -> Any:
 def _row_of(item: object) -> ConversationDraftDict:
     # A copy, in which tuples are lists and keys are text, as any stored session gives them back.
     item = json.loads(_encoded(item))
-    _check(item, _MOST_LEVELS)
+    check_limits(item, _MOST_LEVELS)
     members = item if isinstance(item, dict) else {}
     # The text only repeats a part of the item, so it is the first to go.
     for text in (_text_of(members), None):
@@ -63,16 +62,6 @@ def _row_of(item: object) -> ConversationDraftDict:
 
 def _encoded(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode()
-
-
-def _check(value: object, levels: int) -> None:
-    if isinstance(value, int) and value not in _INTEGERS:
-        raise ValueError("an integer must be from -2^63 to 2^64-1")
-    if isinstance(value, dict | list):
-        if not levels:
-            raise ValueError(f"it must nest at most {_MOST_LEVELS} levels deep")
-        for inner in value.values() if isinstance(value, dict) else value:
-            _check(inner, levels - 1)
 
 
 def _who(item: dict[str, Any]) -> ConversationWho:

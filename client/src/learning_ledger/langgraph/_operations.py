@@ -1,6 +1,5 @@
 """LangGraph's operations in the terms of the `/values` routes, and their items back again."""
 
-import math
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta, timezone
 from itertools import zip_longest
@@ -9,13 +8,19 @@ from typing import Any
 from langgraph.config import get_config
 from langgraph.store.base import Item, ListNamespacesOp, PutOp, SearchItem, SearchOp
 
+from learning_ledger._batches import check_limits
 from learning_ledger._models.values import ValueItem, ValueWriteDict
 from learning_ledger._route import invalid
 from learning_ledger.langgraph._owners import ANY_LABEL, Namespace
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _MINUTE_MILLIS = 60_000
+
+# The service's limits.
 _MOST_QUERY_BYTES = 8192
+_MOST_LABELS = 16
+_MOST_LEVELS = 61
+_MOST_TTL_MINUTES = 100 * 366 * 24 * 60
 
 
 def current_thread() -> str | None:
@@ -36,14 +41,24 @@ def checked(namespace: Sequence[str]) -> Namespace:
 
 
 def write_of(put: PutOp, default_index: list[str] | None) -> ValueWriteDict:
+    if not 1 <= len(put.namespace) <= _MOST_LABELS:
+        raise invalid(f"a namespace has 1 to {_MOST_LABELS} labels, not {len(put.namespace)}")
+    if not isinstance(put.key, str):
+        raise invalid(f"a key must be a string, not {type(put.key).__name__}")
     write: ValueWriteDict = {"namespace": put.namespace, "key": put.key, "value": put.value}
     if put.value is None:
         return write
     if not isinstance(put.value, Mapping):
         raise invalid(f"a value must be a dict, not {type(put.value).__name__}")
+    try:
+        check_limits(put.value, _MOST_LEVELS)
+    except ValueError as cause:
+        raise invalid(f"a value cannot be kept: {cause}") from None
+    if put.index and not isinstance(put.index, list | tuple):
+        raise invalid(f"index must be a list of paths, False or None, not {put.index!r}")
     if put.ttl is not None:
-        if not 0 <= put.ttl < math.inf:
-            raise invalid(f"ttl must be a number of minutes from 0 up, or None, not {put.ttl}")
+        if not 0 <= put.ttl <= _MOST_TTL_MINUTES:
+            raise invalid(f"ttl must be in minutes, from 0 to 100 years, or None, not {put.ttl}")
         write["ttl_millis"] = max(1, round(put.ttl * _MINUTE_MILLIS))
     write["index"] = default_index if put.index is None else put.index or []
     return write
@@ -60,6 +75,11 @@ def window(op: SearchOp | ListNamespacesOp) -> tuple[int, int]:
     if op.offset < 0 or op.limit < 0:
         raise invalid("offset and limit must not be negative")
     return op.offset, op.offset + op.limit
+
+
+def depth_of(op: ListNamespacesOp) -> int | None:
+    """A depth that no namespace reaches cuts none."""
+    return None if op.max_depth is None else min(op.max_depth, _MOST_LABELS)
 
 
 def patterns(op: ListNamespacesOp) -> tuple[Namespace, Namespace] | None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice, takewhile
 from typing import Protocol, TypedDict, TypeVar
 
@@ -29,7 +30,8 @@ from learning_ledger.langgraph import _operations as operations
 from learning_ledger.langgraph._owners import ANY_LABEL, Namespace, Owners, UserOf
 
 _MOST_AT_ONCE = 100
-_MOST_BYTES = 1024 * 1024
+# The service's limit, less what the request around a write takes.
+_MOST_BYTES = 2**20 - 8192
 
 Member = TypeVar("Member")
 
@@ -105,6 +107,9 @@ class LedgerStore(BaseStore):
                     results.append(None)
                 case _:
                     raise invalid(f"{type(op).__name__} is no operation of a store")
+        # A refusal of any but the first owner would leave the batch half written.
+        for user in list(dict.fromkeys(user for user, _ in writes))[1:]:
+            self._require_writable(user)
         for user, part in writes:
             self._write(user, part, thread)
         return results
@@ -119,6 +124,15 @@ class LedgerStore(BaseStore):
             (self._owners.of_written(namespace), operations.write_of(put, self._default_index))
             for (namespace, _), put in last.items()
         )
+
+    def _require_writable(self, user: str | None) -> None:
+        """Raises what a write would for a bad name, a forget or a freeze."""
+        with suppress(Forbidden):  # A key that only writes cannot ask.
+            page = self._values.namespaces(scope=self._scope, user_id=user, limit=1).page()
+            if page.mode != "on":
+                raise LearningFrozen(
+                    "a freeze covers one of the batch's owners", code="learning_frozen", status=409
+                )
 
     def _write(self, user: str | None, part: list[ValueWriteDict], thread: str | None) -> None:
         keep = not self._review
@@ -193,7 +207,7 @@ class LedgerStore(BaseStore):
             **self._reach(tuple(takewhile(ANY_LABEL.__ne__, prefix))),
             prefix=prefix,
             suffix=suffix,
-            max_depth=op.max_depth,
+            max_depth=operations.depth_of(op),
             limit=_page_size(op),
         )
         return [tuple(labels) for labels in islice(_items(listing.pages()), start, stop)]
