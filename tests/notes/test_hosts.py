@@ -8,6 +8,8 @@ import pytest
 
 from app.search import by_words
 from app.store.migrating import text
+from app.store.recomputing import compute_marked
+from app.wiring import SCHEMA
 from tests.images.support import dump, restore
 from tests.support.api import EVERY_SCOPE, SHARED, refused, succeeded
 from tests.support.learners import Learning
@@ -194,6 +196,7 @@ async def test_the_migration_works_it_out_for_notes_that_are_already_stored(fres
             op.drop_table(table)
         op.create_table("note_sizes", text("name"))
         runpy.run_path(str(script))["upgrade"]()
+        compute_marked(op.get_bind(), SCHEMA)
 
     async with fresh.running() as running, running.company() as company:
         pay = Shelf(await company.key("bob"), "user", "pay")
