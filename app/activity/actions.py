@@ -73,6 +73,7 @@ _ACTIONS = (
 # Rows of these kinds are only ever written beside another, whose event stands for them too.
 _ACCOMPANYING = {
     "credential_anonymised",
+    "exposure",
     "login_account_anonymised",
     "note_anonymised",
     "project_note",

@@ -4,6 +4,7 @@ from itertools import chain
 
 import orjson
 
+from app.exposures.showing import Showing, showing
 from app.learners.access import shown_to
 from app.learners.queries import (
     ChangeFilter,
@@ -25,7 +26,7 @@ from app.learners.schemas import (
 )
 from app.memory.documents import Document, DocumentKey, document, learner_docs
 from app.memory.tables import present
-from app.store import Learner, Reader
+from app.store import Learner
 from app.store.freezes import mode_of
 from app.web.paging import Pager, Paging
 from app.web.routing import Call
@@ -66,9 +67,9 @@ async def pending(call: Call, agent: Learner, request: LearnerPendingRequest) ->
     return LearnerChangePage(items=[present(row) for row in rows], next_cursor=cursor)
 
 
-async def state(call: Call, learner: Learner) -> LearnerState:
-    async with call.caller.company.read() as reader:
-        mode = await mode_of(reader, learner)
+async def state(call: Call, learner: Learner, session_id: str | None) -> LearnerState:
+    async with showing(call.caller, learner, session_id) as shown:
+        mode = await mode_of(shown.reader, learner)
         if mode == "off":
             return LearnerState(
                 mode=mode, traits=None, lessons=_NOTHING, skills=_NOTHING, outcomes=_NOTHING
@@ -76,10 +77,11 @@ async def state(call: Call, learner: Learner) -> LearnerState:
 
         async def first_page(table: ListedTable) -> LearnerDocPage:
             return await _docs(
-                reader, _docs_pager(call, _FIRST_PAGE, learner, table), learner, table
+                shown, _docs_pager(call, _FIRST_PAGE, learner, table), learner, table
             )
 
-        traits = await document(reader, DocumentKey(learner, "traits", TRAITS_SUBJECT))
+        traits = await document(shown.reader, DocumentKey(learner, "traits", TRAITS_SUBJECT))
+        shown.documents([traits] if traits else [])
         return LearnerState(
             mode=mode,
             traits=present_doc(traits) if traits else None,
@@ -91,10 +93,10 @@ async def state(call: Call, learner: Learner) -> LearnerState:
 
 async def docs(call: Call, learner: Learner, request: LearnerDocsRequest) -> LearnerDocPage:
     pager = _docs_pager(call, request, learner, request.table)
-    async with call.caller.company.read() as reader:
-        if await mode_of(reader, learner) == "off":
+    async with showing(call.caller, learner, request.session_id) as shown:
+        if await mode_of(shown.reader, learner) == "off":
             return _NOTHING
-        return await _docs(reader, pager, learner, request.table)
+        return await _docs(shown, pager, learner, request.table)
 
 
 def present_doc(row: Document) -> LearnerDoc:
@@ -112,8 +114,11 @@ def _docs_pager(call: Call, paging: Paging, learner: Learner, table: ListedTable
 
 
 async def _docs(
-    reader: Reader, pager: Pager, learner: Learner, table: ListedTable
+    shown: Showing, pager: Pager, learner: Learner, table: ListedTable
 ) -> LearnerDocPage:
-    found = await learner_docs(reader, table, learner, after=pager.after, limit=pager.fetch_limit)
+    found = await learner_docs(
+        shown.reader, table, learner, after=pager.after, limit=pager.fetch_limit
+    )
     rows, cursor = pager.cut(found, lambda row: (row.created_at, row.id))
+    shown.documents(rows)
     return LearnerDocPage(items=[present_doc(row) for row in rows], next_cursor=cursor)

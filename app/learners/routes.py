@@ -20,8 +20,8 @@ from app.learners.schemas import (
     LearnerJoinRequest,
     LearnerPendingRequest,
     LearnerProposeRequest,
-    LearnerRequest,
     LearnerSessionResponse,
+    LearnerStateRequest,
     LearnerStateResponse,
 )
 from app.memory.tables import present
@@ -151,13 +151,13 @@ async def learner_list_pending(
 
 
 @router.post("/state", needs("memory_read"), example=LEARNER_EXAMPLE)
-async def learner_read_state(call: Call, body: LearnerRequest) -> LearnerStateResponse:
+async def learner_read_state(call: Call, body: LearnerStateRequest) -> LearnerStateResponse:
     """Read what is known about a learner.
 
     Each list holds its oldest 100 documents, and its cursor continues at `/docs`.
     """
     learner = Reach.of(call.caller, body).require_user()
-    return LearnerStateResponse(state=await pages.state(call, learner))
+    return LearnerStateResponse(state=await pages.state(call, learner, body.session_id))
 
 
 @router.post("/docs", needs("memory_read"), example={**LEARNER_EXAMPLE, "table": "lessons"})

@@ -4,6 +4,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from app.core.bounds import invalid
 from app.core.types import U64, Id, Items, Json, Millis, Model, Name, Text2048
+from app.exposures.showing import ShownIn
 from app.memory.joining import MOST_SESSION_IDS
 from app.memory.schemas import LearnerChange, Verdict
 from app.memory.sessions import SessionKind
@@ -133,8 +134,13 @@ class LearnerPendingRequest(Paging, LearnerRequest):
         return self
 
 
+class LearnerStateRequest(LearnerRequest):
+    session_id: ShownIn = None
+
+
 class LearnerDocsRequest(Paging, LearnerRequest):
     table: ListedTable
+    session_id: ShownIn = None
 
 
 class LearnerSessionResponse(ApiResponse):

@@ -25,29 +25,35 @@ class _Place(TypedDict):
     agent_id: str
 
 
+class _Sitting(_Place):
+    session_id: str
+
+
 class Memory:
     def __init__(
         self,
         ledger: AsyncLedger,
         project_id: str,
         agent_id: str,
+        session_id: str,
         advising: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
         self.advising = advising
         """Rewords the errors that are raised within it, for whoever set the server up."""
         self._ledger = ledger
         self._place = _Place(project_id=project_id, agent_id=agent_id)
+        self._sitting = _Sitting(**self._place, session_id=session_id)
 
     async def capabilities(self) -> frozenset[str]:
         identity = await self._promptly(self._ledger.identity.read())
         return frozenset(identity.credential.spec.capabilities)
 
     async def block(self, budget_bytes: int | Omit = OMIT) -> str:
-        request = self._ledger.notes.block(**self._place, budget_bytes=budget_bytes)
+        request = self._ledger.notes.block(**self._sitting, budget_bytes=budget_bytes)
         return (await self._promptly(self._naming_the_place(request))).block.text
 
     async def search(self, asked: arguments.Search) -> str:
-        request = self._ledger.notes.search(**self._place, **asked.model_dump())
+        request = self._ledger.notes.search(**self._sitting, **asked.model_dump())
         found = await self._naming_the_place(request)
         if not found.notes:
             return "No note matches. Notes that await approval are not searched."
@@ -82,7 +88,7 @@ class Memory:
     async def _ask(
         self, verb: Callable[..., Awaitable[NoteChangeResponse]], asked: arguments.Change
     ) -> str:
-        change = (await self._naming_the_place(verb(**self._place, **asked.model_dump()))).change
+        change = (await self._naming_the_place(verb(**self._sitting, **asked.model_dump()))).change
         what = f"the {verb.__name__} of `{asked.name}` on the {asked.shelf} shelf"
         match change.verdict:
             case "kept":

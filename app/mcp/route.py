@@ -78,7 +78,7 @@ def mcp_route() -> PlainRoute:
 def _require_post(call: Call) -> None:
     if call.method != "POST":
         raise MethodNotAllowed(
-            "this route takes only POST: it speaks Streamable HTTP, with no session or event stream"
+            "this route takes only POST: it speaks Streamable HTTP, with no event stream"
         )
 
 

@@ -1,6 +1,7 @@
 """Serving over stdio. Standard output carries the protocol alone; warnings go to standard error."""
 
 import logging
+import uuid
 from functools import partial
 
 from mcp.server.stdio import stdio_server
@@ -17,7 +18,8 @@ _log = logging.getLogger(__name__)
 
 async def serve(ledger: AsyncLedger, project_id: str, agent_id: str) -> None:
     async with ledger:
-        memory = Memory(ledger, project_id, agent_id, partial(advising, ledger.url))
+        session_id = f"mcp-{uuid.uuid4().hex}"
+        memory = Memory(ledger, project_id, agent_id, session_id, partial(advising, ledger.url))
         server = memory_server(memory, await instructions_for(memory, _stop_or_warn))
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())

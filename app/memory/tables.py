@@ -144,6 +144,8 @@ CHANGES = Chained(
     index("changes_by_project", "project_id", *_QUEUE),
     index("changes_by_agent", "agent_id", *_QUEUE),
     index("changes_by_kind", "kind", *_QUEUE),
+    index("changes_by_session", "session_id", "project_id", "agent_id", "id"),
+    index("changes_by_document", "chain", "kind", "subject", "id"),
     index(
         "changes_left_pending",
         "project_id",

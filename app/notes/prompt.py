@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from app.core.errors import StorageInconsistency
+from app.exposures.showing import Showing
 from app.notes import queries
 from app.notes.block import Packing
 from app.notes.schemas import NoteBlock
@@ -13,10 +14,10 @@ from app.store import Reader
 _NOTES_AT_ONCE = 100
 
 
-async def packed_block(reader: Reader, shelves: Sequence[Shelf], budget: int) -> NoteBlock:
-    packing = Packing({shelf.name: await _sizes(reader, shelf) for shelf in shelves}, budget)
+async def packed_block(shown: Showing, shelves: Sequence[Shelf], budget: int) -> NoteBlock:
+    packing = Packing({shelf.name: await _sizes(shown.reader, shelf) for shelf in shelves}, budget)
     return packing.block(
-        {each.name: await _sections(reader, each, packing.chosen[each.name]) for each in shelves}
+        {each.name: await _sections(shown, each, packing.chosen[each.name]) for each in shelves}
     )
 
 
@@ -28,13 +29,15 @@ async def _sizes(reader: Reader, shelf: Shelf) -> dict[str, int]:
     return {name: size for name, size in sizes if name not in hidden}
 
 
-async def _sections(reader: Reader, shelf: Shelf, names: list[str]) -> list[Section]:
-    sections = []
+async def _sections(shown: Showing, shelf: Shelf, names: list[str]) -> list[Section]:
+    reader, sections = shown.reader, []
     for start in range(0, len(names), _NOTES_AT_ONCE):
         batch = names[start : start + _NOTES_AT_ONCE]
         found = await queries.sections_named(reader, shelf.chain, batch)
-        # The notes themselves are read only to be checked, as on every other route.
-        for note in await queries.notes_named(reader, shelf.chain, batch):
+        # The notes themselves are read to be checked, as on every other route.
+        notes = await queries.notes_named(reader, shelf.chain, batch)
+        shown.documents(notes)
+        for note in notes:
             section = found.get(note.id)
             if section is None or section.checksum != section.checksum_for(note):
                 raise StorageInconsistency(

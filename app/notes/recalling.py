@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from app.exposures.showing import Showing
 from app.memory.recalling import recalled
 from app.notes.schemas import Note
 from app.notes.shelves import Shelf
@@ -11,11 +12,16 @@ from app.search.sources import Asking, View, strings_in
 from app.store import Reader
 
 
-async def search(reader: Reader, shelves: Sequence[Shelf], query: Query, limit: int) -> list[Note]:
-    """The best notes, the very best first."""
-    ranking = await rank(reader, await _views(reader, shelves), query, limit)
+async def search(
+    shown: Showing, shelves: Sequence[Shelf], query: Query, limit: int
+) -> tuple[list[Note], bool]:
+    """The best notes, the very best first, and whether there are more."""
+    ranking = await rank(shown.reader, await _views(shown.reader, shelves), query, limit + 1)
+    best = ranking.found[:limit]
+    shown.documents(each.shown.row for each in best)
     by_chain = {shelf.chain: shelf for shelf in shelves}
-    return [by_chain[each.view.chain].present(each.shown.row) for each in ranking.found]
+    notes = [by_chain[each.view.chain].present(each.shown.row) for each in best]
+    return notes, len(ranking.found) > limit
 
 
 async def _views(reader: Reader, shelves: Sequence[Shelf]) -> list[View]:

@@ -24,7 +24,7 @@ from app.notes.schemas import (
     NoteSearchRequest,
     NoteSearchResponse,
 )
-from app.notes.shelves import SHELF_NAMES, reachable_shelves
+from app.notes.shelves import SHELF_NAMES, reachable_shelves, showing_notes
 from app.search.query import asked
 from app.web.examples import SCOPE
 from app.web.permissions import endpoint_requires
@@ -117,9 +117,9 @@ async def note_search(call: Call, body: NoteSearchRequest) -> NoteSearchResponse
     """
     shelves = reachable_shelves(call.caller, "memory_read", body, body.shelves or SHELF_NAMES)
     query = await asked(call.service, call.caller, body.query, any_beginning=True)
-    async with call.caller.company.read(keyed=True) as reader:
-        notes = await search(reader, shelves, query, body.limit + 1)
-    return NoteSearchResponse(notes=notes[: body.limit], more=len(notes) > body.limit)
+    async with showing_notes(call.caller, body, body.session_id, keyed=True) as shown:
+        notes, more = await search(shown, shelves, query, body.limit)
+    return NoteSearchResponse(notes=notes, more=more)
 
 
 @router.post("/block", endpoint_requires("memory_read"), example=_PLACE)
@@ -129,5 +129,5 @@ async def note_block(call: Call, body: NoteBlockRequest) -> NoteBlockResponse:
     A note that does not fit in the budget is left out whole.
     """
     shelves = reachable_shelves(call.caller, "memory_read", body, SHELF_NAMES)
-    async with call.caller.company.read() as reader:
-        return NoteBlockResponse(block=await packed_block(reader, shelves, body.budget_bytes))
+    async with showing_notes(call.caller, body, body.session_id) as shown:
+        return NoteBlockResponse(block=await packed_block(shown, shelves, body.budget_bytes))

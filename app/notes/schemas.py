@@ -7,6 +7,7 @@ from app.core.bounds import invalid, out_of_bounds
 from app.core.digest import sha256_hex
 from app.core.marks import Prose
 from app.core.types import Between, Id, Items, Matching, Millis, Model, Name, Text2048, Utf8
+from app.exposures.showing import ShownIn
 from app.memory.schemas import LearnerChange, Shelf, Verdict
 from app.search.query import MAX_QUERY_BYTES
 from app.web.schemas import ApiRequest, ApiResponse
@@ -107,11 +108,18 @@ class NoteShelfRequest(NoteRequest):
     """`user` follows a person across projects. `project` is shared within one."""
 
 
-class NoteReadRequest(NoteShelfRequest):
+class NoteNameRequest(NoteShelfRequest):
     name: NoteName
 
 
-class NoteChangeRequest(NoteReadRequest):
+class NoteReadRequest(NoteNameRequest):
+    session_id: ShownIn = None
+
+
+class NoteChangeRequest(NoteNameRequest):
+    # Out of the request's digest: a retry may come from a later session, or an earlier release.
+    session_id: Id | None = Field(None, exclude=True)
+    """The agent's session. It is recorded on the change, and joins nobody to a session."""
     request_id: Id | None = None
     """Repeating an equal request under this id returns its change as it now stands."""
 
@@ -146,10 +154,12 @@ class NoteSearchRequest(NoteRequest):
     """
     shelves: Annotated[list[Shelf], Items(1, 2, distinct=True)] | None = None
     limit: Annotated[int, Between(1, 50)] = 5
+    session_id: ShownIn = None
 
 
 class NoteBlockRequest(NoteRequest):
     budget_bytes: Annotated[int, Between(256, 262_144)] = 32_768
+    session_id: ShownIn = None
 
 
 class NoteChangeResponse(ApiResponse):

@@ -24,11 +24,12 @@ from app.notes.schemas import (
     NoteBody,
     NoteChangeRequest,
     NoteDecideRequest,
+    NoteNameRequest,
     NotePatchRequest,
     NoteReadRequest,
     NoteSaveRequest,
 )
-from app.notes.shelves import named_shelf
+from app.notes.shelves import named_shelf, showing_notes
 from app.search.reading import Part
 from app.search.sources import View
 from app.store import Chain, Reader
@@ -80,11 +81,13 @@ async def decide(caller: Caller, request: NoteDecideRequest) -> ChangeRow:
 
 async def read(caller: Caller, request: NoteReadRequest) -> Note:
     shelf = named_shelf(caller, "memory_read", request)
-    async with caller.company.read() as reader:
+    async with showing_notes(caller, request, request.session_id) as shown:
+        reader = shown.reader
         row = await document(reader, shelf.key(request.name))
         sight = await shelf.sight(reader, request.name)
         if row is None or not sight.shows_note(row) or not await shelf.is_served(reader):
             raise _no_such_note(request)
+        shown.documents([row])
     return shelf.present(row)
 
 
@@ -133,6 +136,7 @@ async def _ask(
             agent_id=request.agent_id,
             request_id=request_id,
             request_digest=request_digest,
+            session_id=request.session_id,
             for_user_id=shelf.for_user_id,
             kind="note",
             subject=request.name,
@@ -177,7 +181,7 @@ def _out_of_sight(request: NoteChangeRequest) -> Forbidden | RecordNotFound:
     )
 
 
-def _no_such_note(request: NoteReadRequest) -> RecordNotFound:
+def _no_such_note(request: NoteNameRequest) -> RecordNotFound:
     return RecordNotFound(
         f"name: the {request.shelf} shelf has no note `{request.name}`; search for the right name "
         "and shelf. A note that awaits approval does not exist yet"

@@ -9,6 +9,7 @@ from typing import get_args
 from app.core.capabilities import Capability
 from app.core.errors import Forbidden
 from app.core.scope import Scope, Visibility
+from app.exposures.showing import Showing, showing
 from app.learners.sight import Sight, sight_of
 from app.memory.documents import Document, DocumentKey
 from app.memory.schemas import Shelf as ShelfName
@@ -76,6 +77,13 @@ class Shelf:
             hash=body.hash,
             updated_at_millis=row.updated_at,
         )
+
+
+def showing_notes(
+    caller: Caller, request: NoteRequest, session_id: str | None, *, keyed: bool = False
+) -> AbstractAsyncContextManager[Showing]:
+    learner = Learner(request.project_id, request.agent_id, request.user_id)
+    return showing(caller, learner, session_id, keyed=keyed)
 
 
 def named_shelf(caller: Caller, capability: Capability, request: NoteShelfRequest) -> Shelf:

@@ -158,7 +158,7 @@ async def procedure_select(call: Call, body: ProcedureSelectRequest) -> Procedur
     bound wins, then the smallest id. With none, or while learning is `off`, the answer is the
     context's baseline.
     """
-    chosen = await selection.select(call.caller.company, call.caller.space(body.scope), body)
+    chosen = await selection.select(call.caller, call.caller.space(body.scope), body)
     return ProcedureSelectResponse(
         policy_id=body.policy_id, context_id=body.context_id, selection=chosen
     )

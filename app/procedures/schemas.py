@@ -20,6 +20,7 @@ from app.core.types import (
     Text2048,
     Utf8,
 )
+from app.exposures.showing import ShownIn
 from app.registry.schemas import PolicyParameters
 from app.web.paging import Paged, Paging
 from app.web.schemas import ApiResponse, ScopedRequest
@@ -232,6 +233,7 @@ class ProcedureSelectRequest(ScopedRequest):
     context_id: Id
     max_instruction_bytes: Annotated[int, Between(0, MAX_INSTRUCTION_BYTES)]
     """Procedures whose instructions take more UTF-8 bytes are passed over."""
+    session_id: ShownIn = None
 
 
 class ProcedureSelected(Model):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from app.core.scope import Space
+from app.exposures.showing import showing
 from app.procedures.kinds import PROCEDURE
 from app.procedures.queries import active_under
 from app.procedures.schemas import (
@@ -15,19 +16,22 @@ from app.procedures.schemas import (
 from app.procedures.service import Contract, require_contract
 from app.records.kind import Address
 from app.records.reading import require
-from app.store import Chain, Company, Reader
+from app.store import Chain, Reader
 from app.store.freezes import mode_of
+from app.web.caller import Caller
 
 
 async def select(
-    company: Company, space: Space, asked: ProcedureSelectRequest
+    caller: Caller, space: Space, asked: ProcedureSelectRequest
 ) -> ProcedureSelected | ProcedureBaseline:
-    async with company.read() as reader:
+    async with showing(caller, Chain.of_space(space).learner, asked.session_id) as shown:
+        reader = shown.reader
         contract = await require_contract(reader, asked.policy_id, asked.context_id)
         best = await _best_id(reader, space, contract, asked.max_instruction_bytes)
         if best is not None:
             # Read again, so that what is served is also checked against the ledger.
             winner = await require(reader, PROCEDURE.at(space, best), "selection")
+            shown.procedure(winner.record)
             return ProcedureSelected(procedure=winner.value)
     return ProcedureBaseline(baseline_revision=contract.context.value.payload.baseline_revision)
 

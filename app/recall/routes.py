@@ -23,7 +23,7 @@ async def memory_recall(call: Call, body: RecallRequest) -> RecallResponse:
     `learner_host`, and `user_id` names the person.
     """
     learner = Reach.of(call.caller, body).learner
-    return await recall(call.service, call.caller, body.scope, learner, body)
+    return await recall(call.service, call.caller, body.scope, learner, body, body.session_id)
 
 
 @router.post(

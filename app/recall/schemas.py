@@ -3,7 +3,8 @@ from typing import Annotated, Literal, Self
 from pydantic import model_validator
 
 from app.core.bounds import invalid
-from app.core.types import Between, Id, Items, Millis, Model, Name, Utf8
+from app.core.types import Between, Items, Millis, Model, Name, Utf8
+from app.exposures.showing import ShownIn
 from app.learners.schemas import LearnerRequest
 from app.memory.schemas import Shelf
 from app.search.query import MAX_QUERY_BYTES
@@ -35,8 +36,7 @@ class RecallQuestion(Model):
 
 
 class RecallRequest(RecallQuestion, LearnerRequest):
-    session_id: Id | None = None
-    """The session or thread in which the agent asks. It does not change the answer."""
+    session_id: ShownIn = None
 
 
 class RecallCompanyRequest(RecallQuestion, ApiRequest):

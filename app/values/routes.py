@@ -6,6 +6,7 @@ from app.core.errors import (
     RevisionConflict,
     UserForgotten,
 )
+from app.exposures.showing import showing
 from app.learners.access import Reach
 from app.learners.routes import LEARNER_EXAMPLE
 from app.memory.tables import present
@@ -54,8 +55,9 @@ async def value_read(call: Call, body: ValueReadRequest) -> Response:
     """
     company, owner = call.caller.company, Reach.of(call.caller, body).learner
     ids = [value_id(ref.namespace, ref.key) for ref in body.refs]
-    async with company.read(keyed=True) as reader:
-        mode, found = await read_values(company, reader, owner, ids)
+    async with showing(call.caller, owner, body.session_id, keyed=True) as shown:
+        mode, found = await read_values(company, shown.reader, owner, ids)
+        shown.documents(row for row, _ in found.values())
     if body.renew:
         await renew(company, found.values())
     return Encoded(items=[item(*found[id]) if id in found else None for id in ids], mode=mode)
@@ -91,17 +93,18 @@ async def value_search(call: Call, body: ValueSearchRequest) -> Response:
     owners = Owners(Reach.of(call.caller, body).learner, body.all_users)
     pager = Pager(call, body, "values", owners, body.prefix, body.filter, body.query)
     query = None if body.query is None else await asked(call.service, call.caller, body.query)
-    async with company.read(keyed=True) as reader:
+    async with showing(call.caller, owners.learner, body.session_id, keyed=True) as shown:
         if query:
-            page = await best(company, reader, owners, body, query, pager.after or 0)
+            page = await best(company, shown.reader, owners, body, query, pager.after or 0)
         else:
-            page = await latest(company, reader, owners, body, pager.after)
+            page = await latest(company, shown.reader, owners, body, pager.after)
+        shown.documents(row for row, _ in page.found)
     mode, found, position, scores = page
     if body.renew:
         await renew(company, found)
     items = [item(*each) for each in found]
-    for shown, score in zip(items, scores, strict=False):
-        shown["score"] = score
+    for each, score in zip(items, scores, strict=False):
+        each["score"] = score
     return Encoded(
         items=items,
         next_cursor=pager.cursor_at(position) if position else None,

@@ -4,6 +4,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from app.core.bounds import invalid
 from app.core.types import U64, Between, Id, Items, Millis, Model, Utf8, canonical_json
+from app.exposures.showing import ShownIn
 from app.learners.schemas import LearnerRequest
 from app.memory.schemas import LearnerChange
 from app.store.freezes import Mode
@@ -94,7 +95,7 @@ class ValueReadRequest(LearnerRequest):
     refs: Annotated[list[ValueRef], Items(1, MOST_AT_ONCE)]
     renew: bool = False
     """Starts the `ttl_millis` of each item that is returned afresh."""
-    session_id: Id | None = None
+    session_id: ShownIn = None
 
 
 class ValueListRequest(Paging, LearnerRequest):
@@ -117,7 +118,7 @@ class ValueSearchRequest(ValueListRequest):
     """Gives the items that match it, the best first. Without it, the last updated come first."""
     renew: bool = False
     """Starts the `ttl_millis` of each item that is returned afresh."""
-    session_id: Id | None = None
+    session_id: ShownIn = None
 
 
 class ValueNamespacesRequest(ValueListRequest):

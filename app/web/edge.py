@@ -20,7 +20,7 @@ log = logging.getLogger("app.requests")
 OUTER_REQUEST_ID = "outer_request_id"
 """In the scope of a request that the service makes of itself, so that the log shows both as one."""
 
-_MCP_HEADERS = ("Mcp-Protocol-Version", "Mcp-Method", "Mcp-Name")
+_MCP_HEADERS = ("Mcp-Protocol-Version", "Mcp-Method", "Mcp-Name", "Mcp-Session-Id")
 
 
 def new_request_id() -> str:
@@ -94,7 +94,7 @@ class Cors(CORSMiddleware):
             allow_origins=origins,
             allow_methods=["GET", "POST"],
             allow_headers=["Authorization", "Content-Type", *_MCP_HEADERS],
-            expose_headers=["X-Request-Id", "Retry-After"],
+            expose_headers=["X-Request-Id", "Retry-After", "Mcp-Session-Id"],
         )
 
     def preflight_response(self, request_headers: Headers) -> Response:

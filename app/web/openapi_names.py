@@ -60,7 +60,9 @@ def name_schemas(document: Node) -> None:
 
 def _plain(name: str) -> str:
     """A model that travels both ways has two schemas, as only a request may omit a member."""
-    return name.removesuffix("-Output").replace("-Input", "Input")
+    name = name.removesuffix("-Output").replace("-Input", "Input")
+    # Clients of 0.1.0 know this request by the name of its base.
+    return name.replace("LearnerStateRequest", "LearnerRequest")
 
 
 def _nodes(node: object) -> Iterator[Node]:

@@ -56,6 +56,7 @@ async def _talk(host, user):
     )
     await Shelf(host, "user", user_id=user).save("greeting", f"Call them {user}.")
     await Values(host, user).put("name", {"first": user})
+    await Values(host, user).get("name", session_id=f"call-{user}")
     await host.ok(
         "/conversations/append",
         scope=SHARED,

@@ -135,6 +135,11 @@ async def session(owner):
 
 
 @place
+async def exposures(owner):
+    await Shelf(owner.key, "user").ok("read", name="greeting", session_id=f"read-{owner.marker}")
+
+
+@place
 async def visit(owner):
     visited = {"session_id": f"visited-{uuid.uuid4().hex}"}
     await owner.host.ok("/learners/sessions", scope=SHARED, user_id="someone-else", **visited)

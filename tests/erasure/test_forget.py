@@ -21,6 +21,7 @@ NOTHING = {
     "ledger": 0,
     "heads": 0,
     "changes": 0,
+    "exposures": 0,
     "traits": 0,
     "outcomes": 0,
     "lessons": 0,

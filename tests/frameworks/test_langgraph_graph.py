@@ -85,12 +85,14 @@ async def test_a_change_has_the_graphs_thread_as_its_session(ledger, company):
     store.put(DANA, "no graph", {})
 
     changes = await company.admin.pages("/company/changes/query")
+    (stores_own,) = {change["session_id"] for change in changes} - {"1", "two", "three"}
+    assert stores_own.startswith("store-")
     assert {(change["after"]["key"], change["session_id"]) for change in changes} == {
         ("sync", "1"),
         ("mixed", "two"),
         ("async", "three"),
-        ("no thread", None),
-        ("no graph", None),
+        ("no thread", stores_own),
+        ("no graph", stores_own),
     }
     assert len(changes) == 11
 

@@ -175,7 +175,11 @@ class LearnersApi(Area):
         return self._connection.listing(_LIST_PENDING, locals(), LearnerChangePageResponse, "items")
 
     def read_state(
-        self, *, scope: ScopeInputLike, user_id: str | Omit | None = OMIT
+        self,
+        *,
+        scope: ScopeInputLike,
+        user_id: str | Omit | None = OMIT,
+        session_id: str | Omit | None = OMIT,
     ) -> LearnerStateResponse:
         """Read what is known about a learner.
 
@@ -186,6 +190,7 @@ class LearnersApi(Area):
         Args:
             user_id: With a shared scope, the learner, or null for the agent itself. Null with a
                 private one.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return self._connection.call(_READ_STATE, locals(), LearnerStateResponse)
 
@@ -197,6 +202,7 @@ class LearnersApi(Area):
         user_id: str | Omit | None = OMIT,
         limit: int | Omit = OMIT,
         cursor: str | Omit | None = OMIT,
+        session_id: str | Omit | None = OMIT,
     ) -> Listing[LearnerDoc, LearnerDocPage]:
         """List a learner's lessons, skills or outcomes, oldest first.
 
@@ -207,6 +213,7 @@ class LearnersApi(Area):
                 private one.
             limit: The default is `25`.
             cursor: The `next_cursor` of the page before, made with the same filters.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return self._connection.listing(_LIST_DOCS, locals(), LearnerDocPageResponse, "items")
 
@@ -349,7 +356,11 @@ class AsyncLearnersApi(AsyncArea):
         return self._connection.listing(_LIST_PENDING, locals(), LearnerChangePageResponse, "items")
 
     async def read_state(
-        self, *, scope: ScopeInputLike, user_id: str | Omit | None = OMIT
+        self,
+        *,
+        scope: ScopeInputLike,
+        user_id: str | Omit | None = OMIT,
+        session_id: str | Omit | None = OMIT,
     ) -> LearnerStateResponse:
         """Read what is known about a learner.
 
@@ -360,6 +371,7 @@ class AsyncLearnersApi(AsyncArea):
         Args:
             user_id: With a shared scope, the learner, or null for the agent itself. Null with a
                 private one.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return await self._connection.call(_READ_STATE, locals(), LearnerStateResponse)
 
@@ -371,6 +383,7 @@ class AsyncLearnersApi(AsyncArea):
         user_id: str | Omit | None = OMIT,
         limit: int | Omit = OMIT,
         cursor: str | Omit | None = OMIT,
+        session_id: str | Omit | None = OMIT,
     ) -> AsyncListing[LearnerDoc, LearnerDocPage]:
         """List a learner's lessons, skills or outcomes, oldest first.
 
@@ -381,5 +394,6 @@ class AsyncLearnersApi(AsyncArea):
                 private one.
             limit: The default is `25`.
             cursor: The `next_cursor` of the page before, made with the same filters.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return self._connection.listing(_LIST_DOCS, locals(), LearnerDocPageResponse, "items")

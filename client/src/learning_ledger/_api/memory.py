@@ -48,8 +48,7 @@ class MemoryApi(Area):
                 left out whole.
             since_millis: Only what was last written at this time or later.
             until_millis: Only what was last written at this time or earlier.
-            session_id: The session or thread in which the agent asks. It does not change the
-                answer.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return self._connection.call(_RECALL, locals(), RecallResponse)
 
@@ -117,8 +116,7 @@ class AsyncMemoryApi(AsyncArea):
                 left out whole.
             since_millis: Only what was last written at this time or later.
             until_millis: Only what was last written at this time or earlier.
-            session_id: The session or thread in which the agent asks. It does not change the
-                answer.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return await self._connection.call(_RECALL, locals(), RecallResponse)
 

@@ -36,6 +36,7 @@ class NotesApi(Area):
         name: str,
         content: str,
         user_id: str | Omit | None = OMIT,
+        session_id: str | Omit | None = OMIT,
         request_id: str | Omit | None = OMIT,
         meta: Mapping[str, str] | Omit | None = OMIT,
         if_hash: str | Omit | None = OMIT,
@@ -56,6 +57,8 @@ class NotesApi(Area):
             user_id: For whom an engine with `learner_host` acts. Null is the caller's own
                 subject. It says whose `user` shelf is meant, and a change to the `project` shelf
                 records it.
+            session_id: The agent's session. It is recorded on the change, and joins nobody to a
+                session.
             request_id: Makes a repeat harmless. By default a new one, which the client's retries
                 share.
             meta: Single-line values, 1024 bytes with their keys. Null keeps the old ones; `{}`
@@ -75,6 +78,7 @@ class NotesApi(Area):
         old_text: str,
         new_text: str,
         user_id: str | Omit | None = OMIT,
+        session_id: str | Omit | None = OMIT,
         request_id: str | Omit | None = OMIT,
     ) -> NoteChangeResponse:
         """Ask to replace one passage of a note.
@@ -90,6 +94,8 @@ class NotesApi(Area):
             user_id: For whom an engine with `learner_host` acts. Null is the caller's own
                 subject. It says whose `user` shelf is meant, and a change to the `project` shelf
                 records it.
+            session_id: The agent's session. It is recorded on the change, and joins nobody to a
+                session.
             request_id: Makes a repeat harmless. By default a new one, which the client's retries
                 share.
         """
@@ -103,6 +109,7 @@ class NotesApi(Area):
         shelf: NoteShelf,
         name: str,
         user_id: str | Omit | None = OMIT,
+        session_id: str | Omit | None = OMIT,
         request_id: str | Omit | None = OMIT,
     ) -> NoteChangeResponse:
         """Ask to delete a note.
@@ -116,6 +123,8 @@ class NotesApi(Area):
             user_id: For whom an engine with `learner_host` acts. Null is the caller's own
                 subject. It says whose `user` shelf is meant, and a change to the `project` shelf
                 records it.
+            session_id: The agent's session. It is recorded on the change, and joins nobody to a
+                session.
             request_id: Makes a repeat harmless. By default a new one, which the client's retries
                 share.
         """
@@ -152,6 +161,7 @@ class NotesApi(Area):
         shelf: NoteShelf,
         name: str,
         user_id: str | Omit | None = OMIT,
+        session_id: str | Omit | None = OMIT,
     ) -> NoteResponse:
         """Read a note.
 
@@ -162,6 +172,7 @@ class NotesApi(Area):
             user_id: For whom an engine with `learner_host` acts. Null is the caller's own
                 subject. It says whose `user` shelf is meant, and a change to the `project` shelf
                 records it.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return self._connection.call(_READ, locals(), NoteResponse)
 
@@ -174,6 +185,7 @@ class NotesApi(Area):
         user_id: str | Omit | None = OMIT,
         shelves: Sequence[NoteShelf] | Omit | None = OMIT,
         limit: int | Omit = OMIT,
+        session_id: str | Omit | None = OMIT,
     ) -> NoteSearchResponse:
         """Search the shelves that the caller may read.
 
@@ -189,6 +201,7 @@ class NotesApi(Area):
                 subject. It says whose `user` shelf is meant, and a change to the `project` shelf
                 records it.
             limit: The default is `5`.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return self._connection.call(_SEARCH, locals(), NoteSearchResponse)
 
@@ -199,6 +212,7 @@ class NotesApi(Area):
         agent_id: str,
         user_id: str | Omit | None = OMIT,
         budget_bytes: int | Omit = OMIT,
+        session_id: str | Omit | None = OMIT,
     ) -> NoteBlockResponse:
         """Render the shelves that the caller may read as Markdown for a system prompt.
 
@@ -211,6 +225,7 @@ class NotesApi(Area):
                 subject. It says whose `user` shelf is meant, and a change to the `project` shelf
                 records it.
             budget_bytes: The default is `32768`.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return self._connection.call(_BLOCK, locals(), NoteBlockResponse)
 
@@ -225,6 +240,7 @@ class AsyncNotesApi(AsyncArea):
         name: str,
         content: str,
         user_id: str | Omit | None = OMIT,
+        session_id: str | Omit | None = OMIT,
         request_id: str | Omit | None = OMIT,
         meta: Mapping[str, str] | Omit | None = OMIT,
         if_hash: str | Omit | None = OMIT,
@@ -245,6 +261,8 @@ class AsyncNotesApi(AsyncArea):
             user_id: For whom an engine with `learner_host` acts. Null is the caller's own
                 subject. It says whose `user` shelf is meant, and a change to the `project` shelf
                 records it.
+            session_id: The agent's session. It is recorded on the change, and joins nobody to a
+                session.
             request_id: Makes a repeat harmless. By default a new one, which the client's retries
                 share.
             meta: Single-line values, 1024 bytes with their keys. Null keeps the old ones; `{}`
@@ -264,6 +282,7 @@ class AsyncNotesApi(AsyncArea):
         old_text: str,
         new_text: str,
         user_id: str | Omit | None = OMIT,
+        session_id: str | Omit | None = OMIT,
         request_id: str | Omit | None = OMIT,
     ) -> NoteChangeResponse:
         """Ask to replace one passage of a note.
@@ -279,6 +298,8 @@ class AsyncNotesApi(AsyncArea):
             user_id: For whom an engine with `learner_host` acts. Null is the caller's own
                 subject. It says whose `user` shelf is meant, and a change to the `project` shelf
                 records it.
+            session_id: The agent's session. It is recorded on the change, and joins nobody to a
+                session.
             request_id: Makes a repeat harmless. By default a new one, which the client's retries
                 share.
         """
@@ -292,6 +313,7 @@ class AsyncNotesApi(AsyncArea):
         shelf: NoteShelf,
         name: str,
         user_id: str | Omit | None = OMIT,
+        session_id: str | Omit | None = OMIT,
         request_id: str | Omit | None = OMIT,
     ) -> NoteChangeResponse:
         """Ask to delete a note.
@@ -305,6 +327,8 @@ class AsyncNotesApi(AsyncArea):
             user_id: For whom an engine with `learner_host` acts. Null is the caller's own
                 subject. It says whose `user` shelf is meant, and a change to the `project` shelf
                 records it.
+            session_id: The agent's session. It is recorded on the change, and joins nobody to a
+                session.
             request_id: Makes a repeat harmless. By default a new one, which the client's retries
                 share.
         """
@@ -341,6 +365,7 @@ class AsyncNotesApi(AsyncArea):
         shelf: NoteShelf,
         name: str,
         user_id: str | Omit | None = OMIT,
+        session_id: str | Omit | None = OMIT,
     ) -> NoteResponse:
         """Read a note.
 
@@ -351,6 +376,7 @@ class AsyncNotesApi(AsyncArea):
             user_id: For whom an engine with `learner_host` acts. Null is the caller's own
                 subject. It says whose `user` shelf is meant, and a change to the `project` shelf
                 records it.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return await self._connection.call(_READ, locals(), NoteResponse)
 
@@ -363,6 +389,7 @@ class AsyncNotesApi(AsyncArea):
         user_id: str | Omit | None = OMIT,
         shelves: Sequence[NoteShelf] | Omit | None = OMIT,
         limit: int | Omit = OMIT,
+        session_id: str | Omit | None = OMIT,
     ) -> NoteSearchResponse:
         """Search the shelves that the caller may read.
 
@@ -378,6 +405,7 @@ class AsyncNotesApi(AsyncArea):
                 subject. It says whose `user` shelf is meant, and a change to the `project` shelf
                 records it.
             limit: The default is `5`.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return await self._connection.call(_SEARCH, locals(), NoteSearchResponse)
 
@@ -388,6 +416,7 @@ class AsyncNotesApi(AsyncArea):
         agent_id: str,
         user_id: str | Omit | None = OMIT,
         budget_bytes: int | Omit = OMIT,
+        session_id: str | Omit | None = OMIT,
     ) -> NoteBlockResponse:
         """Render the shelves that the caller may read as Markdown for a system prompt.
 
@@ -400,5 +429,6 @@ class AsyncNotesApi(AsyncArea):
                 subject. It says whose `user` shelf is meant, and a change to the `project` shelf
                 records it.
             budget_bytes: The default is `32768`.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return await self._connection.call(_BLOCK, locals(), NoteBlockResponse)

@@ -65,7 +65,13 @@ class ProceduresApi(Area):
         return self._connection.listing(_QUERY, locals(), ProcedureQueryResponse, "items")
 
     def select(
-        self, *, scope: ScopeInputLike, policy_id: str, context_id: str, max_instruction_bytes: int
+        self,
+        *,
+        scope: ScopeInputLike,
+        policy_id: str,
+        context_id: str,
+        max_instruction_bytes: int,
+        session_id: str | Omit | None = OMIT,
     ) -> ProcedureSelectResponse:
         """Select the procedure to run.
 
@@ -78,6 +84,7 @@ class ProceduresApi(Area):
         Args:
             max_instruction_bytes: Procedures whose instructions take more UTF-8 bytes are passed
                 over.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return self._connection.call(_SELECT, locals(), ProcedureSelectResponse)
 
@@ -124,7 +131,13 @@ class AsyncProceduresApi(AsyncArea):
         return self._connection.listing(_QUERY, locals(), ProcedureQueryResponse, "items")
 
     async def select(
-        self, *, scope: ScopeInputLike, policy_id: str, context_id: str, max_instruction_bytes: int
+        self,
+        *,
+        scope: ScopeInputLike,
+        policy_id: str,
+        context_id: str,
+        max_instruction_bytes: int,
+        session_id: str | Omit | None = OMIT,
     ) -> ProcedureSelectResponse:
         """Select the procedure to run.
 
@@ -137,5 +150,6 @@ class AsyncProceduresApi(AsyncArea):
         Args:
             max_instruction_bytes: Procedures whose instructions take more UTF-8 bytes are passed
                 over.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return await self._connection.call(_SELECT, locals(), ProcedureSelectResponse)

@@ -47,6 +47,7 @@ class ValuesApi(Area):
             user_id: With a shared scope, the learner, or null for the agent itself. Null with a
                 private one.
             renew: Starts the `ttl_millis` of each item that is returned afresh.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return self._connection.call(_READ, locals(), ValueReadResponse)
 
@@ -108,6 +109,7 @@ class ValuesApi(Area):
             query: Gives the items that match it, the best first. Without it, the last updated
                 come first.
             renew: Starts the `ttl_millis` of each item that is returned afresh.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return self._connection.listing(_SEARCH, locals(), ValueSearchResponse, "items")
 
@@ -162,6 +164,7 @@ class AsyncValuesApi(AsyncArea):
             user_id: With a shared scope, the learner, or null for the agent itself. Null with a
                 private one.
             renew: Starts the `ttl_millis` of each item that is returned afresh.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return await self._connection.call(_READ, locals(), ValueReadResponse)
 
@@ -223,6 +226,7 @@ class AsyncValuesApi(AsyncArea):
             query: Gives the items that match it, the best first. Without it, the last updated
                 come first.
             renew: Starts the `ttl_millis` of each item that is returned afresh.
+            session_id: The agent's session. What it is shown is recorded, so it can be traced.
         """
         return self._connection.listing(_SEARCH, locals(), ValueSearchResponse, "items")
 

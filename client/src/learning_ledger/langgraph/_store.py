@@ -1,6 +1,7 @@
 """`LedgerStore`."""
 
 import asyncio
+import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -84,12 +85,13 @@ class LedgerStore(BaseStore):
         self._owners = Owners(user_of)
         self._review = review
         self._default_index = (index or {}).get("fields") or None
+        self._without_thread = f"store-{uuid.uuid4().hex}"
         self.ttl_config = ttl
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """As in LangGraph's stores, reads see none of the batch's puts, and the last put wins."""
         ops = list(ops)
-        thread = operations.current_thread()
+        thread = operations.current_thread() or self._without_thread
         # Made first, so that a put which cannot be sent stops the batch before any is.
         writes = self._writes([op for op in ops if isinstance(op, PutOp)])
         stored = self._read([op for op in ops if isinstance(op, GetOp)], thread)
@@ -134,7 +136,7 @@ class LedgerStore(BaseStore):
                     "a freeze covers one of the batch's owners", code="learning_frozen", status=409
                 )
 
-    def _write(self, user: str | None, part: list[ValueWriteDict], thread: str | None) -> None:
+    def _write(self, user: str | None, part: list[ValueWriteDict], thread: str) -> None:
         keep = not self._review
         try:
             self._values.write(
@@ -147,7 +149,7 @@ class LedgerStore(BaseStore):
             raise
 
     def _read(
-        self, gets: Sequence[GetOp], thread: str | None
+        self, gets: Sequence[GetOp], thread: str
     ) -> dict[tuple[Namespace, str], ValueItem | None]:
         stored = {}
         for renew in {get.refresh_ttl for get in gets}:
@@ -167,7 +169,7 @@ class LedgerStore(BaseStore):
                     stored[tuple(ref["namespace"]), ref["key"]] = item
         return stored
 
-    def _search(self, op: SearchOp, thread: str | None) -> list[SearchItem]:
+    def _search(self, op: SearchOp, thread: str) -> list[SearchItem]:
         found = list(islice(self._candidates(op, thread), *operations.window(op)))
         if op.refresh_ttl:
             # Not by the search itself, which also reads the items that the offset skips.
@@ -175,7 +177,7 @@ class LedgerStore(BaseStore):
             self._read([GetOp(tuple(item.namespace), item.key) for item in expiring], thread)
         return [operations.search_item_of(item) for item in found]
 
-    def _candidates(self, op: SearchOp, thread: str | None) -> Iterator[ValueItem]:
+    def _candidates(self, op: SearchOp, thread: str) -> Iterator[ValueItem]:
         """What the query ranks and then the rest: in LangGraph, a query orders and never sifts."""
         prefix = operations.checked(op.namespace_prefix)
         words = operations.query_of(op)
