@@ -43,7 +43,11 @@ def create_app(settings: Settings, store: Store | None = None) -> FastAPI:
             async with running_in_background(wiring.BACKGROUND, service):
                 yield
 
-    routes = [*wiring.ROUTES, mcp_route(), *documentation_routes(wiring.ROUTES), *console_routes()]
+    has_operator = settings.operator_token is not None
+    served = [
+        each for each in wiring.ROUTES if has_operator or not each.declared.permission.operator
+    ]
+    routes = [*served, mcp_route(), *documentation_routes(wiring.ROUTES), *console_routes()]
     metrics = None
     if settings.metrics_token is not None:
         metrics = Metrics(settings.metrics_token.get_secret_value())

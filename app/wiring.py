@@ -2,6 +2,7 @@
 
 from app.audit.feature import AUDIT
 from app.catalog.feature import CATALOG
+from app.companies.feature import COMPANIES
 from app.conversations.feature import CONVERSATIONS
 from app.erasure.feature import ERASURE
 from app.experiences.feature import EXPERIENCES
@@ -40,6 +41,7 @@ FEATURES = (
     AUDIT,
     IMAGES,
     SNAPSHOTS,
+    COMPANIES,
 )
 
 _DECLARED = [each for feature in FEATURES for each in feature.declares]

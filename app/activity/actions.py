@@ -67,6 +67,10 @@ _ACTIONS = (
     Action("account.disable", "account", ("login_account_disabled",)),
     Action("login", "account"),
     Action("logout", "account"),
+    # The operator
+    Action("company.quota", "company"),
+    Action("company.suspend", "company"),
+    Action("company.resume", "company"),
     OTHER,
 )
 

@@ -16,6 +16,7 @@ SECTIONS = {
         "evidence",
         "memory",
         "recall",
+        "usage",
     ),
     "Control what they learn": ("change", "suspend", "agents", "freeze", "snapshot", "checkpoint"),
     "Answer for a person's data": ("people", "export", "forget", "receipt"),

@@ -17,6 +17,7 @@ MESSAGE = RecordType(
     ref="id",
     written_at="recorded_at",
     refers_to=[SESSIONS],
+    needs_room=lambda _: True,
     erase=erase_messages,
     forget_elsewhere=forget_summaries,
     export_elsewhere=export_summaries,

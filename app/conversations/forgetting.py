@@ -58,11 +58,10 @@ _ANSWERS_TO_OTHERS = Statement(
         STANDS,
     )
 )
-# Null for the content, which a deletion does not need.
-_SUMMARIES_IN = Statement(
-    sa.select(
-        *(sa.null() if name in ("data", "text") else MESSAGES.c[name] for name in MESSAGES.columns)
-    ).where(MESSAGES.of_company, OneOf(MESSAGES.c.thread_id, "ids"), IS_SUMMARY)
+_SUMMARISED = Statement(
+    sa.select(MESSAGES.c.thread_id)
+    .where(MESSAGES.of_company, OneOf(MESSAGES.c.thread_id, "ids"), IS_SUMMARY)
+    .distinct()
 )
 _NEXT_SUMMARIES = Statement(
     MESSAGES.select()
@@ -102,9 +101,8 @@ async def forget_summaries(write: Write, forgetting: Forgetting) -> None:
     involvement = await _involvement(write, forgetting.person, forgetting.chains)
     thread_ids = [thread.id for thread in involvement.threads]
     for ids in in_batches(thread_ids):
-        # Unchecked rows: damage must not stand in the way of an erasure.
-        summaries = list(map(MESSAGES.load, await write.fetch(_SUMMARIES_IN, ids=ids)))
-        await delete_messages(write, summaries, forgetting.deleted)
+        for (thread_id,) in await write.fetch(_SUMMARISED, ids=ids):
+            await _delete_summaries(write, thread_id, forgetting)
     await mark_erased(write, thread_ids, leaving=forgetting.person.user_id)
     await _reopen_calls(write, forgetting.chains)
 
@@ -159,6 +157,16 @@ async def _involvement(reader: Reader, person: Person, chains: Sequence[Chain]) 
             Thread(session.namespace, session.agent_key, name) for name in session.conversation_ids
         )
     return involvement
+
+
+async def _delete_summaries(write: Write, thread_id: bytes, forgetting: Forgetting) -> None:
+    wanted: dict[str, object] = {"of_thread": thread_id, "after": 0}
+    while limit := await write.page_size(MESSAGES, _NEXT_SUMMARIES, **wanted):
+        # Unchecked rows: damage must not stand in the way of an erasure.
+        found = await write.fetch(_NEXT_SUMMARIES, **wanted, limit=limit)
+        summaries = list(map(MESSAGES.load, found))
+        await delete_messages(write, summaries, forgetting.deleted)
+        wanted["after"] = summaries[-1].position
 
 
 async def _reopen_calls(write: Write, chains: Sequence[Chain]) -> None:

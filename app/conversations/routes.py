@@ -34,6 +34,7 @@ from app.core.errors import (
     IdempotencyConflict,
     InvalidState,
     LearningFrozen,
+    QuotaExceeded,
     UserForgotten,
 )
 from app.core.scope import Scope
@@ -60,7 +61,7 @@ MESSAGES_EXAMPLE = [
 @router.post(
     "/conversations/append",
     needs("memory_write", "learner_host"),
-    refusals=[IdempotencyConflict, InvalidState, UserForgotten],
+    refusals=[IdempotencyConflict, InvalidState, UserForgotten, QuotaExceeded],
     response=ConversationAppendResponse,
     max_body_bytes=MOST_APPENDED_BYTES,
     example={

@@ -30,7 +30,7 @@ CAPABILITIES: tuple[Capability, ...] = get_args(Capability)
 OVERSIGHT: frozenset[Capability] = frozenset(
     {"company_audit", "company_read", "company_review", "company_erase"}
 )
-# These reach into every scope, so a scope policy beside one would promise a limit that is not kept.
+# These reach into every scope, whatever the credential's own.
 ADMINISTRATIVE: frozenset[Capability] = OVERSIGHT | {"credential_admin"}
 # The others hold only within the scopes that a credential is given.
 COMPANY_WIDE: frozenset[Capability] = ADMINISTRATIVE | {"tool_admin", "policy_admin"}
@@ -48,3 +48,10 @@ ROLES: Mapping[Role, tuple[Capability, ...]] = {
 
 def with_implied(given: Collection[Capability]) -> frozenset[Capability]:
     return OVERSIGHT.union(given) if "credential_admin" in given else frozenset(given)
+
+
+def role_of(capabilities: Collection[str]) -> Role | None:
+    """The role that has just these. Whoever keeps the keys is an `admin`, whatever else."""
+    if "credential_admin" in capabilities:
+        return "admin"
+    return next((role for role, own in ROLES.items() if set(own) == set(capabilities)), None)

@@ -63,6 +63,15 @@ class Forbidden(ApiError):
     status, code = 403, "forbidden"
 
 
+class CompanySuspended(ApiError):
+    """The service's operator has suspended the company."""
+
+    status, code = 403, "company_suspended"
+
+    def __init__(self) -> None:
+        super().__init__("this company is suspended; the operator of the service can resume it")
+
+
 class RouteNotFound(ApiError):
     """There is no such route."""
 
@@ -126,6 +135,12 @@ class LegalHold(ApiError):
     status, code = 409, "legal_hold"
 
 
+class QuotaExceeded(ApiError):
+    """The company stores as much as its `max_stored_bytes` allows."""
+
+    status, code = 409, "quota_exceeded"
+
+
 class UserForgotten(ApiError):
     """The write is about a user who was forgotten."""
 
@@ -142,6 +157,16 @@ class LoginRateLimited(ApiError):
     """There were too many failed logins in the last minute."""
 
     status, code = 429, "login_rate_limited"
+
+
+class RateLimited(ApiError):
+    """The key has made its `requests_per_minute`."""
+
+    status, code = 429, "rate_limited"
+
+    def __init__(self, message: str, retry_after_seconds: int) -> None:
+        super().__init__(message)
+        self.retry_after_seconds = retry_after_seconds
 
 
 class StorageInconsistency(ApiError):

@@ -12,6 +12,7 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
+    ValidationInfo,
     field_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -58,6 +59,9 @@ class Settings(BaseSettings):
     log_level: Annotated[Literal["info", "warning", "error"], BeforeValidator(str.lower)] = "info"
     metrics_token: Annotated[SecretStr | None, _NotEmpty] = None
 
+    operator_token: Annotated[SecretStr | None, _NotEmpty] = None
+    company_quota_bytes: Annotated[int, Field(ge=0, le=2**63 - 1)] = 100 * 2**30
+
     pool_size: Annotated[int, Field(ge=2)] = 16
     pool_wait_millis: _Millis = 10_000
     statement_timeout_millis: _Millis = 60_000
@@ -87,6 +91,15 @@ class Settings(BaseSettings):
     def _require_bearer_token(cls, token: SecretStr | None) -> SecretStr | None:
         if token and not re.fullmatch(r"[!-~]{16,2048}", token.get_secret_value()):
             raise ValueError("must be 16 to 2048 ASCII characters, with no space")
+        return token
+
+    @field_validator("operator_token")
+    @classmethod
+    def _require_own_token(cls, token: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if token and not re.fullmatch(r"[!-~]{32,2048}", token.get_secret_value()):
+            raise ValueError("must be 32 to 2048 ASCII characters, with no space")
+        if token and token == info.data.get("metrics_token"):
+            raise ValueError("must differ from LEDGER_METRICS_TOKEN, which every scraper holds")
         return token
 
     @field_validator("trusted_proxies", "outbound_allow")

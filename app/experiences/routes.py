@@ -1,4 +1,10 @@
-from app.core.errors import IdempotencyConflict, RecordNotFound, RevisionConflict, UserForgotten
+from app.core.errors import (
+    IdempotencyConflict,
+    QuotaExceeded,
+    RecordNotFound,
+    RevisionConflict,
+    UserForgotten,
+)
 from app.experiences import service
 from app.experiences.export import export_events
 from app.experiences.history import read_history
@@ -63,7 +69,7 @@ _ATTEMPT = {"scope": SCOPE, "attempt_id": "run-9"}
 @router.post(
     "",
     needs("experience_write"),
-    refusals=[RecordNotFound, IdempotencyConflict, UserForgotten],
+    refusals=[RecordNotFound, IdempotencyConflict, UserForgotten, QuotaExceeded],
     example={"scope": SCOPE, "request": REQUEST_EXAMPLE},
 )
 async def experience_register(
@@ -87,7 +93,7 @@ async def experience_read(call: Call, body: ExperienceReadRequest) -> Experience
 @router.post(
     "/events",
     needs("experience_report"),
-    refusals=[RecordNotFound, IdempotencyConflict, RevisionConflict, UserForgotten],
+    refusals=[RecordNotFound, IdempotencyConflict, RevisionConflict, UserForgotten, QuotaExceeded],
     example=_ATTEMPT | {"command": COMMAND_EXAMPLE},
 )
 async def experience_report(call: Call, body: ExperienceReportRequest) -> ExperienceEventResponse:
@@ -174,7 +180,7 @@ async def experience_export(call: Call, body: ExperienceExportRequest) -> Experi
 @router.post(
     "/artifacts",
     needs("experience_report", "tool_read"),
-    refusals=[RecordNotFound, IdempotencyConflict, UserForgotten],
+    refusals=[RecordNotFound, IdempotencyConflict, UserForgotten, QuotaExceeded],
     example=_ATTEMPT | {"binding": LINK_EXAMPLE},
 )
 async def experience_bind_artifact(

@@ -70,16 +70,20 @@ async def create(
 async def change_password(
     caller: Caller, account_id: str, revision: int, password_hash: str
 ) -> LoginAccount:
-    async with _changing(caller, account_id) as write:
-        row, account = await _load_for_change(write, account_id, revision)
-        account = _with_event(write, account, "login_password_changed")
-        await _store(write, "login_password_changed", row, account, password_hash=password_hash)
-        (shown,) = await with_status(write, [account])
+    async with changing(caller, account_id) as write:
+        row, _ = await _load_for_change(write, account_id, revision)
+        (shown,) = await with_status(write, [await set_password_within(write, row, password_hash)])
     return shown
 
 
+async def set_password_within(write: Write, row: AccountRow, password_hash: str) -> StoredAccount:
+    account = _with_event(write, StoredAccount.from_stored(row.body), "login_password_changed")
+    await _store(write, "login_password_changed", row, account, password_hash=password_hash)
+    return account
+
+
 async def disable(caller: Caller, account_id: str, revision: int) -> LoginAccount:
-    async with _changing(caller, account_id) as write:
+    async with changing(caller, account_id) as write:
         await _load_for_change(write, account_id, revision)
         (shown,) = await with_status(write, [await disable_within(write, account_id)])
     return shown
@@ -138,7 +142,7 @@ async def _key_for(write: Write, request: LoginAccountCreateRequest) -> Credenti
     return credential
 
 
-def _changing(caller: Caller, account_id: str) -> AbstractAsyncContextManager[Write]:
+def changing(caller: Caller, account_id: str) -> AbstractAsyncContextManager[Write]:
     return caller.company.write(
         caller.actor.credential_id, COMPANY_CHAIN, locks=[lock_of(account_id)]
     )

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from app.core.capabilities import with_implied
 from app.core.clock import now_millis
-from app.core.errors import Unauthorized
+from app.core.errors import CompanySuspended, Unauthorized
 from app.core.scope import Actor
 from app.identity import logins
 from app.identity.keys import credential_id_of, verifier_of
@@ -15,14 +15,20 @@ from app.identity.schemas import Credential
 from app.identity.tables import CREDENTIALS, LOGIN_SESSIONS, LoginRow
 from app.identity.tokens import session_id_of
 from app.store import Statement, Store, Values
-from app.store.tables.own import COMPANIES
+from app.store.tables.own import COMPANIES, TERMS, Terms
 from app.web.caller import Caller
 
-_CREDENTIALS_WITH_COMPANY = sa.select(
-    COMPANIES.c.company_id,
-    COMPANIES.c.wrapped_key,
-    *(CREDENTIALS.c[name] for name in CREDENTIALS.columns),
-).join_from(CREDENTIALS.sql, COMPANIES.sql, COMPANIES.c.company_id == CREDENTIALS.c.company_id)
+_CREDENTIALS_WITH_COMPANY = (
+    sa.select(
+        COMPANIES.c.company_id,
+        COMPANIES.c.wrapped_key,
+        TERMS.c.max_stored_bytes,
+        TERMS.c.suspended_at,
+        *(CREDENTIALS.c[name] for name in CREDENTIALS.columns),
+    )
+    .join_from(CREDENTIALS.sql, COMPANIES.sql, COMPANIES.c.company_id == CREDENTIALS.c.company_id)
+    .outerjoin(TERMS.sql, TERMS.c.company_id == CREDENTIALS.c.company_id)
+)
 _OF_KEY = Statement(_CREDENTIALS_WITH_COMPANY.where(CREDENTIALS.c.id == sa.bindparam("id")))
 _OF_SESSION = Statement(
     _CREDENTIALS_WITH_COMPANY.add_columns(
@@ -53,21 +59,24 @@ async def authenticate(store: Store, token: str) -> Caller:
 
 
 async def _by_key(store: Store, credential_id: str, secret: str) -> Caller | None:
-    for company_id, wrapped_key, *values in await store.look_up(_OF_KEY, id=credential_id):
+    found = await store.look_up(_OF_KEY, id=credential_id)
+    for company_id, wrapped_key, quota, suspended_at, *values in found:
         # The secret comes first, so that a stranger learns nothing about a damaged row.
         verifier = str(CREDENTIALS.load(values).verifier)
         if hmac.compare_digest(verifier.encode(), verifier_of(secret).encode()):
-            return _caller(store, wrapped_key, _intact_credential(company_id, values))
+            credential = _intact_credential(company_id, values)
+            return _caller(store, wrapped_key, Terms(quota, suspended_at), credential)
     return None
 
 
 async def _by_session(store: Store, session_id: str) -> Caller | None:
     width = len(CREDENTIALS.columns)
-    for company_id, wrapped_key, *values in await store.look_up(_OF_SESSION, id=session_id):
+    found = await store.look_up(_OF_SESSION, id=session_id)
+    for company_id, wrapped_key, quota, suspended_at, *values in found:
         credential = _intact_credential(company_id, values[:width])
         session = LOGIN_SESSIONS.load(values[width:])
         if logins.is_live(session, credential, now_millis()):
-            return _caller(store, wrapped_key, credential, session)
+            return _caller(store, wrapped_key, Terms(quota, suspended_at), credential, session)
     return None
 
 
@@ -76,11 +85,17 @@ def _intact_credential(company_id: str, values: Values) -> Credential:
 
 
 def _caller(
-    store: Store, wrapped_key: bytes, credential: Credential, session: LoginRow | None = None
+    store: Store,
+    wrapped_key: bytes,
+    terms: Terms,
+    credential: Credential,
+    session: LoginRow | None = None,
 ) -> Caller | None:
     if not credential.is_live(now_millis()):
         return None
-    company = store.company_with_key(credential.tenant_id, wrapped_key)
+    if terms.suspended_at is not None:
+        raise CompanySuspended
+    company = store.company_with_key(credential.tenant_id, wrapped_key).under(terms)
     return Caller(
         company=company.through_login(session.account_id) if session else company,
         actor=Actor(
@@ -92,4 +107,5 @@ def _caller(
         covers=credential.spec.covers,
         covers_project=credential.spec.covers_project,
         login_session_id=session.id if session else None,
+        requests_per_minute=credential.spec.requests_per_minute,
     )

@@ -38,6 +38,11 @@ class CredentialScopePolicy(Model):
     allow_unassigned_mission: bool
     visibilities: Annotated[list[Visibility], Items(1, 2, distinct=True)]
 
+    @property
+    def limits_nothing(self) -> bool:
+        modes = {self.projects.mode, self.agents.mode, self.missions.mode}
+        return modes == {"all"} and self.allow_unassigned_mission and len(self.visibilities) == 2
+
     def allows(self, scope: Scope) -> bool:
         mission = scope.mission_id
         return (

@@ -97,7 +97,7 @@ async def change_authority(
         _require_unrevoked(credential)
         _require_revision(credential, revision)
         spec = credential.spec
-        if authority.scope_policy is not None and (reason := spec.why_no_policy()):
+        if reason := spec.objection_to(authority.scope_policy):
             raise InvalidRequest(f"authority: {reason}")
         previous = CredentialAuthority(grants=spec.grants, scope_policy=spec.scope_policy)
         spec = spec.replace(grants=authority.grants, scope_policy=authority.scope_policy)

@@ -5,6 +5,8 @@ from starlette.responses import Response
 
 from app.core.digest import encode
 from app.core.errors import (
+    CompanySuspended,
+    Forbidden,
     InvalidLogin,
     LoginBusy,
     LoginRateLimited,
@@ -15,7 +17,7 @@ from app.core.errors import (
     UserForgotten,
 )
 from app.core.types import Uuid
-from app.identity import accounts, logins
+from app.identity import accounts, logins, own_password
 from app.identity.login import log_in
 from app.identity.login_schemas import (
     LoginAccountCreateRequest,
@@ -23,6 +25,7 @@ from app.identity.login_schemas import (
     LoginAccountPageResponse,
     LoginAccountResponse,
     LoginAccountRevisionRequest,
+    LoginOwnPasswordRequest,
     LoginPasswordRequest,
     LoginRequest,
     LoginSessionResponse,
@@ -45,7 +48,14 @@ _DANA = {"username": "dana", "password": "pale-otter-lamp"}
 @router.post(
     "/login",
     PUBLIC,
-    refusals=[InvalidLogin, LoginRateLimited, LoginBusy, StorageInconsistency, StorageUnavailable],
+    refusals=[
+        InvalidLogin,
+        CompanySuspended,
+        LoginRateLimited,
+        LoginBusy,
+        StorageInconsistency,
+        StorageUnavailable,
+    ],
     example={"tenant_id": "acme", **_DANA},
     response=LoginSessionResponse,
     max_body_bytes=_MAX_BODY_BYTES,
@@ -77,6 +87,24 @@ async def login_end_session(call: Call) -> LogoutResponse:
     if session_id is None or not await logins.end(call.caller, session_id):
         raise Unauthorized("the token is not that of an open login session")
     return LogoutResponse()
+
+
+@router.post(
+    "/login/password",
+    ANY_CREDENTIAL,
+    refusals=[Forbidden, LoginRateLimited, LoginBusy],
+    example={"current_password": _DANA["password"], "new_password": "slow-heron-kettle"},
+    max_body_bytes=_MAX_BODY_BYTES,
+)
+async def login_change_own_password(
+    call: Call, body: LoginOwnPasswordRequest
+) -> LoginSessionResponse:
+    """Change your own password.
+
+    It takes the token of a login, and no capability. Every session of the account ends, and the
+    answer holds a new one.
+    """
+    return LoginSessionResponse(session=await own_password.change(call.service, call.caller, body))
 
 
 @router.post(

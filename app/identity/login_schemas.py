@@ -127,6 +127,11 @@ class LoginPasswordRequest(LoginAccountRevisionRequest):
     password: NewPassword
 
 
+class LoginOwnPasswordRequest(ApiRequest):
+    current_password: Annotated[str, _Password(0), Field(repr=False)]
+    new_password: NewPassword
+
+
 class LoginRequest(ApiRequest):
     tenant_id: Name
     username: Name

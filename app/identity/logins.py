@@ -4,9 +4,11 @@ import secrets
 
 import sqlalchemy as sa
 
+from app.core.errors import CompanySuspended
 from app.identity.schemas import Credential
 from app.identity.tables import LOGIN_SESSIONS, LoginRow
 from app.store import COMPANY_CHAIN, Statement, Step, Write
+from app.store.tables.own import TERMS, Terms
 from app.web.caller import Caller
 
 LIFETIME_MILLIS = 15 * 60_000
@@ -29,6 +31,8 @@ async def start(write: Write, account_id: str, credential: Credential) -> LoginR
 
     The write holds the company's chain too, on which the login is recorded.
     """
+    if (await write.row(TERMS) or Terms()).suspended_at is not None:
+        raise CompanySuspended
     earlier = await write.rows(LOGIN_SESSIONS, _NEWEST_FIRST, account_id=account_id)
     live = [session for session in earlier if is_live(session, credential, write.now)]
     kept = live[: MAX_PER_ACCOUNT - 1]

@@ -3,10 +3,15 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from app.core.bounds import invalid
-from app.core.capabilities import ADMINISTRATIVE, CAPABILITIES, Capability
+from app.core.capabilities import CAPABILITIES, OVERSIGHT, Capability
 from app.core.scope import ActingAccount, Scope
 from app.core.types import MAX_U64, U64, Between, Items, Millis, Model, Name, Uuid
-from app.identity.authority import CredentialAuthority, OptionalPolicy, require_grants_or_policy
+from app.identity.authority import (
+    CredentialAuthority,
+    CredentialScopePolicy,
+    OptionalPolicy,
+    require_grants_or_policy,
+)
 from app.web.paging import Paged, Paging
 from app.web.schemas import ApiQuery, ApiRequest, ApiResponse
 
@@ -15,6 +20,7 @@ CredentialAction = Literal[
 ]
 CredentialStatus = Literal["active", "expired", "revoked"]
 CredentialOrder = Literal["id", "newest"]
+RequestsPerMinute = Annotated[int, Between(1, 1_000_000)]
 
 
 class CredentialSpec(Model):
@@ -24,6 +30,10 @@ class CredentialSpec(Model):
     grants: list[Scope]
     expires_at_millis: Millis | None = None
     scope_policy: OptionalPolicy = None
+    requests_per_minute: Annotated[
+        RequestsPerMinute | None, Field(exclude_if=lambda limit: limit is None)
+    ] = None
+    """How many requests each server process takes from it in any 60 seconds. Absent for any."""
 
     @field_validator("capabilities")
     @classmethod
@@ -33,14 +43,17 @@ class CredentialSpec(Model):
     @model_validator(mode="after")
     def _policy_fits(self) -> Self:
         require_grants_or_policy(self.grants, self.scope_policy)
-        if self.scope_policy is not None and (reason := self.why_no_policy()):
+        if reason := self.objection_to(self.scope_policy):
             raise invalid(reason)
         return self
 
-    def why_no_policy(self) -> str | None:
-        for capability in self.capabilities:
-            if capability in ADMINISTRATIVE:
-                return f"a credential with {capability} cannot have a scope_policy"
+    def objection_to(self, policy: CredentialScopePolicy | None) -> str | None:
+        if policy is None:
+            return None
+        if "credential_admin" in self.capabilities:
+            return "a credential with credential_admin cannot have a scope_policy"
+        if not policy.limits_nothing and (wide := OVERSIGHT.intersection(self.capabilities)):
+            return f"{min(wide)} holds in the whole company, so a scope_policy cannot limit it"
         return None
 
     def covers(self, scope: Scope) -> bool:

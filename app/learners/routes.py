@@ -2,6 +2,7 @@ from app.core.errors import (
     IdempotencyConflict,
     InvalidState,
     LearningFrozen,
+    QuotaExceeded,
     RecordNotFound,
     RevisionConflict,
     UserForgotten,
@@ -47,7 +48,7 @@ DECIDING_REFUSALS = [RecordNotFound, InvalidState, RevisionConflict, LearningFro
 @router.post(
     "/sessions",
     needs("memory_write"),
-    refusals=[InvalidState, UserForgotten],
+    refusals=[InvalidState, UserForgotten, QuotaExceeded],
     example={**LEARNER_EXAMPLE, "session_id": "call-31", "conversation_ids": ["thread-9"]},
 )
 async def learner_join_session(call: Call, body: LearnerJoinRequest) -> LearnerSessionResponse:
@@ -63,7 +64,14 @@ async def learner_join_session(call: Call, body: LearnerJoinRequest) -> LearnerS
 @router.post(
     "/changes",
     needs("memory_write"),
-    refusals=[IdempotencyConflict, InvalidState, RevisionConflict, LearningFrozen, UserForgotten],
+    refusals=[
+        IdempotencyConflict,
+        InvalidState,
+        RevisionConflict,
+        LearningFrozen,
+        UserForgotten,
+        QuotaExceeded,
+    ],
     example={**LEARNER_EXAMPLE, "session_id": "call-31", "change": CHANGE_EXAMPLE},
 )
 async def learner_propose_change(call: Call, body: LearnerProposeRequest) -> LearnerChangeResponse:

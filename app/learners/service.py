@@ -33,6 +33,8 @@ async def join(caller: Caller, user: Learner, request: LearnerJoinRequest) -> Le
             conversation_ids=request.conversation_ids,
             brain_ids=request.brain_ids,
         )
+        if write.written:
+            write.refuse_if_full()
     return LearnerSession.model_validate(session_members(row))
 
 
@@ -52,6 +54,8 @@ async def propose(caller: Caller, learner: Learner, request: LearnerProposeReque
         await write.refuse_if_frozen()
         if proposed.kind != "external":
             _require_learner_alone(learner, standing)
+        if not request.keep:
+            write.refuse_if_full()
         if seat:
             await seat.join(write)
         proposal = changes.Proposal(

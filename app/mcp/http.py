@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Send
 from app.core.logs import request_id
 from app.mcp.memory import Memory
 from app.mcp.server import instructions_for, memory_server
-from app.web.edge import OUTER_REQUEST_ID
+from app.web.authentication import OUTER_REQUEST_ID
 from app.web.routing import Call
 from learning_ledger import AsyncLedger
 

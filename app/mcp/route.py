@@ -12,7 +12,7 @@ from starlette.types import Receive, Scope, Send
 from app.core.bounds import explain
 from app.core.errors import ApiError, Forbidden, InvalidRequest, MethodNotAllowed, RouteNotFound
 from app.core.types import Model, Name
-from app.web.authentication import bearer_token
+from app.web.authentication import admit, bearer_token
 from app.web.errors import ErrorReply, as_api_error
 from app.web.parsing import parse_query, read_json
 from app.web.routing import MAX_BODY_BYTES, Call
@@ -45,7 +45,7 @@ class _Endpoint:
             _require_post(call)
             _require_known_origin(call)
             token = bearer_token(scope)
-            scope["caller"] = await call.service.authenticate(call.service.store, token)
+            await admit(scope)
             place = _read_place(call)
             timeout = call.service.settings.body_timeout_millis / 1000
             message = await read_json(call, MAX_BODY_BYTES, timeout)

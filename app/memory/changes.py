@@ -203,12 +203,18 @@ async def move(
 
 
 async def record_verdict(
-    write: Write, change: ChangeRow, verdict: Verdict, reason: str | None, *edits: Edit
+    write: Write,
+    change: ChangeRow,
+    verdict: Verdict,
+    reason: str | None,
+    *edits: Edit,
+    altered: ChangeRow | None = None,
 ) -> ChangeRow:
-    """Appends the verdict with these edits. `change` may differ from its row in other columns."""
-    content = change.content
+    """Appends the verdict with these edits. `change` is as stored, and `altered` as it shall be."""
+    altered = altered or change
+    content = altered.content
     body = encode(content.replace(history=[*content.history, _decision(write, verdict, reason)]))
-    decided = CHANGES.replace(change, change._replace(verdict=verdict, body=body))
+    decided = CHANGES.replace(change, altered._replace(verdict=verdict, body=body))
     stored: ChangeRow = (await _append_verdict(write, change, verdict, decided, *edits))[0]
     return stored
 
@@ -254,14 +260,15 @@ async def _keep(write: Write, change: ChangeRow, key: DocumentKey, reason: str |
     content = change.content
     current = await document(write, key)
     after = await body_if_kept(write, change, key, current)
+    altered = None
     if content.patch is not None:
         # A revert goes by these, so they must say what the patch did in the end.
-        change = change._replace(
+        altered = change._replace(
             base_version=current.version if current else 0,
             body=encode(content.replace(before=body_of(current), after=after)),
         )
     edits = await _moving(write, change, key, current, after)
-    return await record_verdict(write, change, "kept", reason, *edits)
+    return await record_verdict(write, change, "kept", reason, *edits, altered=altered)
 
 
 async def _revert(

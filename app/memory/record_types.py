@@ -32,6 +32,12 @@ def _is_proposed_or_kept(old: ChangeRow | None, new: ChangeRow) -> bool:
     return old is None or (old.verdict != new.verdict == "kept" and new.kind != "external")
 
 
+def _deletes_a_document(change: ChangeRow) -> bool:
+    """Whoever leaves one pending asks about the quota, as those could pile up without end."""
+    content = change.content
+    return change.kind != "external" and content.before is not None and content.after is None
+
+
 SESSION = RecordType(
     SESSIONS,
     owner=lambda row: Learner(row.namespace, row.agent_key, row.user_id),
@@ -56,6 +62,7 @@ CHANGE = RecordType(
     written_at="created_at",
     refers_to=[CREDENTIALS, SESSIONS, DOCUMENTS],
     learning=_is_proposed_or_kept,
+    needs_room=lambda row: not _deletes_a_document(row),
     erase=erase_changes,
     forget_elsewhere=report_project_notes,
     export_elsewhere=export_project_notes,

@@ -76,7 +76,7 @@ async def _redact(write: Write, changes: list[ChangeRow], redacted: Redacted) ->
     edits = []
     for change in changes:
         if change.verdict == "pending":
-            await record_verdict(write, _emptied(change), "rejected", None)
+            await record_verdict(write, change, "rejected", None, altered=_emptied(change))
         else:
             edits.append(CHANGES.replace(change, _emptied(change)))
     key = changes[0].document_key

@@ -2,6 +2,7 @@ from app.core.errors import (
     IdempotencyConflict,
     InvalidState,
     LearningFrozen,
+    QuotaExceeded,
     RecordNotFound,
     RevisionConflict,
     UserForgotten,
@@ -34,7 +35,7 @@ router = Router("/api/v1/notes", tag="Notes")
 
 _PLACE = {"project_id": SCOPE["project_id"], "agent_id": SCOPE["agent_id"]}
 _NOTE = {**_PLACE, "shelf": "project", "name": "month-end"}
-_ASKING_REFUSALS = [IdempotencyConflict, LearningFrozen, UserForgotten]
+_ASKING_REFUSALS = [IdempotencyConflict, LearningFrozen, UserForgotten, QuotaExceeded]
 
 
 @router.post(

@@ -148,6 +148,7 @@ async def _ask(
             await point_to(write, shelf.for_chain, change)
         if caller.may("memory_review"):
             return await changes.decide(write, change, "kept")
+        write.refuse_if_full()
         return change
 
 

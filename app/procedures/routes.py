@@ -1,4 +1,10 @@
-from app.core.errors import IdempotencyConflict, LearningFrozen, RecordNotFound, UserForgotten
+from app.core.errors import (
+    IdempotencyConflict,
+    LearningFrozen,
+    QuotaExceeded,
+    RecordNotFound,
+    UserForgotten,
+)
 from app.experiences.routes import SELECTION_EXAMPLE
 from app.procedures import evaluations, queries, selection, service, strategies
 from app.procedures.kinds import PROCEDURE, STRATEGY
@@ -29,7 +35,13 @@ from app.web.routing import Call, Router
 
 router = Router("/api/v1/learning", tag="Procedures")
 
-_WRITE_REFUSALS = [RecordNotFound, IdempotencyConflict, LearningFrozen, UserForgotten]
+_WRITE_REFUSALS = [
+    RecordNotFound,
+    IdempotencyConflict,
+    LearningFrozen,
+    UserForgotten,
+    QuotaExceeded,
+]
 
 CONTRACT_EXAMPLE = {"policy_id": "standard", "context_id": "invoices"}
 PROPOSAL_EXAMPLE = {

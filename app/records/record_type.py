@@ -26,6 +26,7 @@ def resource_type(kinds: Iterable[Kind[Any]]) -> RecordType[Record]:
         owner=_owner,
         written_at="recorded_at",
         learning=is_learning,
+        needs_room=lambda _: True,
         forget_elsewhere=report_shared_records,
         exported=_exported,
         labels=("resources", "evidence"),

@@ -1,4 +1,4 @@
-from app.core.errors import IdempotencyConflict, RecordNotFound
+from app.core.errors import IdempotencyConflict, QuotaExceeded, RecordNotFound
 from app.core.types import Id
 from app.records.reading import read
 from app.registry.kinds import CONTEXT, POLICY
@@ -45,7 +45,7 @@ CONTEXT_EXAMPLE = {
 @router.post(
     "/policies",
     needs("policy_admin"),
-    refusals=[IdempotencyConflict],
+    refusals=[IdempotencyConflict, QuotaExceeded],
     example={"id": "standard", "definition": POLICY_EXAMPLE},
 )
 async def policy_register(call: Call, body: PolicyRegisterRequest) -> PolicyResponse:
@@ -65,7 +65,7 @@ async def policy_read(call: Call, id: Id) -> PolicyResponse:
 @router.post(
     "/contexts",
     needs("policy_admin"),
-    refusals=[IdempotencyConflict],
+    refusals=[IdempotencyConflict, QuotaExceeded],
     example={"id": "invoices", "context": CONTEXT_EXAMPLE},
 )
 async def context_register(call: Call, body: ContextRegisterRequest) -> ContextResponse:

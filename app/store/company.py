@@ -14,7 +14,7 @@ from app.store.chains import COMPANY_CHAIN, Chain, Learner, Person
 from app.store.database.base import Database, Lock, Work
 from app.store.guards import Preflight, is_forgotten, read_preflight
 from app.store.ledger.rows import Entry
-from app.store.tables.own import COMPANIES
+from app.store.tables.own import COMPANIES, Terms
 from app.store.tables.schema import Schema
 from app.store.transaction import Reader, Transaction
 from app.store.write import Write, Written
@@ -89,11 +89,20 @@ class Company(LearningStore):
         self._person_key = derive_key(key, "tombstones")
         self._pseudonym_key = derive_key(key, "pseudonyms")
         self._account_id: str | None = None
+        self.max_stored_bytes = settings.company_quota_bytes
 
     def through_login(self, account_id: str) -> "Company":
         """The same store, whose writes record this account beside their credential."""
         company = copy.copy(self)
         company._account_id = account_id
+        return company
+
+    def under(self, terms: Terms) -> "Company":
+        """The same store, with the quota of these terms. They are read with each request's key."""
+        if terms.max_stored_bytes is None:
+            return self
+        company = copy.copy(self)
+        company.max_stored_bytes = terms.max_stored_bytes
         return company
 
     def derive_key(self, purpose: str) -> bytes:
@@ -146,11 +155,14 @@ class Company(LearningStore):
             self.person_hash(person) for person in people | {Person(u) for u, _ in people}
         ]
         of_author = [self.person_hash(Person(author))] if author else []
+        quota = self.max_stored_bytes if credential_id else None
         # All locks at once and in one order: taken as they are needed, they would deadlock.
         names = sorted({*(f"chain {chain.key}" for chain in chains), *locks})
         async with self.transaction(Lock(GATE, shared=True), *map(Lock, names)) as transaction:
             # A later statement than the locks, so that it sees a forget or freeze that held them.
-            preflight = await _preflight(transaction, chains, tombstones + of_author, learner)
+            preflight = await _preflight(
+                transaction, chains, tombstones + of_author, learner, quota
+            )
             if preflight.tombstones.intersection(of_author):
                 raise Unauthorized("the token was revoked while this request was under way")
             if preflight.tombstones:
@@ -188,9 +200,13 @@ class Company(LearningStore):
 
 
 async def _preflight(
-    reader: Reader, chains: Iterable[Chain], tombstones: list[str], learner: Learner | None
+    reader: Reader,
+    chains: Iterable[Chain],
+    tombstones: list[str],
+    learner: Learner | None,
+    quota: int | None = None,
 ) -> Preflight:
-    preflight = await read_preflight(reader, {COMPANY_CHAIN, *chains}, tombstones, learner)
+    preflight = await read_preflight(reader, {COMPANY_CHAIN, *chains}, tombstones, learner, quota)
     # A company has its own chain from the start, so without one it was deleted meanwhile.
     if not preflight.heads[COMPANY_CHAIN].seq:
         if await reader.row(COMPANIES):

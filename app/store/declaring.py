@@ -10,12 +10,22 @@ from app.store.freezes import freeze_members, freeze_owner
 from app.store.ledger.rows import HEADS, LEDGER
 from app.store.record_type import RecordType
 from app.store.tables.declarations import Derived, Table
-from app.store.tables.own import COMPANIES, ERASED_ROWS, FREEZES, LEAVES, SEAL_QUEUE, TOMBSTONES
+from app.store.tables.own import (
+    COMPANIES,
+    ERASED_ROWS,
+    FREEZES,
+    LEAVES,
+    SEAL_QUEUE,
+    TERMS,
+    TOMBSTONES,
+)
 from app.store.tables.schema import Schema
 from app.store.tree.tables import CHECKPOINTS, TREE_NODES
+from app.store.usage import STORED_BYTES, metering
 
 _OWN = (
     *(COMPANIES, LEDGER, HEADS, SEAL_QUEUE, LEAVES, ERASED_ROWS, TREE_NODES, CHECKPOINTS),
+    *(TERMS, STORED_BYTES),
     RecordType(TOMBSTONES, ref="hash", written_at="forgotten_at"),
     RecordType(FREEZES, owner=freeze_owner, written_at="created_at", exported=freeze_members),
     RecordType(REDACTIONS, written_at="redacted_at"),
@@ -46,8 +56,11 @@ def schema_of(declarations: Iterable[object]) -> Schema:
     for table in by_name.values():
         place(table)
     others = (each for each in declared if not isinstance(each, RecordType | Table))
+    # The rest is what keys, erasures and snapshots leave, which no erasure could free.
+    meters = (metering(table, each.owner) for table, each in types.items() if table.personal)
     return Schema(
         tables,
-        [*(types[table] for table in tables if table in types), *others],
+        [*(types[table] for table in tables if table in types), *others, *meters],
         {table: each.taught_by for table, each in types.items() if each.learning},
+        {table: each.needs_room for table, each in types.items() if each.needs_room},
     )

@@ -31,6 +31,8 @@ class RecordType(Generic[R]):
     """The tables whose rows its own name, beside its foreign keys. A forget reaches it first."""
     learning: Callable[[R | None, R], bool] | None = None
     """Whether going from one row, or none, to another is learning, which a freeze refuses."""
+    needs_room: Callable[[R], bool] | None = None
+    """Whether a new row is refused to a company at its quota. None lets all through."""
     erase: Callable[[Write, Sequence[R], Redacted], Awaitable[None]] | None = None
     """How a redaction blanks, rewrites or deletes rows, which may be damaged. None deletes them."""
     forget_elsewhere: Callable[[Write, Forgetting], Awaitable[None]] | None = None

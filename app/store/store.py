@@ -132,6 +132,10 @@ class Store:
             return self.company_with_key(company_id, wrapped_key)
         raise _no_such_company(company_id)
 
+    def without_key(self, company_id: str) -> LearningStore:
+        """For what must work on a company whose key is damaged."""
+        return LearningStore(self._database, company_id, self.schema)
+
     def create_company(
         self, company_id: str, credential_id: str
     ) -> AbstractAsyncContextManager[Write]:
@@ -177,7 +181,7 @@ class Store:
     ) -> dict[str, int]:
         """Deletes all its rows, and counts them by table. `first` runs once no hold can refuse."""
         counts = {}
-        company = LearningStore(self._database, company_id, self.schema)  # Its key may be damaged.
+        company = self.without_key(company_id)
         locks = [Lock(GATE), Lock(SEAL_LOCK)]  # Sealing writes without the gate.
         async with company.transaction(*locks, patient=True) as transaction:
             if not await transaction.row(COMPANIES):

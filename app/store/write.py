@@ -5,6 +5,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, NamedTuple
 
 from app.core.clock import now_millis
+from app.core.errors import QuotaExceeded
 from app.core.ids import time_ordered_id
 from app.store.chains import Chain, Learner
 from app.store.database.base import Lock, row_in_the_way
@@ -75,6 +76,7 @@ class Write(Transaction):
         self._locked = None if chains is None else set(chains)
         self._learner = learner
         self._modes = {learner: preflight.mode}
+        self._exceeded_quota = preflight.exceeded_quota
         self._stored_heads = preflight.heads
         self._heads = dict(preflight.heads)
         self._derivation = Derivation(self.schema, transaction.apply)
@@ -128,6 +130,14 @@ class Write(Transaction):
             self._modes[learner] = await mode_of(self, learner)
         refuse_unless_on(self._modes[learner])
 
+    def refuse_if_full(self) -> None:
+        """`append` asks this unbidden, for a new row that `needs_room`."""
+        if self._exceeded_quota is not None:
+            raise QuotaExceeded(
+                f"the company has reached its max_stored_bytes of {self._exceeded_quota}; "
+                "erase what it no longer needs, or ask the operator for more"
+            )
+
     async def next_id(self, chain: Chain) -> str:
         """An id for the chain's next ledger row, for a stored row that has to name it."""
         return str(time_ordered_id(after=(await self._head(chain)).last_id))
@@ -154,6 +164,10 @@ class Write(Transaction):
                 await self.refuse_if_frozen(learner)
         if self.guard:
             await self.guard(chain, edits)
+        for table, old, new in edits if self._exceeded_quota is not None else ():
+            needs_room = self.schema.needs_room.get(table)
+            if needs_room and old is None and needs_room(new):
+                self.refuse_if_full()
         head = await self._head(chain)
         # New rows can wait together; any other change might touch a row that is waiting.
         only_inserts = not any(edit.old for edit in edits)

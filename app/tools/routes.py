@@ -1,4 +1,10 @@
-from app.core.errors import IdempotencyConflict, LearningFrozen, RecordNotFound, UserForgotten
+from app.core.errors import (
+    IdempotencyConflict,
+    LearningFrozen,
+    QuotaExceeded,
+    RecordNotFound,
+    UserForgotten,
+)
 from app.core.types import Id
 from app.records.reading import read
 from app.tools import service
@@ -40,7 +46,7 @@ ARTIFACT_EXAMPLE = {
 @router.post(
     "/executors",
     needs("tool_admin"),
-    refusals=[IdempotencyConflict],
+    refusals=[IdempotencyConflict, QuotaExceeded],
     example={"profile": PROFILE_EXAMPLE},
 )
 async def tool_register_executor(
@@ -63,7 +69,7 @@ async def tool_read_executor(call: Call, id: Id) -> ToolExecutorResponse:
 @router.post(
     "/artifacts",
     needs("tool_develop"),
-    refusals=[RecordNotFound, IdempotencyConflict, LearningFrozen, UserForgotten],
+    refusals=[RecordNotFound, IdempotencyConflict, LearningFrozen, UserForgotten, QuotaExceeded],
     example={"scope": SCOPE, "artifact": ARTIFACT_EXAMPLE},
 )
 async def tool_register_artifact(

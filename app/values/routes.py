@@ -3,6 +3,7 @@ from starlette.responses import Response
 from app.core.errors import (
     IdempotencyConflict,
     LearningFrozen,
+    QuotaExceeded,
     RevisionConflict,
     UserForgotten,
 )
@@ -66,7 +67,7 @@ async def value_read(call: Call, body: ValueReadRequest) -> Response:
 @router.post(
     "/write",
     needs("memory_write"),
-    refusals=[IdempotencyConflict, RevisionConflict, LearningFrozen, UserForgotten],
+    refusals=[IdempotencyConflict, RevisionConflict, LearningFrozen, UserForgotten, QuotaExceeded],
     max_body_bytes=MAX_BODY_BYTES,
     example={**LEARNER_EXAMPLE, "writes": [{**_REF, "value": {"code": "EUR"}}]},
 )

@@ -93,6 +93,8 @@ async def _apply(write: Write, batch: _Batch, *, keep: bool) -> dict[str, Change
     if keep:
         timed = (id for id in proposals if id in deadlines or batch.writes[id].ttl_millis)
         await expiry.restart(write, chain, {id: proposals[id].after for id in timed})
+    elif proposals:
+        write.refuse_if_full()
     asked = [(proposal, current.get(id)) for id, proposal in proposals.items()]
     return {row.subject: row for row in await changes.propose_all(write, asked, keep=keep)}
 

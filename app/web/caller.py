@@ -20,6 +20,7 @@ class Caller:
     covers_project: Callable[[str], bool]
     """Whether they allow the shared scope of any agent in a project, with no mission."""
     login_session_id: str | None = None
+    requests_per_minute: int | None = None
 
     def may(self, capability: Capability, scope: Scope | None = None) -> bool:
         return capability in self.capabilities and (scope is None or self.covers(scope))

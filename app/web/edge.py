@@ -12,13 +12,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.core.errors import InvalidRequest
 from app.core.logs import request_id
+from app.web.authentication import OUTER_REQUEST_ID
 from app.web.errors import ErrorReply
 from app.web.metrics import Metrics
 
 log = logging.getLogger("app.requests")
-
-OUTER_REQUEST_ID = "outer_request_id"
-"""In the scope of a request that the service makes of itself, so that the log shows both as one."""
 
 _MCP_HEADERS = ("Mcp-Protocol-Version", "Mcp-Method", "Mcp-Name", "Mcp-Session-Id")
 

@@ -8,7 +8,14 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.core.digest import encode
-from app.core.errors import ApiError, InternalError, InvalidRequest, NearMatch, StorageUnavailable
+from app.core.errors import (
+    ApiError,
+    InternalError,
+    InvalidRequest,
+    NearMatch,
+    RateLimited,
+    StorageUnavailable,
+)
 from app.web.parsing import BodyTooSlow
 from app.web.schemas import ErrorDetail, ErrorResponse, KnownName
 
@@ -50,6 +57,8 @@ class ErrorReply(Response):
     def __init__(self, error: ApiError) -> None:
         super().__init__(encode(self.content_of(error)), error.status, _HEADERS.get(error.status))
         self._code = error.code
+        if isinstance(error, RateLimited):
+            self.headers["Retry-After"] = str(error.retry_after_seconds)
         if isinstance(error, BodyTooSlow):
             # Kept open, the connection would go on waiting for the rest of the body.
             self.headers["Connection"] = "close"

@@ -19,8 +19,8 @@ from app.web.schemas import CONTRACT_VERSION, VERSION_SCHEMA, ErrorResponse
 _DESCRIPTION = """\
 The system of record for what a company's AI agents learn.
 
-The company is always that of the credential: no request names one, login aside. Every JSON body
-holds `contract_version: 1`, unknown fields are refused, and every error comes in one envelope.
+The company is always that of the credential: only a login or the operator names one. Every JSON
+body holds `contract_version: 1`, unknown fields are refused, and every error comes in one envelope.
 Lengths are counted in UTF-8 bytes, and integers may need all 64 bits."""
 _VERSION_PARAMETER = {
     "name": "contract_version",
@@ -54,7 +54,7 @@ def build_document(routes: Sequence[Route]) -> Node:
             "bearer": {
                 "type": "http",
                 "scheme": "bearer",
-                "description": "A key's secret (`llk1_…`), or the token of a login session.",
+                "description": "A key's secret (`llk1_…`), a login's token, or the operator's.",
             }
         },
     }
@@ -93,6 +93,10 @@ def _refusals(route: Route) -> Iterable[type[errors.ApiError]]:
     refusals = [errors.InvalidRequest, errors.UnsupportedContractVersion, errors.InternalError]
     if not permission.public:
         refusals += [errors.Unauthorized, errors.StorageInconsistency, errors.StorageUnavailable]
+    if permission.operator:
+        refusals.append(errors.RouteNotFound)
+    elif not permission.public:
+        refusals += [errors.CompanySuspended, errors.RateLimited]
     if permission.company_wide or permission.scoped or permission.by_request:
         refusals.append(errors.Forbidden)
     if route.body_model is not None:

@@ -43,7 +43,10 @@ class Pager:
     def __init__(self, call: Call, paging: Paging, *listing: object, field: str = "cursor") -> None:
         """`listing` is the listing's name and every filter, the caller's namespace included."""
         key = call.service.store.secret.cursor_key
-        self._signer = PositionSigner(key, call.caller.company.id, *listing)
+        company_id = (
+            call.caller.company.id if "caller" in call.scope else ""
+        )  # The operator has none.
+        self._signer = PositionSigner(key, company_id, *listing)
         self.limit = paging.limit
         self.fetch_limit = paging.limit + 1
         self.after: Any = None if paging.cursor is None else self._open(paging.cursor, field)

@@ -8,6 +8,8 @@ from app.core.capabilities import COMPANY_WIDE, OVERSIGHT, Capability
 @dataclass(frozen=True)
 class Permission:
     public: bool = False
+    operator: bool = False
+    """It takes the operator's token, and is served only if there is one."""
     company_wide: tuple[Capability, ...] = ()
     """Checked before the body is read."""
     scoped: tuple[Capability, ...] = ()
@@ -18,6 +20,8 @@ class Permission:
     def describe(self) -> str:
         if self.public:
             return "Needs no token."
+        if self.operator:
+            return "Needs the token in `LEDGER_OPERATOR_TOKEN`, and is 404 without that setting."
         if self.by_request:
             return f"Needs {_listed(self.by_request, 'or')} for the scope, as described."
         if self.scoped:
@@ -28,6 +32,7 @@ class Permission:
 
 
 PUBLIC = Permission(public=True)
+OPERATOR = Permission(operator=True)
 ANY_CREDENTIAL = Permission()
 
 

@@ -18,7 +18,7 @@ from app.core.bounds import explain
 from app.core.digest import encode
 from app.core.errors import ApiError, InvalidRequest, UnsupportedContractVersion
 from app.core.types import Generated, Model
-from app.web.authentication import Authentication
+from app.web.authentication import Authentication, OperatorAuthentication
 from app.web.caller import Caller
 from app.web.parsing import parse_query, read_json, require_utf8_path
 from app.web.permissions import Permission
@@ -118,7 +118,8 @@ class Route(APIRoute):
         self._path_model = (
             create_model("Path", __base__=Generated, **path_fields) if path_fields else None
         )
-        self.app = self._serve if declared.permission.public else Authentication(self._serve)
+        guard = OperatorAuthentication if declared.permission.operator else Authentication
+        self.app = self._serve if declared.permission.public else guard(self._serve)
         assert not declared.permission.scoped or issubclass(annotations["body"], ScopedRequest)
 
     def matches(self, scope: Scope) -> tuple[Match, Scope]:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from app.core.errors import RetrievalBusy
 from app.core.fairness import FairSlots
+from app.core.rates import Rates
 from app.core.settings import Settings
 from app.store import Store
 from app.web.caller import Caller
@@ -31,6 +32,7 @@ class Service:
             # All share one core, so each request of a flood slows every step of a quiet company's.
             crowded_seconds=1,
         )
+        self.rates = Rates()
         self.stopping = asyncio.Event()
         """Set when the process is asked to stop, so that whoever waits can answer at once."""
         self._components: dict[object, Any] = {}

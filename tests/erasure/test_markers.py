@@ -128,7 +128,7 @@ async def test_everyone_elses_rows_stay_byte_for_byte(company, owners):
     }
     # What is left to differ: two heads that moved on, totals, and the notes of erasure on threads.
     assert sorted(head[1] for head in missing.pop("heads")) == ["a|billing|clerk", "c"]
-    del missing["record_counts"]
+    del missing["record_counts"], missing["stored_bytes"]
     assert len(missing.pop("threads")) == 3
     assert {table: rows for table, rows in missing.items() if rows} == {}
     assert await export(company, staying.name) == exported

@@ -2,11 +2,14 @@
 
 import itertools
 import json
+import uuid
 from urllib.parse import quote
 
 from app.core.capabilities import CAPABILITIES
 from app.wiring import ROUTES
 from tests.support.api import SHARED, succeeded
+from tests.support.deployment import OPERATOR_TOKEN
+from tests.support.operator import operate
 
 SUBJECT = "fuzzer"
 # These come last, since each may take away what the routes before it need.
@@ -100,7 +103,16 @@ class ValidRequests:
             case "login_start_session":
                 account = (await self.create("login_create_account"))["account"]
                 body["username"] = account["username"]
-            case "login_end_session":
+            case _ if _BY_NAME[name].declared.permission.operator:
+                # Never the test's own company, which a changed request could suspend.
+                tenant = {"tenant_id": f"new-{uuid.uuid4().hex}"}
+                if name == "operator_create_company":
+                    body |= tenant
+                elif _BY_NAME[name].param_convertors:
+                    succeeded(await operate(self._admin.http, **tenant, subject_id=SUBJECT))
+                    path |= tenant
+                return OPERATOR_TOKEN
+            case "login_end_session" | "login_change_own_password":
                 return (await self.create("login_start_session"))["session"]["token"]
             case "evaluation_submit":
                 body["submission"]["evidence_ref"] = f"runs/{body['submission']['case_id']}"

@@ -7,7 +7,7 @@ from itertools import product
 import jsonschema_rs
 import pytest
 
-from app.core.capabilities import ADMINISTRATIVE, CAPABILITIES, with_implied
+from app.core.capabilities import ADMINISTRATIVE, CAPABILITIES, ROLES, with_implied
 from app.main import create_app
 from app.web.examples import DIGEST, SCOPE
 from app.web.permissions import ANY_CREDENTIAL
@@ -18,8 +18,9 @@ from tests.erasure.support import holds, learn, say
 from tests.identity.logins import create_account
 from tests.support.api import AGENT_CAPABILITIES, Client, Tenant, refused
 from tests.support.contract import document
-from tests.support.deployment import Deployment
+from tests.support.deployment import OPERATOR_TOKEN, Deployment
 from tests.support.notes import Shelf
+from tests.support.operator import set_terms
 from tests.support.snapshots import take
 
 # Pages and files, which hold no company's data. `/metrics` has a token of its own.
@@ -29,7 +30,9 @@ SUBJECT = "subject-of-the-matrix"
 NO_SCOPE = "scope: no grant"
 OTHER_PROJECT = "marketing"
 
-GUARDED = [route for route in ROUTES if not route.declared.permission.public]
+PUBLIC = [route for route in ROUTES if route.declared.permission.public]
+OF_OPERATOR = [route for route in ROUTES if route.declared.permission.operator]
+GUARDED = [route for route in ROUTES if route not in (*PUBLIC, *OF_OPERATOR)]
 FOR_AGENTS = [
     route for route in GUARDED if ADMINISTRATIVE.isdisjoint(route.declared.permission.company_wide)
 ]
@@ -104,11 +107,15 @@ class Keys:
     only: dict
     all_but: dict
     of_visibility: dict
+    of_role: dict
+    suspended: Client
 
 
 @pytest.fixture(scope="module")
 async def keys(running):
-    async with running.company() as company:
+    async with running.company() as company, running.company() as stopped:
+        suspended = await stopped.key(SUBJECT, *CAPABILITIES, grants=GRANTS)
+        await set_terms(stopped, suspended=True)
 
         async def key(capabilities=CAPABILITIES, grants=GRANTS):
             return await company.key(SUBJECT, *capabilities, grants=grants)
@@ -130,6 +137,8 @@ async def keys(running):
                 each: await key(grants=[grant for grant in GRANTS if grant["visibility"] == each])
                 for each in ("shared", "private")
             },
+            of_role={role: await company.role(role) for role in ROLES},
+            suspended=suspended,
         )
 
 
@@ -241,11 +250,11 @@ def test_every_route_of_the_application_declares_a_permission(tmp_path):
 
 
 def test_only_the_known_routes_need_no_capability():
-    public = {route.path for route in ROUTES if route not in GUARDED}
+    public = {route.path for route in PUBLIC}
     any_token = {route.path for route in ROUTES if route.declared.permission == ANY_CREDENTIAL}
 
     assert public == {"/health", "/ready", "/api/v1/login"}
-    assert any_token == {"/api/v1/identity", "/api/v1/logout"}
+    assert any_token == {"/api/v1/identity", "/api/v1/logout", "/api/v1/login/password"}
 
 
 def test_administration_needs_an_administrator():
@@ -263,9 +272,70 @@ def test_a_route_with_a_body_has_a_valid_example(route):
 
 
 @each(GUARDED)
-async def test_no_token_and_a_revoked_key_are_refused(keys, route):
+async def test_only_a_live_key_of_a_company_that_is_not_suspended_is_taken(keys, route):
+    operator = Client(keys.complete.http, OPERATOR_TOKEN)
+
+    refused(await send(operator, route), 401, "unauthorized")
+    refused(await send(keys.suspended, route), 403, "company_suspended")
     refused(await send(keys.complete, route, headers={}), 401, "unauthorized")
     refused(await send(keys.revoked, route), 401, "unauthorized")
+
+
+@each(OF_OPERATOR)
+async def test_a_route_of_the_operator_takes_no_other_token(keys, route):
+    assert route.path.startswith("/operator/")
+    refused(await send(keys.complete, route, headers={}), 401, "unauthorized")
+    for key in (keys.complete, keys.suspended, *keys.of_role.values()):
+        refused(await send(key, route), 401, "unauthorized", naming="LEDGER_OPERATOR_TOKEN")
+
+
+@pytest.mark.parametrize("role", ROLES)
+async def test_a_role_opens_its_own_routes_and_no_others(keys, role):
+    held = with_implied(ROLES[role])
+    for route in GUARDED:
+        permission = route.declared.permission
+        lacking = {*permission.company_wide, *permission.scoped, *permission.by_request} - held
+        response = await send(keys.of_role[role], route)
+        if lacking:
+            message = refused(response, 403, "forbidden")["message"]
+            assert any(each in message for each in (*lacking, "learner_host")), route.name
+        else:
+            assert refusal_by_permission(route, response) is None, route.name
+
+
+@pytest.mark.parametrize(
+    ("capability", "names"),
+    [
+        ("company_audit", "ledger_verify ledger_rows erasure_receipts tombstones_read usage_read"),
+        ("company_read", "catalog_read review_query_memory conversation_company_read freeze_list"),
+        ("company_review", "review_decide_change catalog_suspend freeze_lift snapshot_roll_back"),
+        ("company_erase", "erasure_export erasure_forget erasure_redact"),
+    ],
+)
+def test_each_capability_stands_for_what_the_manual_says(capability, names):
+    needs = {route.name: route.declared.permission.company_wide for route in ROUTES}
+
+    assert {needs[name] for name in names.split()} == {(capability,)}
+
+
+async def test_no_answer_to_an_auditor_holds_content(person):
+    company, marker = person.owner.company, person.owner.marker
+    auditor, viewer = await company.role("auditor"), await company.role("viewer")
+    learner = {"type": "learner", "project_id": "billing", "agent_id": "idle", "user_id": "x"}
+    await company.admin.ok("/company/freezes", target=learner, mode="frozen", reason=marker)
+    await company.admin.ok("/company/snapshots", label=marker)
+
+    async def answers(key, route):
+        examples = person.requests(route, SCOPE["project_id"])
+        return [(await send(key, route, example=each)).text for each in examples]
+
+    seen = [text for route in GUARDED for text in await answers(auditor, route)]
+    for head in await auditor.pages("/company/ledger/chains"):
+        seen.append(str(await auditor.pages("/company/ledger/rows", chain_key=head["chain_key"])))
+
+    assert [text for text in seen if marker in text] == []
+    (reading,) = [route for route in GUARDED if route.name == "review_query_changes"]
+    assert any(marker in text for text in await answers(viewer, reading))
 
 
 @each(GUARDED)

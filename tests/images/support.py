@@ -23,6 +23,7 @@ from tests.support import experiences
 from tests.support.api import Client, Tenant, succeeded
 from tests.support.conversations import Conversation, calls, user
 from tests.support.notes import Shelf
+from tests.support.operator import set_terms
 
 LARGE = 9007199254740993
 AWKWARD = "nul \x00, breaks \u2028\u2029\x85\r\n, 'quotes\" \\ привіт 😀"
@@ -50,6 +51,7 @@ async def fill_every_table(company):
     async with company.store.write_alone(None) as write:  # As a restore does.
         await become_copy(write)
     await fill(company)
+    await set_terms(company, max_stored_bytes=LARGE)
     await logins.log_in(engine.http, company, "alice")
     await logins.attempt(engine.http, company.id, "bob", "not the password")
     return engine

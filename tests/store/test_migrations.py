@@ -9,7 +9,13 @@ from app.store.migrating import each_company, text
 from app.wiring import SCHEMA
 from tests.support.migrations import migration
 
-READ_BEFORE_THE_COMPANY_IS_KNOWN = {"companies", "credentials", "login_accounts", "login_sessions"}
+READ_BEFORE_THE_COMPANY_IS_KNOWN = {
+    "companies",
+    "company_terms",
+    "credentials",
+    "login_accounts",
+    "login_sessions",
+}
 ISOLATED = [table.name for table in SCHEMA.tables if table.isolated]
 
 

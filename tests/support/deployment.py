@@ -19,6 +19,7 @@ from tests.support.api import Client, Tenant, http_client
 from tests.support.processes import run_command
 
 SECRET = "a secret for tests, and for nothing else"
+OPERATOR_TOKEN = "the-token-of-the-operator-in-tests"
 _END_OWN_CONNECTIONS = """
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE datname = $1 AND usename = current_user
@@ -35,6 +36,7 @@ class Deployment:
         variables = {
             "LEDGER_DATA_DIR": str(data_dir),
             "LEDGER_SECRET_KEY": SECRET,
+            "LEDGER_OPERATOR_TOKEN": OPERATOR_TOKEN,
             # A slow machine must not turn waiting into a refusal.
             "LEDGER_POOL_WAIT_MILLIS": "120000",
             "LEDGER_LOCK_TIMEOUT_MILLIS": "120000",

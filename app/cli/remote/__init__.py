@@ -13,6 +13,7 @@ from app.cli.remote import (
     recall,
     receipts,
     snapshots,
+    usage,
 )
 
 commands = typer.Typer()
@@ -27,5 +28,6 @@ for _part in (
     keys,
     accounts,
     imports,
+    usage,
 ):
     commands.add_typer(_part.commands)

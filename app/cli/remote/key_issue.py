@@ -10,9 +10,10 @@ import typer
 
 from app.cli.agents import DEFAULT_AGENT
 from app.cli.common import print_json, require_name, tell
+from app.cli.remote.options import RoleOption
 from app.cli.remote.service import connect
 from app.cli.workspaces import Kind, Ref, Root, Workspace, workspace_project
-from app.core.capabilities import CAPABILITIES, COMPANY_WIDE
+from app.core.capabilities import CAPABILITIES, COMPANY_WIDE, OVERSIGHT, ROLES
 from app.core.clock import now_millis
 from app.core.errors import InvalidRequest
 
@@ -26,6 +27,7 @@ _DAY_MILLIS = 86_400_000
 
 def issue(
     subject: Annotated[str, typer.Option(metavar="NAME", help="Whose key this is.")],
+    role: RoleOption = None,
     for_mcp: Annotated[
         bool,
         typer.Option(
@@ -73,6 +75,9 @@ def issue(
     expires_in_days: Annotated[
         int | None, typer.Option(min=1, max=36_500, metavar="N", help="By default, never.")
     ] = None,
+    requests_per_minute: Annotated[
+        int | None, typer.Option(min=1, max=1_000_000, metavar="N", help="By default, any number.")
+    ] = None,
     secret_only: Annotated[
         bool, typer.Option("--secret-only", help="Print the key alone, without the JSON.")
     ] = False,
@@ -91,6 +96,7 @@ def issue(
 ) -> None:
     """Issue a key and print it, this once. LEDGER_TOKEN must be an administrator's."""
     capabilities = [*(_MCP_CAPABILITIES if for_mcp else ()), *(capability or ())]
+    capabilities += ROLES[role] if role else ()
     if for_framework:
         capabilities += _framework_capabilities(review, capabilities)
         visibility = visibility or ["shared"]
@@ -115,6 +121,8 @@ def issue(
         raise InvalidRequest("--client-config needs exactly one project and one agent")
     if for_mcp and mission:
         raise InvalidRequest("--mcp cannot go with --mission: notes lie outside every mission")
+    if projects or agents or mission or visibility:
+        _refuse_idle_scope(capabilities, role)
     scopes = _authority(
         _chosen("project", projects, all_projects),
         _chosen("agent", agents, all_agents),
@@ -126,6 +134,7 @@ def issue(
         "subject_id": require_name(subject, "--subject"),
         "capabilities": capabilities,
         "expires_at_millis": expires_in_days and now_millis() + expires_in_days * _DAY_MILLIS,
+        "requests_per_minute": requests_per_minute,
         **scopes,
     }
     with connect() as ledger:
@@ -169,10 +178,18 @@ def _framework_capabilities(review: bool, given: list[str]) -> list[str]:
 
 def _require_capabilities(capabilities: list[str]) -> None:
     if not capabilities:
-        raise InvalidRequest("say what the key is for, with --framework, --mcp or --capability")
+        raise InvalidRequest(
+            "say what the key is for, with --role, --framework, --mcp or --capability"
+        )
     for name in capabilities:
         if name not in CAPABILITIES:
             raise InvalidRequest(f"--capability: {name} is none of {', '.join(CAPABILITIES)}")
+
+
+def _refuse_idle_scope(capabilities: list[str], role: str | None) -> None:
+    """`--role viewer --project billing` reads as a limit, and would be none."""
+    if COMPANY_WIDE.issuperset(capabilities) and (role or OVERSIGHT.intersection(capabilities)):
+        raise InvalidRequest("a role holds in the whole company; leave out the project and agent")
 
 
 def _chosen(what: str, ids: list[str], every: bool) -> list[str] | None:

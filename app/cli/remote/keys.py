@@ -15,6 +15,7 @@ from app.cli.remote.outline import outline
 from app.cli.remote.service import LARGEST_PAGE, connect
 from app.cli.remote.tables import Columns, print_listing
 from app.cli.remote.terminal import conclude, say
+from app.core.capabilities import role_of
 from app.core.clock import now_millis
 
 if TYPE_CHECKING:
@@ -38,7 +39,13 @@ def whoami(as_json: Json = False) -> None:
         print_json(answer.to_dict())
         return
     key = answer.credential
-    facts = {"service": ledger.url, "company": key.tenant_id, "key": key.id, **key.spec.to_dict()}
+    facts = {
+        "service": ledger.url,
+        "company": key.tenant_id,
+        "key": key.id,
+        "role": role_of(key.spec.capabilities),
+        **key.spec.to_dict(),
+    }
     for line in outline({name: value for name, value in facts.items() if value}):
         say(line)
 

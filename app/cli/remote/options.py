@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from app.core.capabilities import Role
+
 Project = Annotated[str | None, typer.Option(metavar="ID", help="Only in this project.")]
 Agent = Annotated[str | None, typer.Option(metavar="ID", help="Only of this agent.")]
 User = Annotated[str | None, typer.Option(metavar="NAME", help="Only about this person.")]
@@ -19,4 +21,11 @@ DryRun = Annotated[
 ]
 Exact = Annotated[
     bool, typer.Option("--exact", help="Mean the names as typed, even if one is nearly another.")
+]
+RoleOption = Annotated[
+    Role | None,
+    typer.Option(
+        help="An auditor sees activity and proofs, and no content. A viewer reads everything. "
+        "A reviewer also decides, freezes and rolls back. Privacy reads, audits and erases."
+    ),
 ]

@@ -16,6 +16,14 @@ class CompanyRow(NamedTuple):
     created_at: int
 
 
+class Terms(NamedTuple):
+    """What the operator has set for a company. One without a row has these defaults."""
+
+    max_stored_bytes: int | None = None
+    """None leaves it to the service's setting."""
+    suspended_at: int | None = None
+
+
 class QueuedRow(NamedTuple):
     """A ledger row that waits to be sealed."""
 
@@ -66,6 +74,7 @@ SERVICE = sa.Table(
     sa.PrimaryKeyConstraint("name", name="service_key"),
 )
 COMPANIES = Operational("companies", CompanyRow, key=(), isolated=False)
+TERMS = Operational("company_terms", Terms, key=(), isolated=False)
 SEAL_QUEUE = Operational("seal_queue", QueuedRow, key=("row_id",), compact=True)
 LEAVES = Operational(
     "leaves", Leaf, index("leaves_by_row", "row_id", unique=True), key=("position",), compact=True

@@ -18,6 +18,7 @@ class Schema:
         tables: Iterable[Table[Any]],
         declarations: Iterable[object],
         learning: Mapping[Chained[Any], Callable[[Edit], Learner | None]],
+        needs_room: Mapping[Chained[Any], Callable[[Any], bool]],
     ) -> None:
         """A table comes after those that it refers to. `learning` says whom an edit teaches."""
         self.tables = tuple(tables)
@@ -25,6 +26,7 @@ class Schema:
         self.derived = [table for table in self.tables if isinstance(table, Derived)]
         self.declarations = tuple(declarations)
         self.learning = learning
+        self.needs_room = needs_room
         feeds = (*(table.feed for table in self.derived), *self.declared(Feed))
         self.feeds = [feed for feed in feeds if feed and feed.tables[0] in self.derived]
 
@@ -38,7 +40,7 @@ class Schema:
     def without_derived(self) -> "Schema":
         """That of a copy which holds only what cannot be computed."""
         stored = (table for table in self.tables if table not in self.derived)
-        return Schema(stored, self.declarations, self.learning)
+        return Schema(stored, self.declarations, self.learning, self.needs_room)
 
     def metadata(self) -> sa.MetaData:
         metadata = sa.MetaData()

@@ -7,6 +7,7 @@ from typing import Any
 from app.store.database.statement import Values
 from app.store.ledger.rows import Body, LedgerRow
 from app.store.tables.declarations import Chained, Derived, Feed, Totals
+from app.store.usage import STORED_BYTES
 from app.store.verify import wording
 from app.store.verify.balance import Balance
 from app.store.verify.report import Place
@@ -52,7 +53,10 @@ class StoredRows:
             if place.row_id is not None:  # It is known only from the ledger.
                 place = place._replace(item=wording.lost_row(name, place.item))
             await self._scan.fault(f"a row of `{name}` {fault}", place)
+        is_sound = not self._scan.report.problems
         for table, balance in self._derived.items():
+            if table is STORED_BYTES and not is_sound:
+                continue  # Nearly any fault alters a size, so this would only repeat it.
             for _, missing, place in balance.differences():
                 if isinstance(table, Totals):
                     reason = f"a total in `{table.name}` is too {'low' if missing else 'high'}"

@@ -1,6 +1,7 @@
 from app.core.errors import (
     IdempotencyConflict,
     LearningFrozen,
+    QuotaExceeded,
     RecordNotFound,
     RevisionConflict,
     UserForgotten,
@@ -49,7 +50,7 @@ _REQUEST = {"scope": SCOPE, "request_id": "build-7"}
 @router.post(
     "/requests",
     needs("tool_develop"),
-    refusals=[RecordNotFound, IdempotencyConflict, UserForgotten],
+    refusals=[RecordNotFound, IdempotencyConflict, UserForgotten, QuotaExceeded],
     example={"scope": SCOPE, "request": REQUEST_EXAMPLE},
 )
 async def tool_open_development(
@@ -93,7 +94,14 @@ async def tool_query_development(
 @router.post(
     "/commands",
     endpoint_requires("tool_report", "tool_develop"),
-    refusals=[RecordNotFound, IdempotencyConflict, RevisionConflict, LearningFrozen, UserForgotten],
+    refusals=[
+        RecordNotFound,
+        IdempotencyConflict,
+        RevisionConflict,
+        LearningFrozen,
+        UserForgotten,
+        QuotaExceeded,
+    ],
     example=_REQUEST | {"command": _COMMAND_EXAMPLE},
 )
 async def tool_command_development(

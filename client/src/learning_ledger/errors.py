@@ -36,6 +36,10 @@ class Unauthorized(NotAllowed):
     """The token is absent, wrong, expired, rotated or revoked."""
 
 
+class CompanySuspended(NotAllowed):
+    """The service's operator has suspended the company."""
+
+
 class Forbidden(NotAllowed):
     """The caller lacks a capability or a scope, or may not act on this record."""
 
@@ -64,6 +68,10 @@ class NearMatch(Conflict):
     """A name is unknown, but differs from a known one only by case, spaces or Unicode form."""
 
 
+class QuotaExceeded(Conflict):
+    """The company stores as much as its `max_stored_bytes` allows."""
+
+
 class RevisionConflict(Conflict):
     """The expected revision or version is stale, or the name is taken."""
 
@@ -74,6 +82,10 @@ class UserForgotten(Refused):
 
 class LoginRateLimited(TryAgain):
     """There were too many failed logins in the last minute."""
+
+
+class RateLimited(TryAgain):
+    """The key has made its `requests_per_minute`."""
 
 
 class InternalError(ServiceFault):
@@ -101,16 +113,20 @@ ERROR_OF_CODE: Mapping[str, type[Refused]] = {
     "unsupported_contract_version": UnsupportedContractVersion,
     "invalid_login": InvalidLogin,
     "unauthorized": Unauthorized,
+    "company_suspended": CompanySuspended,
     "forbidden": Forbidden,
+    "not_found": NotFound,
     "record_not_found": RecordNotFound,
     "idempotency_conflict": IdempotencyConflict,
     "invalid_state": InvalidState,
     "learning_frozen": LearningFrozen,
     "legal_hold": LegalHold,
     "near_match": NearMatch,
+    "quota_exceeded": QuotaExceeded,
     "revision_conflict": RevisionConflict,
     "user_forgotten": UserForgotten,
     "login_rate_limited": LoginRateLimited,
+    "rate_limited": RateLimited,
     "internal_error": InternalError,
     "storage_inconsistency": StorageInconsistency,
     "login_busy": LoginBusy,
@@ -120,6 +136,7 @@ ERROR_OF_CODE: Mapping[str, type[Refused]] = {
 __all__ = [
     "ERROR_OF_CODE",
     "BadRequest",
+    "CompanySuspended",
     "Conflict",
     "CutShort",
     "Forbidden",
@@ -137,6 +154,8 @@ __all__ = [
     "NotAllowed",
     "NotConnected",
     "NotFound",
+    "QuotaExceeded",
+    "RateLimited",
     "RecordNotFound",
     "Refused",
     "RetrievalBusy",

@@ -19,6 +19,7 @@ from learning_ledger._models.learners import *
 from learning_ledger._models.login import *
 from learning_ledger._models.memory import *
 from learning_ledger._models.notes import *
+from learning_ledger._models.operator import *
 from learning_ledger._models.policies import *
 from learning_ledger._models.procedures import *
 from learning_ledger._models.review import *
@@ -27,4 +28,5 @@ from learning_ledger._models.snapshots import *
 from learning_ledger._models.strategies import *
 from learning_ledger._models.tombstones import *
 from learning_ledger._models.tools import *
+from learning_ledger._models.usage import *
 from learning_ledger._models.values import *

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from learning_ledger._api.login import AsyncLoginApi, LoginApi
     from learning_ledger._api.memory import AsyncMemoryApi, MemoryApi
     from learning_ledger._api.notes import AsyncNotesApi, NotesApi
+    from learning_ledger._api.operator import AsyncOperatorApi, OperatorApi
     from learning_ledger._api.policies import AsyncPoliciesApi, PoliciesApi
     from learning_ledger._api.procedures import AsyncProceduresApi, ProceduresApi
     from learning_ledger._api.review import AsyncReviewApi, ReviewApi
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from learning_ledger._api.strategies import AsyncStrategiesApi, StrategiesApi
     from learning_ledger._api.tombstones import AsyncTombstonesApi, TombstonesApi
     from learning_ledger._api.tools import AsyncToolsApi, ToolsApi
+    from learning_ledger._api.usage import AsyncUsageApi, UsageApi
     from learning_ledger._api.values import AsyncValuesApi, ValuesApi
 
 
@@ -125,6 +127,12 @@ class Areas(Area):
         return NotesApi(self._connection)
 
     @cached_property
+    def operator(self) -> "OperatorApi":
+        from learning_ledger._api.operator import OperatorApi
+
+        return OperatorApi(self._connection)
+
+    @cached_property
     def policies(self) -> "PoliciesApi":
         from learning_ledger._api.policies import PoliciesApi
 
@@ -171,6 +179,12 @@ class Areas(Area):
         from learning_ledger._api.tools import ToolsApi
 
         return ToolsApi(self._connection)
+
+    @cached_property
+    def usage(self) -> "UsageApi":
+        from learning_ledger._api.usage import UsageApi
+
+        return UsageApi(self._connection)
 
     @cached_property
     def values(self) -> "ValuesApi":
@@ -271,6 +285,12 @@ class AsyncAreas(AsyncArea):
         return AsyncNotesApi(self._connection)
 
     @cached_property
+    def operator(self) -> "AsyncOperatorApi":
+        from learning_ledger._api.operator import AsyncOperatorApi
+
+        return AsyncOperatorApi(self._connection)
+
+    @cached_property
     def policies(self) -> "AsyncPoliciesApi":
         from learning_ledger._api.policies import AsyncPoliciesApi
 
@@ -317,6 +337,12 @@ class AsyncAreas(AsyncArea):
         from learning_ledger._api.tools import AsyncToolsApi
 
         return AsyncToolsApi(self._connection)
+
+    @cached_property
+    def usage(self) -> "AsyncUsageApi":
+        from learning_ledger._api.usage import AsyncUsageApi
+
+        return AsyncUsageApi(self._connection)
 
     @cached_property
     def values(self) -> "AsyncValuesApi":

@@ -19,6 +19,7 @@ from learning_ledger._route import Route
 
 _START_SESSION = Route("POST", "/api/v1/login", public=True)
 _END_SESSION = Route("POST", "/api/v1/logout", members_in="url")
+_CHANGE_OWN_PASSWORD = Route("POST", "/api/v1/login/password")
 _CREATE_ACCOUNT = Route("POST", "/api/v1/login-accounts")
 _LIST_ACCOUNTS = Route("GET", "/api/v1/login-accounts", members_in="url", repeatable=True)
 _READ_ACCOUNT = Route("GET", "/api/v1/login-accounts/{id}", members_in="url", repeatable=True)
@@ -52,6 +53,22 @@ class LoginApi(Area):
         Needs a valid token.
         """
         return self._connection.call(_END_SESSION, locals(), LogoutResponse)
+
+    def change_own_password(
+        self, *, current_password: str, new_password: str
+    ) -> LoginSessionResponse:
+        """Change your own password.
+
+        It takes the token of a login, and no capability. Every session of the account ends, and
+        the answer holds a new one.
+
+        Needs a valid token.
+
+        Args:
+            current_password: Must be between 0 and 1024 UTF-8 bytes.
+            new_password: Must be between 8 and 1024 UTF-8 bytes.
+        """
+        return self._connection.call(_CHANGE_OWN_PASSWORD, locals(), LoginSessionResponse)
 
     def create_account(
         self,
@@ -148,6 +165,22 @@ class AsyncLoginApi(AsyncArea):
         Needs a valid token.
         """
         return await self._connection.call(_END_SESSION, locals(), LogoutResponse)
+
+    async def change_own_password(
+        self, *, current_password: str, new_password: str
+    ) -> LoginSessionResponse:
+        """Change your own password.
+
+        It takes the token of a login, and no capability. Every session of the account ends, and
+        the answer holds a new one.
+
+        Needs a valid token.
+
+        Args:
+            current_password: Must be between 0 and 1024 UTF-8 bytes.
+            new_password: Must be between 8 and 1024 UTF-8 bytes.
+        """
+        return await self._connection.call(_CHANGE_OWN_PASSWORD, locals(), LoginSessionResponse)
 
     async def create_account(
         self,

@@ -2,7 +2,9 @@
 """`ledger.strategies`."""
 
 from learning_ledger._connection import Area, AsyncArea
-from learning_ledger._models.common import ScopeInputLike
+from learning_ledger._models.common import (
+    ScopeInputLike,
+)
 from learning_ledger._models.strategies import StrategyLike, StrategyResponse
 from learning_ledger._route import Route
 

@@ -69,6 +69,8 @@ class CredentialSpec(Model):
     grants: list[Scope]
     expires_at_millis: int | None
     scope_policy: CredentialScopePolicy | None = None
+    requests_per_minute: int | None = None
+    """How many requests each server process takes from it in any 60 seconds. Absent for any."""
 
 
 class CredentialAuthority(Model):
@@ -149,6 +151,8 @@ class CredentialSpecInput(Model):
     grants: list[ScopeInput]
     expires_at_millis: int | None = None
     scope_policy: CredentialScopePolicy | None = None
+    requests_per_minute: int | None = None
+    """How many requests each server process takes from it in any 60 seconds. Absent for any."""
 
 
 class CredentialSpecInputDict(TypedDict):
@@ -157,6 +161,7 @@ class CredentialSpecInputDict(TypedDict):
     grants: Sequence[ScopeInputLike]
     expires_at_millis: NotRequired[int | None]
     scope_policy: NotRequired[CredentialScopePolicyLike | None]
+    requests_per_minute: NotRequired[int | None]
 
 
 CredentialSpecInputLike: TypeAlias = CredentialSpecInput | CredentialSpecInputDict | CredentialSpec
