@@ -50,11 +50,13 @@ async def measure(bench: Bench) -> list[Result]:
             peer.conn.execute("VACUUM ANALYZE")
 
             async def compare(
-                what: str, call: Call, at_most: float | None = None, theirs: BaseStore = peer
+                what: str, call: Call, at_most: float | None = None, theirs: BaseStore | None = None
             ) -> Result:
-                sides = (_work(call, store, users) for store in (ours, theirs))
                 name = f"{what}, against LangGraph's store of {size:,} values"
-                return await bench.time_ratio(name, *sides, at_most=at_most, repeats=100)
+                # Anew, since a plan that a connection kept for a wide prefix slows the narrow ones.
+                with PostgresStore.from_conn_string(url) as fresh:
+                    sides = (_work(call, store, users) for store in (ours, theirs or fresh))
+                    return await bench.time_ratio(name, *sides, at_most=at_most, repeats=100)
 
             def under(count: int, whose: str) -> str:
                 return f"`search` of a prefix with {whose} {count:,}"
