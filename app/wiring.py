@@ -18,6 +18,7 @@ from app.records.tables import RECORD_COUNTS, RECORD_TERMS
 from app.registry.feature import REGISTRY
 from app.retention.feature import RETENTION
 from app.snapshots.feature import SNAPSHOTS
+from app.sso.feature import SSO
 from app.store.declaring import schema_of
 from app.tools.feature import TOOLS
 from app.values.feature import VALUES
@@ -36,6 +37,7 @@ FEATURES = (
     CONVERSATIONS,
     REGISTRY,
     IDENTITY,
+    SSO,
     ERASURE,
     RETENTION,
     AUDIT,

@@ -65,6 +65,9 @@ _ACTIONS = (
     Action("account.create", "account", ("login_account_created",)),
     Action("account.password", "account", ("login_password_changed",)),
     Action("account.disable", "account", ("login_account_disabled",)),
+    Action("account.update", "account", ("login_account_updated",)),
+    Action("sso.set", "sso"),
+    Action("sso.remove", "sso"),
     Action("login", "account"),
     Action("logout", "account"),
     # The operator
@@ -84,6 +87,7 @@ _ACCOMPANYING = {
     "receipt",
     "receipt_masked",
     "redacted_ids",
+    "sso_anonymised",
 }
 
 ACTIONS = {action.name: action for action in _ACTIONS}

@@ -21,7 +21,7 @@ SECTIONS = {
     "Control what they learn": ("change", "suspend", "agents", "freeze", "snapshot", "checkpoint"),
     "Answer for a person's data": ("people", "export", "forget", "receipt"),
     "Move in": ("import",),
-    "Give access": ("whoami", "key", "account", "project-id", "mcp"),
+    "Give access": ("whoami", "key", "account", "sso", "project-id", "mcp"),
 }
 
 _CODES = ", ".join(f"{code.value} {code.name.lower().replace('_', ' ')}" for code in ExitCode)

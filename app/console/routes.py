@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from urllib.parse import urlencode
 
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -31,6 +32,7 @@ _HEADERS = {
 }
 # A host's own table of types can be wrong, and browsers run no module of another type.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_FROM_PROVIDER = ("state", "code", "iss", "error")
 
 
 class _Assets(StaticFiles):
@@ -59,9 +61,16 @@ def console_routes() -> list[BaseRoute]:
     async def from_folder(_: Request) -> Response:
         return RedirectResponse("../console")
 
+    async def from_provider(request: Request) -> Response:
+        """The console finishes a sign-on, and so can show its failure like any other."""
+        sent = {name: request.query_params.get(name, "") for name in _FROM_PROVIDER}
+        answer = urlencode(sent | {"callback": request.path_params["callback"]})
+        return RedirectResponse(f"../../console#/signing-in?{answer}", 303, _HEADERS)
+
     return [
         Route("/", from_root),
         Route("/console", page),
         Route("/console/", from_folder),
+        Route("/console/sso/{callback}", from_provider),
         Mount("/console/static", _Assets(directory=_FOLDER / "static")),
     ]

@@ -57,6 +57,12 @@ class InvalidLogin(ApiError):
     status, code = 401, "invalid_login"
 
 
+class SsoRefused(ApiError):
+    """Single sign-on failed, for a reason that the message gives."""
+
+    status, code = 401, "sso_refused"
+
+
 class Forbidden(ApiError):
     """The caller lacks a capability or a scope, or may not act on this record."""
 
@@ -191,6 +197,12 @@ class LoginBusy(ApiError):
     """No password-hashing slot came free in time."""
 
     status, code = 503, "login_busy"
+
+
+class SsoUnavailable(ApiError):
+    """The company's sign-on provider could not be reached."""
+
+    status, code = 503, "sso_unavailable"
 
 
 class StorageUnavailable(ApiError):

@@ -20,6 +20,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from app.core.errors import SetupError
 
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/?#@*]+|\*")
+_PUBLIC_URL = re.compile(r"https?://[\w.:\[\]-]+(/[\w.~%-]+)*", re.ASCII)
 
 
 def _split(value: object) -> object:
@@ -51,6 +52,7 @@ class Settings(BaseSettings):
     )
     secret_key: Annotated[SecretStr | None, _NotEmpty] = None
 
+    public_url: Annotated[str | None, _NotEmpty] = None
     cors_origins: _List = []
     trusted_proxies: _List = []
     body_timeout_millis: _Millis = 30_000
@@ -75,6 +77,13 @@ class Settings(BaseSettings):
     snapshot_days: Annotated[float, Field(gt=0)] = 30
     image_dir: _Directory | None = None
     images_kept: _Positive = 3
+
+    @field_validator("public_url")
+    @classmethod
+    def _require_url(cls, url: str | None) -> str | None:
+        if url and not _PUBLIC_URL.fullmatch(url := url.rstrip("/")):
+            raise ValueError("must be a URL such as https://example.com/ledger")
+        return url
 
     @field_validator("cors_origins")
     @classmethod

@@ -18,16 +18,21 @@ from app.identity.login_schemas import (
     LoginAccountAuthority,
     LoginAccountCreateRequest,
     LoginAccountEvent,
+    LoginAccountSso,
     StoredAccount,
     forgotten_username,
 )
 from app.identity.schemas import Credential
+from app.identity.sso_names import told_apart_start
 from app.identity.tables import ACCOUNTS, AccountRow
 from app.store import COMPANY_CHAIN, Person, Reader, Statement, Write
 from app.web.caller import Caller
 
 _LISTING = SubjectListing(ACCOUNTS, order_by="username")
 _NAMED = Statement(ACCOUNTS.select().where(ACCOUNTS.c.username == sa.bindparam("username")))
+_BETWEEN = Statement(
+    ACCOUNTS.select().where(ACCOUNTS.c.username.between(sa.bindparam("low"), sa.bindparam("high")))
+)
 
 
 def lock_of(account_id: str) -> str:
@@ -49,29 +54,34 @@ async def create(
         credential = await _key_for(write, request)
         if await named(write, username):
             raise RevisionConflict("username: is taken, also if its account is disabled")
-        blank = StoredAccount(
-            id=str(uuid.uuid4()),
-            username=username,
-            authority=LoginAccountAuthority(tenant_id=write.company_id),
-            credential_id=credential.id,
-            revision=0,
-            disabled_at_millis=None,
-            history=[],
-        )
-        account = _with_event(write, blank, "login_account_created")
-        subject_id = credential.spec.subject_id
-        row = AccountRow(account.id, username, subject_id, password_hash, encode(account))
-        await write.append(
-            COMPANY_CHAIN, "login_account_created", ACCOUNTS.insert(row), facts=_facts(account)
-        )
+        account = await _insert(write, str(uuid.uuid4()), username, credential, password_hash)
     return LoginAccount.of(account, credential, write.now)
+
+
+async def keep_in_step(
+    write: Write, account_id: str, username: str, key: Credential, sso: LoginAccountSso
+) -> StoredAccount:
+    """Makes or updates the account of a person who signs on. The write holds its lock.
+
+    This is no new revision, which a restore would answer by disabling the account.
+    """
+    row = await write.row(ACCOUNTS, account_id)
+    if row is None:
+        return await _insert(write, account_id, username, key, "", sso)
+    stored = StoredAccount.from_stored(row.body)
+    account = stored.replace(username=username, credential_id=key.id, sso=sso)
+    if account != stored:
+        await _store(write, "login_account_updated", row, account)
+    return account
 
 
 async def change_password(
     caller: Caller, account_id: str, revision: int, password_hash: str
 ) -> LoginAccount:
     async with changing(caller, account_id) as write:
-        row, _ = await _load_for_change(write, account_id, revision)
+        row, account = await _load_for_change(write, account_id, revision)
+        if account.sso:
+            raise Forbidden("the account signs in by single sign-on, and cannot have a password")
         (shown,) = await with_status(write, [await set_password_within(write, row, password_hash)])
     return shown
 
@@ -97,6 +107,8 @@ async def disable_within(write: Write, account_id: str) -> StoredAccount:
         account = _with_event(write, account, "login_account_disabled")
         # Disabling is final, so there is no reason to keep anything of the password.
         await _store(write, "login_account_disabled", row, account, password_hash="")
+        if account.sso:  # The key is the account's alone.
+            await credentials.revoke_within(write, account.credential_id)
     return account
 
 
@@ -119,6 +131,12 @@ async def named(reader: Reader, username: str) -> AccountRow | None:
     return next(iter(await reader.rows(ACCOUNTS, _NAMED, username=username)), None)
 
 
+async def told_apart_from(reader: Reader, username: str) -> list[AccountRow]:
+    """The accounts of people who signed on under this name while it was taken."""
+    start = told_apart_start(username)
+    return await reader.rows(ACCOUNTS, _BETWEEN, low=start, high=f"{start}~")
+
+
 async def page(
     reader: Reader, subject_id: str | None, *, after: str | None, limit: int
 ) -> list[StoredAccount]:
@@ -130,6 +148,32 @@ async def with_status(reader: Reader, accounts: Sequence[StoredAccount]) -> list
     keys = await credentials.by_id(reader, {account.credential_id for account in accounts})
     now = now_millis()
     return [LoginAccount.of(account, keys[account.credential_id], now) for account in accounts]
+
+
+async def _insert(
+    write: Write,
+    account_id: str,
+    username: str,
+    key: Credential,
+    password_hash: str,
+    sso: LoginAccountSso | None = None,
+) -> StoredAccount:
+    blank = StoredAccount(
+        id=account_id,
+        username=username,
+        authority=LoginAccountAuthority(tenant_id=write.company_id),
+        credential_id=key.id,
+        revision=0,
+        disabled_at_millis=None,
+        history=[],
+        sso=sso,
+    )
+    account = _with_event(write, blank, "login_account_created")
+    row = AccountRow(account.id, username, key.spec.subject_id, password_hash, encode(account))
+    await write.append(
+        COMPANY_CHAIN, "login_account_created", ACCOUNTS.insert(row), facts=_facts(account)
+    )
+    return account
 
 
 async def _key_for(write: Write, request: LoginAccountCreateRequest) -> Credential:

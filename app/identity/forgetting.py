@@ -14,7 +14,10 @@ async def forget_identities(write: Write, forgetting: Forgetting) -> None:
     person, tombstone = forgetting.person, forgetting.tombstone
     key_ids = [key.id async for key in credentials.every(write, person.user_id)]
     account_ids = [account.id async for account in _accounts(write, person.user_id)]
-    namesake_ids = [account.id for account in await _namesakes(write, person.user_id)]
+    namesakes = await _namesakes(write, person.user_id)
+    namesake_ids = [account.id for account in namesakes if not account.sso]
+    # Someone who comes by single sign-on is known by their username, and their key ends with it.
+    account_ids += [account.id for account in namesakes if account.sso]
 
     def retain(what: str, ids: list[str], reason: str) -> None:
         if ids:
@@ -55,9 +58,11 @@ async def export_identities(reader: Reader, person: Person, _: object) -> AsyncI
 
 
 async def _namesakes(reader: Reader, user_id: str) -> list[StoredAccount]:
-    """The account, if there is one, that bears the user's name and acts as someone else's key."""
-    row = await accounts.named(reader, user_id)
-    return [StoredAccount.from_stored(row.body)] if row and row.subject_id != user_id else []
+    """The accounts that bear the user's name and act as the key of another subject."""
+    rows = [await accounts.named(reader, user_id), *await accounts.told_apart_from(reader, user_id)]
+    return [
+        StoredAccount.from_stored(row.body) for row in rows if row and row.subject_id != user_id
+    ]
 
 
 async def _require_another_administrator(write: Write, subject_id: str) -> None:

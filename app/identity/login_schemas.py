@@ -6,6 +6,8 @@ from pydantic import Field, field_validator, model_validator
 from pydantic.json_schema import JsonSchemaValue
 
 from app.core.bounds import invalid
+from app.core.capabilities import Role
+from app.core.marks import Ref
 from app.core.scope import ActingAccount
 from app.core.types import U64, Millis, Model, Name, Rule, Uuid
 from app.identity.schemas import Credential, CredentialSpec
@@ -63,6 +65,12 @@ class LoginAccountEvent(Model):
     at_millis: Millis
 
 
+class LoginAccountSso(Model):
+    issuer: Ref
+    roles: list[Role]
+    """As decided at the last sign-in."""
+
+
 class StoredAccount(Model):
     id: Uuid
     username: Name
@@ -72,6 +80,8 @@ class StoredAccount(Model):
     revision: U64
     disabled_at_millis: Millis | None
     history: list[LoginAccountEvent]
+    sso: Annotated[LoginAccountSso | None, Field(exclude_if=lambda sso: sso is None)] = None
+    """Only for a person who comes by single sign-on, and so has no password."""
 
 
 class LoginAccount(StoredAccount):
@@ -83,7 +93,7 @@ class LoginAccount(StoredAccount):
         status: LoginAccountStatus = "enabled"
         if account.disabled_at_millis is not None:
             status = "disabled"
-        elif not key.is_live(now):
+        elif account.sso is None and not key.is_live(now):  # A sign-on issues another key.
             status = "key_expired" if key.revoked_at_millis is None else "key_revoked"
         return cls.model_construct(**dict(account), status=status)
 

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from app.core.errors import CompanySuspended
 from app.identity.schemas import Credential
-from app.identity.tables import LOGIN_SESSIONS, LoginRow
+from app.identity.tables import ACCOUNTS, LOGIN_SESSIONS, LoginRow
 from app.store import COMPANY_CHAIN, Statement, Step, Write
 from app.store.tables.own import TERMS, Terms
 from app.web.caller import Caller
@@ -19,6 +19,14 @@ _NEWEST_FIRST = Statement(
     LOGIN_SESSIONS.select().where(_OF_ACCOUNT).order_by(LOGIN_SESSIONS.c.position.desc())
 )
 _END_ALL = Statement(sa.delete(LOGIN_SESSIONS.sql).where(LOGIN_SESSIONS.of_company, _OF_ACCOUNT))
+_WITHOUT_PASSWORD = sa.select(ACCOUNTS.c.id).where(
+    ACCOUNTS.of_company, ACCOUNTS.c.password_hash == sa.literal_column("''")
+)
+_END_THOSE_OF_SSO = Statement(
+    sa.delete(LOGIN_SESSIONS.sql).where(
+        LOGIN_SESSIONS.of_company, LOGIN_SESSIONS.c.account_id.in_(_WITHOUT_PASSWORD)
+    )
+)
 _END_ONE = Statement(sa.delete(LOGIN_SESSIONS.sql).where(LOGIN_SESSIONS.has_key))
 
 
@@ -64,3 +72,8 @@ async def end(caller: Caller, session_id: str) -> bool:
 
 async def end_all(write: Write, account_id: str) -> None:
     await write.apply(Step(_END_ALL, [{"account_id": account_id}]))
+
+
+async def end_those_of_sso(write: Write) -> None:
+    """The write holds the company's chain, without which no session is opened."""
+    await write.apply(Step(_END_THOSE_OF_SSO, [{}]))

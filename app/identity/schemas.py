@@ -12,6 +12,7 @@ from app.identity.authority import (
     OptionalPolicy,
     require_grants_or_policy,
 )
+from app.identity.sso_names import is_sso_subject
 from app.web.paging import Paged, Paging
 from app.web.schemas import ApiQuery, ApiRequest, ApiResponse
 
@@ -95,7 +96,9 @@ class Credential(Model):
     history: list[CredentialEvent]
 
     def administers(self, now: int) -> bool:
-        return self.is_live(now) and "credential_admin" in self.spec.capabilities
+        """Sign-on does not count: a company must keep a way in that needs no provider."""
+        has_control = "credential_admin" in self.spec.capabilities
+        return has_control and self.is_live(now) and not is_sso_subject(self.spec.subject_id)
 
     def is_live(self, now: int) -> bool:
         expiry = self.spec.expires_at_millis

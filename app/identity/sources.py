@@ -26,7 +26,7 @@ class Source(NamedTuple):
 def source_of(call: Call, login: LoginRequest) -> Source:
     shown = call.cookies.get(_COOKIE, "")
     known = hmac.compare_digest(shown.encode(), _mark(call, login).encode())
-    return Source(_network(call.client.host if call.client else ""), known)
+    return Source(network_of(call), known)
 
 
 def mark_as_known(call: Call, login: LoginRequest, response: Response) -> None:
@@ -47,7 +47,8 @@ def _mark(call: Call, login: LoginRequest) -> str:
     return hmac.digest(key, encode([login.tenant_id, login.username]), "sha256").hex()
 
 
-def _network(host: str) -> str:
+def network_of(call: Call) -> str:
+    host = call.client.host if call.client else ""
     try:
         address = ipaddress.ip_address(host)
     except ValueError:  # A proxy may forward any text.

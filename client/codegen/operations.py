@@ -147,7 +147,8 @@ class Operation:
 
     @property
     def _success(self) -> Node:
-        return dict(self.node["responses"][min(self.node["responses"])].get("content", {}))
+        status = min(self.node["responses"])
+        return dict(self.node["responses"][status].get("content", {})) if status < "300" else {}
 
     def _can_give(self, code: str) -> bool:
         return any(code == each for _, each, _ in self.refusals())

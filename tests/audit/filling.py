@@ -3,6 +3,7 @@
 from app.conversations.routes import MESSAGES_EXAMPLE
 from app.demo import registry
 from app.learners.routes import CHANGE_EXAMPLE
+from app.sso.routes import SSO_EXAMPLE
 from app.store.erasure.carried import Carried, carry
 from tests.audit.support import append, checkpoint
 from tests.support.api import SHARED
@@ -30,6 +31,7 @@ async def fill(company):
         for reason in ("Under review.", "Still under review."):
             await admin.ok("/company/freezes", target=learner, mode="frozen", reason=reason)
         await admin.ok("/company/snapshots", label="After a freeze")
+        await admin.ok("/company/sso", **SSO_EXAMPLE)
     thread = {"project_id": "billing", "agent_id": "clerk", "thread": "with-carol"}
     async with company.store.write_alone(None) as write:  # As a restore does.
         await carry(write, [Carried("stopped_procedures", digit * 64, 0) for digit in "01"])

@@ -18,7 +18,9 @@ from tests.support.processes import Server
 
 @pytest.fixture(scope="session")
 def served(tmp_path_factory):
-    return Deployment.of(tmp_path_factory.mktemp("cli") / "data")
+    return Deployment.of(tmp_path_factory.mktemp("cli") / "data").configured(
+        outbound_allow="127.0.0.1"
+    )
 
 
 @pytest.fixture(scope="session")

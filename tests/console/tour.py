@@ -49,6 +49,7 @@ _STOPS = {
     "integrity": ("integrity", {}, "Verify"),
     "keys": ("keys", {}, "Issue a key…"),
     "accounts": ("accounts", {}, "Create an account…"),
+    "single sign-on": ("sso", {}, "Set up…"),
     "nowhere": ("nowhere", {}),
 }
 # What shows that a button has done its work, where that is not a dialog of the same name.

@@ -15,7 +15,12 @@ SUBJECT = "fuzzer"
 # These come last, since each may take away what the routes before it need.
 _RANKS = {"snapshot_roll_back_as_agent": 1, "snapshot_roll_back": 2, "freeze_set": 3}
 _RANKS |= {"erasure_redact": 4, "erasure_forget": 5, "hold_place": 6, "hold_release": 6}
-ROUTES_IN_ORDER = sorted(ROUTES, key=lambda route: _RANKS.get(route.name, 0))
+# These would call whatever issuer a generated request has set. `tests/sso` gives them a provider.
+_CALLING_A_PROVIDER = {"sso_redirect", "sso_start", "sso_finish"}
+ROUTES_IN_ORDER = sorted(
+    (route for route in ROUTES if route.name not in _CALLING_A_PROVIDER),
+    key=lambda route: _RANKS.get(route.name, 0),
+)
 
 _BY_NAME = {route.name: route for route in ROUTES}
 # The member that names what a route creates. Under a used name, most requests end in a 409.

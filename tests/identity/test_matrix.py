@@ -253,7 +253,13 @@ def test_only_the_known_routes_need_no_capability():
     public = {route.path for route in PUBLIC}
     any_token = {route.path for route in ROUTES if route.declared.permission == ANY_CREDENTIAL}
 
-    assert public == {"/health", "/ready", "/api/v1/login"}
+    assert public == {
+        "/health",
+        "/ready",
+        "/api/v1/login",
+        "/api/v1/login/sso",
+        "/api/v1/login/sso/finish",
+    }
     assert any_token == {"/api/v1/identity", "/api/v1/logout", "/api/v1/login/password"}
 
 

@@ -9,7 +9,7 @@ from app.wiring import ROUTES
 from tests.support.contract import document, validate
 from tests.support.processes import ROOT
 
-PUBLIC = {"/health", "/ready", "/api/v1/login"}
+PUBLIC = {"/health", "/ready", "/api/v1/login", "/api/v1/login/sso", "/api/v1/login/sso/finish"}
 
 
 def operations():

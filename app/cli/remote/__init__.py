@@ -13,6 +13,7 @@ from app.cli.remote import (
     recall,
     receipts,
     snapshots,
+    sso,
     usage,
 )
 
@@ -25,6 +26,7 @@ for _part in (
     receipts,
     freezes,
     snapshots,
+    sso,
     keys,
     accounts,
     imports,

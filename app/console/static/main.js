@@ -3,9 +3,11 @@ import { fill, h } from "./core/dom.js";
 import { keepsDigits } from "./core/json.js";
 import { forgetVisits, leave, show } from "./core/router.js";
 import { session, watchSession } from "./core/session.js";
-import { closeDialogs } from "./ui/dialog.js";
+import { takeArrival } from "./core/sso.js";
+import { closeDialogs, tell } from "./ui/dialog.js";
 import { link, pageHeader } from "./ui/parts.js";
 import { shell } from "./ui/shell.js";
+import { failureNotice } from "./ui/states.js";
 import { restoreTheme } from "./ui/theme.js";
 import { accountsView } from "./views/accounts.js";
 import { conversationView } from "./views/conversation.js";
@@ -22,8 +24,9 @@ import { receiptsView } from "./views/receipts.js";
 import { resourceView } from "./views/resource.js";
 import { resourcesView } from "./views/resources.js";
 import { changeView, reviewView } from "./views/review.js";
-import { signInView } from "./views/sign-in.js";
+import { signInOnArrival, signInView } from "./views/sign-in.js";
 import { snapshotsView } from "./views/snapshots.js";
+import { ssoView } from "./views/sso.js";
 
 /** By path: what draws it, the menu entry it lies under, and the parameters it cannot do without. */
 const ROUTES = new Map(
@@ -45,11 +48,13 @@ const ROUTES = new Map(
     keys: { draw: keysView },
     key: { draw: keyView, under: "keys", needs: ["id"] },
     accounts: { draw: accountsView },
+    sso: { draw: ssoView },
   }),
 );
 
 const app = document.getElementById("app");
 let frame = null;
+let failedSignOn = null;
 
 function drawRoute(view) {
   const { draw, under = view.path, needs = [] } = ROUTES.get(view.path) ?? {};
@@ -76,14 +81,21 @@ function start(expired) {
   frame = session() && shell();
   // A sign-in in another tab can replace a session with no sign-out between.
   if (!frame || wasSignedIn) forgetVisits({ keepPlaces: Boolean(expired) });
-  fill(app, frame?.element ?? signInView(expired));
+  fill(app, frame?.element ?? signInView(expired, failedSignOn));
   navigate();
-  if (!frame) app.querySelector("input:invalid").focus();
+  if (!frame) (app.querySelector("input:invalid") ?? app.querySelector("button")).focus();
+  else if (failedSignOn) tell("Single sign-on did not work", failureNotice(failedSignOn.failure));
+  failedSignOn = null;
 }
 
 restoreTheme();
 if (keepsDigits) {
   history.scrollRestoration = "manual";
+  const arrival = takeArrival();
+  if (arrival) {
+    fill(app, h("main.sign-in", h("p", { role: "status" }, "Signing in…")));
+    failedSignOn = await signInOnArrival(arrival);
+  }
   addEventListener("popstate", navigate);
   watchSession(start);
 } else {

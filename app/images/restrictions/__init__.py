@@ -13,6 +13,7 @@ from app.images.restrictions.holds import HOLDS, RELEASES
 from app.images.restrictions.identities import IDENTITIES
 from app.images.restrictions.procedures import STOPS
 from app.images.restrictions.restriction import Restriction, unchecked
+from app.images.restrictions.sign_on import SIGN_ON
 from app.images.schemas import TombstoneEntries
 from app.images.tombstones import NO_ENTRIES, merged
 from app.store import Company, Reader, Write
@@ -25,6 +26,7 @@ from app.store.ledger.rows import Entry
 _ALL: Sequence[Restriction] = (
     RELEASES,
     IDENTITIES,
+    SIGN_ON,
     FREEZES,
     STOPS,
     FORGETS,

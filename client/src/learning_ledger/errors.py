@@ -32,6 +32,10 @@ class InvalidLogin(NotAllowed):
     """The login was refused."""
 
 
+class SsoRefused(NotAllowed):
+    """Single sign-on failed, for a reason that the message gives."""
+
+
 class Unauthorized(NotAllowed):
     """The token is absent, wrong, expired, rotated or revoked."""
 
@@ -104,6 +108,10 @@ class RetrievalBusy(TryAgain):
     """No retrieval slot came free in time."""
 
 
+class SsoUnavailable(TryAgain):
+    """The company's sign-on provider could not be reached."""
+
+
 class StorageUnavailable(TryAgain):
     """No database connection came in time, or one was lost on the way."""
 
@@ -112,6 +120,7 @@ ERROR_OF_CODE: Mapping[str, type[Refused]] = {
     "invalid_request": InvalidRequest,
     "unsupported_contract_version": UnsupportedContractVersion,
     "invalid_login": InvalidLogin,
+    "sso_refused": SsoRefused,
     "unauthorized": Unauthorized,
     "company_suspended": CompanySuspended,
     "forbidden": Forbidden,
@@ -131,6 +140,7 @@ ERROR_OF_CODE: Mapping[str, type[Refused]] = {
     "storage_inconsistency": StorageInconsistency,
     "login_busy": LoginBusy,
     "retrieval_busy": RetrievalBusy,
+    "sso_unavailable": SsoUnavailable,
     "storage_unavailable": StorageUnavailable,
 }
 __all__ = [
@@ -162,6 +172,8 @@ __all__ = [
     "RevisionConflict",
     "ServiceFault",
     "SetupError",
+    "SsoRefused",
+    "SsoUnavailable",
     "StorageInconsistency",
     "StorageUnavailable",
     "TryAgain",

@@ -25,6 +25,7 @@ from learning_ledger._models.procedures import *
 from learning_ledger._models.review import *
 from learning_ledger._models.service import *
 from learning_ledger._models.snapshots import *
+from learning_ledger._models.sso import *
 from learning_ledger._models.strategies import *
 from learning_ledger._models.tombstones import *
 from learning_ledger._models.tools import *

@@ -11,6 +11,7 @@ const PAGES = {
   keys: "credential_admin",
   key: "credential_admin",
   accounts: "credential_admin",
+  sso: "credential_admin",
 };
 
 export function may(capability, held = session()?.capabilities ?? []) {

@@ -13,6 +13,7 @@
  * @property {string} credentialId
  * @property {string[]} capabilities
  * @property {boolean} isLogin A login can be ended at the service; a key cannot.
+ * @property {boolean} [bySso] Whether the login came by single sign-on.
  */
 
 const NAME = `learning-ledger:session:${location.pathname}`;

@@ -27,6 +27,7 @@ const MENU = {
     ["integrity", "Integrity", "shield"],
     ["keys", "Keys", "key"],
     ["accounts", "Accounts", "account"],
+    ["sso", "Single sign-on", "door"],
   ],
 };
 

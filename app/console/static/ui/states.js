@@ -8,6 +8,8 @@ const WAYS_FORWARD = {
   unreachable: "Check your connection and that the service is running, then try again.",
   invalid_request: "Correct what the message names, then try again.",
   invalid_login: "Check the company, username and password. Five wrong passwords lock their sender out for five minutes.",
+  sso_refused: "If starting again does not help, show this to an administrator of your company.",
+  sso_unavailable: "Try again in a moment. Keys and passwords work without the provider.",
   unauthorized: "Check that the key is whole, and has not expired or been rotated or revoked.",
   no_role: "Ask an administrator for a key or an account that has it.",
   not_confirmed: "Nothing was erased. Type the name exactly as it is shown.",

@@ -18,10 +18,11 @@ export function accountsView(view) {
   const columns = {
     Username: shownUsername,
     Status: ({ status }) => [badge(status), status.startsWith("key_") && h("span.hint", "It cannot sign in.")],
+    "Signs in by": ({ sso }) => (sso ? ["Single sign-on", h("span.hint", sso.roles.join(", ") || "no role")] : "Password"),
     "Acts as": ({ credential_id }) => keyLink(credential_id),
     Created: ({ history }) => time(history[0].at_millis),
     Actions: (account) => [
-      account.status === "enabled" && action("Set password…", () => list.after(setPassword(account))),
+      account.status === "enabled" && !account.sso && action("Set password…", () => list.after(setPassword(account))),
       account.status !== "disabled" && action("Disable…", () => list.after(disable(account)), "danger"),
     ],
   };
@@ -87,12 +88,12 @@ async function setPassword({ id, username, revision }) {
   return done;
 }
 
-async function disable({ id, username, revision }) {
+async function disable({ id, username, revision, sso }) {
   const { isLogin, name } = session();
   const done = await ask({
     title: `Disable ${username}?`,
     body: [
-      h("p", "Its sessions end, and it can never sign in again. Its key is left as it is."),
+      h("p", "Its sessions end, and it can never sign in again. ", sso ? "To shut them out for a while, do so at the provider." : "Its key is left as it is."),
       isLogin && name === username && callout("bad", "You are signed in with this account."),
     ],
     confirm: "Disable",

@@ -2,30 +2,44 @@ import { opensAnyPage } from "../core/access.js";
 import { ApiError, get, read } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { beginSession } from "../core/session.js";
+import { arrive, leaveForProvider } from "../core/sso.js";
 import { input } from "../ui/forms.js";
 import { callout, nameTab } from "../ui/parts.js";
 import { brand } from "../ui/shell.js";
-import { formFailure } from "../ui/states.js";
+import { failureNotice, formFailure } from "../ui/states.js";
 
-/** @param {import("../core/session.js").Session | null} expired The session that just ended. */
-export function signInView(expired) {
+const WAYS = {
+  account: { offer: "Use an account instead", fields: accountFields, signIn: byAccount },
+  sso: { offer: "Use single sign-on", fields: companyField, signIn: ({ tenant_id }) => leaveForProvider(tenant_id) },
+  key: { offer: "Use a key instead", fields: keyField, signIn: byKey },
+};
+
+/**
+ * @param {import("../core/session.js").Session | null} expired The session that just ended.
+ * @param {{company?: string, failure: Error} | null} [failed] A single sign-on that did not work.
+ */
+export function signInView(expired, failed = null) {
   nameTab("Sign in");
   const fields = h("div.stack");
   const problem = h("div");
   const submit = h("button.primary", "Sign in");
-  const other = h("button.quiet", { type: "button", onclick: switchWay });
-  let withKey = expired ? !expired.isLogin : false;
+  const others = h("div.other-ways");
+  const earlier = failed ?? (expired?.isLogin ? expired : null);
+  let way = WAYS.account;
+  if (expired && !expired.isLogin) way = WAYS.key;
+  if (failed || expired?.bySso) way = WAYS.sso;
 
   function drawFields() {
-    fill(fields, withKey ? keyField() : accountFields(expired?.isLogin ? expired : null));
-    fill(other, withKey ? "Use an account instead" : "Use a key instead");
+    const offer = (other) => h("button.quiet", { type: "button", onclick: () => switchTo(other) }, other.offer);
+    fill(fields, way.fields(earlier));
+    fill(others, Object.values(WAYS).filter((other) => other !== way).map(offer));
     fill(problem);
   }
 
-  function switchWay() {
-    withKey = !withKey;
+  function switchTo(other) {
+    way = other;
     drawFields();
-    fields.querySelector("input:invalid").focus();
+    (fields.querySelector("input:invalid") ?? submit).focus();
   }
 
   async function onsubmit(event) {
@@ -33,9 +47,9 @@ export function signInView(expired) {
     if (submit.ariaDisabled) return;
     submit.ariaDisabled = "true";
     fill(problem);
-    const values = Object.fromEntries(new FormData(event.target));
     try {
-      beginSession(await (withKey ? byKey(values) : byAccount(values)));
+      const next = await way.signIn(Object.fromEntries(new FormData(event.target)));
+      if (next) beginSession(next);
     } catch (failure) {
       fill(problem, formFailure(event.target, failure));
     }
@@ -43,6 +57,7 @@ export function signInView(expired) {
   }
 
   drawFields();
+  if (failed) fill(problem, failureNotice(failed.failure));
   const ended = "Your session has ended. Sign in to return to where you were.";
   return h(
     "main.sign-in",
@@ -55,15 +70,30 @@ export function signInView(expired) {
       fields,
       problem,
       submit,
-      other,
+      others,
     ),
   );
+}
+
+/** Takes up a single sign-on that the service has sent here. Gives what went wrong, if anything. */
+export async function signInOnArrival(arrival) {
+  try {
+    const login = await arrive(arrival);
+    if (login) beginSession({ ...(await identify(login.token)), name: login.account.username, isLogin: true, bySso: true });
+    return null;
+  } catch (failure) {
+    return { company: arrival.company, failure };
+  }
+}
+
+function companyField(earlier) {
+  return input("Company", "tenant_id", { required: true, value: earlier?.company });
 }
 
 function accountFields(earlier) {
   const required = true;
   return [
-    input("Company", "tenant_id", { required, value: earlier?.company }),
+    companyField(earlier),
     input("Username", "username", { required, value: earlier?.name, autocomplete: "username" }),
     input("Password", "password", { required, type: "password", autocomplete: "current-password" }),
   ];

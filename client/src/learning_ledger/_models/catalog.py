@@ -27,7 +27,9 @@ from learning_ledger._models.policies import PolicyEntry
 from learning_ledger._models.procedures import (
     Procedure,
 )
-from learning_ledger._models.strategies import StrategyReceipt
+from learning_ledger._models.strategies import (
+    StrategyReceipt,
+)
 from learning_ledger._models.tools import (
     ToolArtifact,
     ToolDevelopment,

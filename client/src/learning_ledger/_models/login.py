@@ -25,6 +25,12 @@ class LoginAccountEvent(Model):
     """Unix milliseconds."""
 
 
+class LoginAccountSso(Model):
+    issuer: str
+    roles: list[Annotated[Literal["auditor", "viewer", "reviewer", "privacy", "admin"], OPEN]]
+    """As decided at the last sign-in."""
+
+
 class LoginAccount(Model):
     id: str
     username: str
@@ -34,6 +40,8 @@ class LoginAccount(Model):
     revision: int
     disabled_at_millis: int | None
     history: list[LoginAccountEvent]
+    sso: LoginAccountSso | None = None
+    """Only for a person who comes by single sign-on, and so has no password."""
     status: Annotated[Literal["enabled", "disabled", "key_revoked", "key_expired"], OPEN]
     """Only an account that is `enabled` can log in."""
 

@@ -1,0 +1,35 @@
+"""Sign-on settings that were replaced or removed. The file lacks the new ones, so it goes off."""
+
+import sqlalchemy as sa
+
+from app.images.restrictions.restriction import Restriction, Sections, unchecked
+from app.images.schemas import TombstoneEntries
+from app.sso import providers
+from app.sso.tables import PROVIDERS
+from app.store import Company, Reader, Statement, Write
+
+_ENDED = Statement(
+    sa.select(PROVIDERS.c.id).where(
+        PROVIDERS.of_company, PROVIDERS.c.live == sa.literal_column("0")
+    )
+)
+
+
+async def _gather(reader: Reader) -> Sections:
+    return {"ended": [str(id) async for (id,) in unchecked(reader, _ENDED)]}
+
+
+async def _remove(write: Write, _: Company, entries: TombstoneEntries) -> dict[str, int]:
+    stale = [
+        row async for row in write.intact(PROVIDERS, providers.LIVE) if row.id in entries.ended
+    ]
+    for row in stale:
+        await providers.remove_within(write, row)
+    return {"removed_sso_providers": len(stale)}
+
+
+SIGN_ON = Restriction(
+    gather=_gather,
+    reapply=_remove,
+    changed_by=lambda entry: entry.kind in (providers.SET, providers.REMOVE),
+)
