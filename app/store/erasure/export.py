@@ -24,6 +24,7 @@ class BriefReader(Reader):
         self._company = company
         self.company_id = company.id
         self.schema = company.schema
+        self._pseudonym_key = company._pseudonym_key
 
     async def fetch(self, statement: Statement, **params: object) -> Sequence[Values]:
         async with self._company.read() as reader:

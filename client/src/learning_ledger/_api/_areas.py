@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from learning_ledger._api.review import AsyncReviewApi, ReviewApi
     from learning_ledger._api.service import AsyncServiceApi, ServiceApi
     from learning_ledger._api.snapshots import AsyncSnapshotsApi, SnapshotsApi
+    from learning_ledger._api.sso import AsyncSsoApi, SsoApi
     from learning_ledger._api.strategies import AsyncStrategiesApi, StrategiesApi
     from learning_ledger._api.tombstones import AsyncTombstonesApi, TombstonesApi
     from learning_ledger._api.tools import AsyncToolsApi, ToolsApi
@@ -161,6 +162,12 @@ class Areas(Area):
         from learning_ledger._api.snapshots import SnapshotsApi
 
         return SnapshotsApi(self._connection)
+
+    @cached_property
+    def sso(self) -> "SsoApi":
+        from learning_ledger._api.sso import SsoApi
+
+        return SsoApi(self._connection)
 
     @cached_property
     def strategies(self) -> "StrategiesApi":
@@ -319,6 +326,12 @@ class AsyncAreas(AsyncArea):
         from learning_ledger._api.snapshots import AsyncSnapshotsApi
 
         return AsyncSnapshotsApi(self._connection)
+
+    @cached_property
+    def sso(self) -> "AsyncSsoApi":
+        from learning_ledger._api.sso import AsyncSsoApi
+
+        return AsyncSsoApi(self._connection)
 
     @cached_property
     def strategies(self) -> "AsyncStrategiesApi":
