@@ -8,6 +8,7 @@ from app.erasure.feature import ERASURE
 from app.experiences.feature import EXPERIENCES
 from app.identity.feature import IDENTITY
 from app.images.feature import IMAGES
+from app.incidents.feature import INCIDENTS
 from app.learners.feature import LEARNERS
 from app.notes.feature import NOTES
 from app.procedures.feature import PROCEDURES
@@ -44,6 +45,7 @@ FEATURES = (
     IMAGES,
     SNAPSHOTS,
     COMPANIES,
+    INCIDENTS,
 )
 
 _DECLARED = [each for feature in FEATURES for each in feature.declares]

@@ -46,6 +46,7 @@ _ACTIONS = (
     Action("snapshot.take", "snapshot", ("snapshot",)),
     Action("snapshot.prune", "snapshot", ("snapshots_pruned",)),
     Action("rollback", "snapshot"),
+    Action("contain", "change"),
     # Erasure
     Action("user.forget", "person", ("user_forgotten",)),
     Action("redact", "redaction"),
@@ -57,6 +58,7 @@ _ACTIONS = (
     Action("memory.recall", "memory"),
     Action("changes.read", "memory"),
     Action("conversation.read", "thread"),
+    Action("trace", "change"),
     # Access
     Action("key.issue", "key", ("credential_issued", "credential_bootstrapped")),
     Action("key.rotate", "key", ("credential_rotated",)),

@@ -1,5 +1,6 @@
 from app.learners import listings, pages, service
 from app.learners.admin_schemas import (
+    MOST_COUNTED,
     LearnerAgentPage,
     LearnerAgentRequest,
     LearnerAgentResponse,
@@ -10,11 +11,12 @@ from app.learners.admin_schemas import (
     LearnerMemoryRequest,
     LearnerMemoryResponse,
     LearnerQueueRequest,
+    LearnerQueueResponse,
     LearnerVerdictRequest,
+    LearnerVerdictResponse,
 )
-from app.learners.queries import ChangeFilter
+from app.learners.queries import ChangeFilter, count_pending
 from app.learners.routes import CHANGE_ID_EXAMPLE, DECIDING_REFUSALS
-from app.learners.schemas import LearnerChangePageResponse, LearnerChangeResponse
 from app.memory.tables import present
 from app.web.paging import Pager
 from app.web.permissions import COMPANY_READ, COMPANY_REVIEW
@@ -24,7 +26,7 @@ router = Router("/api/v1/company", tag="Review")
 
 
 @router.post("/changes/query", COMPANY_READ, example={"verdict": "pending"})
-async def review_query_changes(call: Call, body: LearnerQueueRequest) -> LearnerChangePageResponse:
+async def review_query_changes(call: Call, body: LearnerQueueRequest) -> LearnerQueueResponse:
     """List the company's changes, newest first.
 
     Notes are included, under the project and agent that proposed them. A pending change says in
@@ -32,7 +34,11 @@ async def review_query_changes(call: Call, body: LearnerQueueRequest) -> Learner
     """
     wanted = ChangeFilter(**body.model_dump(include=set(ChangeFilter._fields)))
     page = await pages.changes(call, body, wanted, for_administrator=True)
-    return LearnerChangePageResponse(page=page)
+    waiting = None
+    if body.verdict == "pending" and body.cursor is None:
+        async with call.caller.company.read() as reader:
+            waiting = await count_pending(reader, wanted, limit=MOST_COUNTED)
+    return LearnerQueueResponse(page=page, waiting=waiting)
 
 
 @router.post(
@@ -41,13 +47,16 @@ async def review_query_changes(call: Call, body: LearnerQueueRequest) -> Learner
     refusals=DECIDING_REFUSALS,
     example={"change_id": CHANGE_ID_EXAMPLE, "verdict": "rejected", "reason": "Said in jest."},
 )
-async def review_decide_change(call: Call, body: LearnerVerdictRequest) -> LearnerChangeResponse:
-    """Keep, reject or revert any change.
+async def review_decide_change(call: Call, body: LearnerVerdictRequest) -> LearnerVerdictResponse:
+    """Keep, reject or revert any change, or up to 100.
 
-    A freeze refuses keeping to administrators too.
+    A freeze refuses keeping to administrators too. With `change_ids`, one that is refused does not
+    stop the others, and its result has the error.
     """
-    change = await service.decide_any(call.caller, body)
-    return LearnerChangeResponse(change=present(change))
+    if body.change_id is None:
+        return LearnerVerdictResponse(results=await service.decide_each(call.caller, body))
+    change = await service.decide_any(call.caller, body, body.change_id, body.plan)
+    return LearnerVerdictResponse(change=present(change))
 
 
 @router.post("/learners/query", COMPANY_READ, example={"project_id": "billing"})

@@ -1,18 +1,22 @@
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from app.core.bounds import invalid
 from app.core.scope import ActingAccount
-from app.core.types import Id, Millis, Model, Name, Text2048
+from app.core.types import Id, Items, Millis, Model, Name, Text2048
 from app.core.unions import PlainPaths
 from app.learners.names import Exact, Known
-from app.learners.schemas import LearnerDoc
+from app.learners.schemas import LearnerChangePageResponse, LearnerDoc
 from app.memory.documents import DocumentTable
-from app.memory.schemas import ChangeKind, Verdict
+from app.memory.schemas import ChangeKind, LearnerChange, Verdict
 from app.store.freezes import Mode
 from app.store.tables.own import FreezeMode
 from app.web.paging import Paged, Paging
-from app.web.schemas import ApiQuery, ApiRequest, ApiResponse
+from app.web.schemas import ApiQuery, ApiRequest, ApiResponse, ErrorDetail
+
+MOST_DECIDED = 100
+MOST_COUNTED = 10_000
 
 
 class LearnerListing(Model):
@@ -133,11 +137,48 @@ class LearnerQueueRequest(Paging, ApiRequest):
 
 
 class LearnerVerdictRequest(ApiRequest):
-    change_id: Id
+    change_id: Id | None = None
+    change_ids: Annotated[list[Id], Items(1, MOST_DECIDED, distinct=True)] | None = None
+    """In place of `change_id`. Each is decided by itself, in this order."""
     verdict: Verdict
     reason: Text2048 | None = None
     plan: Id | None = None
     """The change's `if_kept.plan`. A keep is then 409 unless it does what that showed."""
+    plans: Annotated[list[Id | None], Items(1, MOST_DECIDED)] | None = None
+    """The same for `change_ids`: one for each, in their order."""
+
+    @model_validator(mode="after")
+    def _names_one_or_many(self) -> Self:
+        if (self.change_id is None) == (self.change_ids is None):
+            raise invalid("exactly one of change_id and change_ids must be given")
+        if self.change_ids and self.plan:
+            raise invalid("plan goes with change_id; with change_ids, send plans")
+        if self.plans and len(self.plans) != len(self.change_ids or ()):
+            raise invalid("plans must have one item for each of change_ids")
+        return self
+
+
+class LearnerVerdictResult(Model):
+    change_id: str
+    verdict: Verdict | None
+    """The verdict that it now has, or null if this one was refused."""
+    error: ErrorDetail | None
+    """What a request for this change alone would have got."""
+
+
+class LearnerVerdictResponse(ApiResponse):
+    change: LearnerChange | None = Field(None, exclude_if=lambda change: change is None)
+    """Always and only for `change_id`."""
+    results: list[LearnerVerdictResult] | None = Field(None, exclude_if=lambda all: all is None)
+    """Always and only for `change_ids`: one for each, in their order."""
+
+
+class LearnerQueueResponse(LearnerChangePageResponse):
+    waiting: int | None
+    """How many pending changes pass the filters, counted up to 10,000.
+
+    It comes with the first page of the verdict `pending`, and is otherwise null.
+    """
 
 
 class LearnerListingRequest(Paging, ApiRequest):

@@ -72,6 +72,10 @@ async def changes_by_id(reader: Reader, ids: Sequence[str]) -> list[ChangeRow]:
     return [found[id] for id in dict.fromkeys(ids) if id in found]
 
 
+async def existing_changes(reader: Reader, ids: Sequence[str]) -> set[str]:
+    return {id for id, _ in await reader.fetch(_SIZES, ids=list(ids))} if ids else set()
+
+
 async def change_sizes(reader: Reader, ids: Sequence[str]) -> list[int]:
     sizes = {row[0]: row[1] for row in await reader.fetch(_SIZES, ids=list(ids))}
     return [sizes[id] for id in ids]
@@ -83,17 +87,27 @@ async def review_queue(
     """Each change's time of creation and id, newest first and `after` such a pair."""
     if wanted.change_id is not None:
         return [(each.created_at, each.id) for each in await _one_change(reader, wanted)]
-    leading = next(names for names in _INDEXED if all(getattr(wanted, name) for name in names))
     created_at, id = after or (MAX_I64, "")
     since = MIN_I64 if wanted.since_millis is None else wanted.since_millis
     params = wanted._asdict() | {"since": since, "created_at": created_at, "id": id}
-    proposed = _newest(leading, wanted.verdict, wanted.ownerless)
+    proposed = _newest(_leading(wanted), wanted.verdict, wanted.ownerless)
     positions = [*await reader.fetch(proposed, **params, limit=limit)]
     # What was only decided since then is older than all that was proposed since, so it follows.
     if wanted.since_millis is not None and wanted.verdict != "pending" and len(positions) < limit:
         decided = _decided_since(wanted.ownerless)
         positions += await reader.fetch(decided, **params, limit=limit - len(positions))
     return [(created_at, id) for created_at, id in positions]
+
+
+async def count_pending(reader: Reader, wanted: ChangeFilter, *, limit: int) -> int:
+    """Of the changes that pass the other filters, up to `limit`."""
+    wanted = wanted._replace(verdict="pending")
+    if wanted.change_id is not None:
+        return len(await _one_change(reader, wanted))
+    since = MIN_I64 if wanted.since_millis is None else wanted.since_millis
+    statement = _counted(_leading(wanted))
+    ((count,),) = await reader.fetch(statement, **wanted._asdict(), since=since, limit=limit)
+    return int(count)
 
 
 async def agent_pending_rows(
@@ -123,6 +137,21 @@ async def _one_change(reader: Reader, wanted: ChangeFilter) -> list[ChangeRow]:
     found = await reader.rows(CHANGES, _with_id(wanted.ownerless), **wanted._asdict())
     since = wanted.since_millis
     return [change for change in found if since is None or change.last_step_at >= since]
+
+
+def _leading(wanted: ChangeFilter) -> tuple[str, ...]:
+    return next(names for names in _INDEXED if all(getattr(wanted, name) for name in names))
+
+
+@cache
+def _counted(leading: tuple[str, ...]) -> Statement:
+    pending = sa.select(CHANGES.c.id).where(
+        CHANGES.of_company,
+        *(CHANGES.c[name] == sa.bindparam(name) for name in (*leading, "verdict")),
+        *_sifting([name for name in _FILTERED if name not in leading], ownerless=False),
+        CHANGES.c.created_at >= sa.bindparam("since"),
+    )
+    return Statement(sa.select(sa.func.count()).select_from(pending.limit(LIMIT).subquery()))
 
 
 @cache

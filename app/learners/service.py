@@ -1,9 +1,9 @@
 """The writes that requests make: joining, proposing and deciding."""
 
 from app.core.digest import digest
-from app.core.errors import InvalidState
+from app.core.errors import ApiError, InvalidState
 from app.learners.access import Reach, shown_to
-from app.learners.admin_schemas import LearnerVerdictRequest
+from app.learners.admin_schemas import LearnerVerdictRequest, LearnerVerdictResult
 from app.learners.review import require_as_previewed
 from app.learners.schemas import (
     LearnerDecideRequest,
@@ -18,6 +18,7 @@ from app.memory.sessions import chain_as, session_members
 from app.memory.tables import CHANGES, ChangeRow
 from app.store import Chain, Learner, Reader
 from app.web.caller import Caller
+from app.web.schemas import ErrorDetail
 
 _OUTSIDE_SESSIONS = Standing("learner", visited=False)
 
@@ -97,15 +98,32 @@ async def decide(caller: Caller, reach: Reach, request: LearnerDecideRequest) ->
         return await changes.decide(write, change, request.verdict, request.reason)
 
 
-async def decide_any(caller: Caller, request: LearnerVerdictRequest) -> ChangeRow:
+async def decide_each(caller: Caller, request: LearnerVerdictRequest) -> list[LearnerVerdictResult]:
+    """A fault of the service ends the request, which is safe to repeat."""
+    ids, results = request.change_ids or [], []
+    for id, plan in zip(ids, request.plans or [None] * len(ids), strict=True):
+        verdict, error = None, None
+        try:
+            verdict = (await decide_any(caller, request, id, plan)).verdict
+        except ApiError as refusal:
+            if refusal.status not in (404, 409, 410):
+                raise
+            error = ErrorDetail(code=refusal.code, message=refusal.message)
+        results.append(LearnerVerdictResult(change_id=id, verdict=verdict, error=error))
+    return results
+
+
+async def decide_any(
+    caller: Caller, request: LearnerVerdictRequest, change_id: str, plan: str | None
+) -> ChangeRow:
     """An administrator's verdict, on any change in the company."""
     async with caller.company.read() as reader:
-        found = await changes.require_change(reader, request.change_id)
+        found = await changes.require_change(reader, change_id)
     async with caller.company.write(caller.actor.credential_id, found.home) as write:
-        change = await changes.require_change(write, request.change_id)
+        change = await changes.require_change(write, change_id)
         decided = await changes.decide(write, change, request.verdict, request.reason)
-        if request.plan and (change.verdict, decided.verdict) == ("pending", "kept"):
-            require_as_previewed(decided, request.plan)
+        if plan and (change.verdict, decided.verdict) == ("pending", "kept"):
+            require_as_previewed(decided, plan)
         return decided
 
 

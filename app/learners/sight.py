@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import orjson
 import sqlalchemy as sa
 
-from app.core.digest import digest, encode
+from app.core.digest import encode
 from app.core.errors import Forbidden
 from app.core.scope import Scope
 from app.memory.changes import no_such_change
@@ -51,13 +51,8 @@ def fingerprint(name: str, body: Any) -> bytes:
     return _NOTHING if body is None else hashlib.sha256(encode([name, body])).digest()
 
 
-def _restores(change: ChangeRow) -> bool:
-    """Whether `changes.move` made it, for which there is no request to digest."""
-    return change.request_digest == digest(change.request_id)
-
-
 def _steps(change: ChangeRow) -> Iterator[NoteStep]:
-    if change.shelf != "user" or change.verdict not in ("kept", "reverted") or _restores(change):
+    if change.shelf != "user" or change.verdict not in ("kept", "reverted") or change.restores:
         return
     name = change.subject
     try:
@@ -111,7 +106,7 @@ class Sight:
 
     def shows_change(self, change: ChangeRow) -> bool:
         content = change.content
-        borrowed = [content.before, content.after] if _restores(change) else [content.before]
+        borrowed = [content.before, content.after] if change.restores else [content.before]
         return self.covers(change.project_id) and self.shows(change.subject, *borrowed)
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 import orjson
 
+from app.core.digest import digest
 from app.core.marks import AnyContent, Holds, Prose, Ref
 from app.core.scope import ActingAccount
 from app.core.types import Model
@@ -68,6 +69,10 @@ class ChangeRow(NamedTuple):
         return self.request_digest is None
 
     @property
+    def restores(self) -> bool:
+        return is_restoring(self.request_id, self.request_digest)
+
+    @property
     def last_step_at(self) -> int:
         """When it was last given a verdict, or else proposed."""
         return max([self.created_at, *(decision.at_millis for decision in self.content.history)])
@@ -90,6 +95,11 @@ class ChangeRow(NamedTuple):
         if self.kind != "note":
             return None
         return "project" if self.user_id is None else "user"
+
+
+def is_restoring(request_id: str, request_digest: str | None) -> bool:
+    """Whether `changes.move` made the change, for which there is no request to digest."""
+    return request_digest == digest(request_id)
 
 
 def document_key(chain: Chain, kind: ChangeKind, subject: str) -> DocumentKey | None:

@@ -134,6 +134,10 @@ class ValidRequests:
                 body["change_id"] = (await self.create("learner_propose_change"))["change"]["id"]
             case "note_patch" | "note_forget" | "note_read":
                 body["name"] = (await self.create("note_save"))["change"]["subject"]
+            case "incident_undo":
+                origin = (await self.create("note_save"))["change"]["id"]
+                done = await self._admin.ok("/company/contain", change_id=origin)
+                body["snapshot_id"] = done["containment"]["undo_snapshot_id"]
             case "note_decide":
                 body["change_id"] = (await self.create("note_save"))["change"]["id"]
             case "hold_release":

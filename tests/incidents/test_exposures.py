@@ -11,11 +11,6 @@ from tests.support.notes import Shelf
 from tests.support.values import Values
 
 
-@pytest.fixture
-async def host(company):
-    return await company.key("engine")
-
-
 async def shown(company):
     return sorted((row.session_id, row.user_id, row.ref) for row in await company.rows(EXPOSURES))
 

@@ -19,7 +19,6 @@ from learning_ledger._models.catalog import (
     CompanyLearningProcedureResourceLike,
     CompanyLearningQueryResponse,
     CompanyLearningReadResponse,
-    CompanyLearningResourceInputLike,
     CompanyLearningSearchPage,
     CompanyLearningSearchResponse,
     CompanyLearningServedResponse,
@@ -30,6 +29,7 @@ from learning_ledger._models.catalog import (
 )
 from learning_ledger._models.common import (
     CompanyLearningKind,
+    CompanyLearningResourceInputLike,
 )
 from learning_ledger._omit import OMIT, Omit
 from learning_ledger._route import Route

@@ -2,10 +2,7 @@
 """`ledger.contexts`."""
 
 from learning_ledger._connection import Area, AsyncArea
-from learning_ledger._models.contexts import (
-    ContextDefinitionLike,
-    ContextResponse,
-)
+from learning_ledger._models.contexts import ContextDefinitionLike, ContextResponse
 from learning_ledger._route import Route
 
 _REGISTER = Route("POST", "/api/v1/learning/contexts", repeatable=True)

@@ -77,6 +77,45 @@ class CompanyLearningResource(Model):
     """The owner, exactly when the scope is private."""
 
 
+class ScopeInput(Model):
+    """Where a record lies. A private scope belongs to the caller's subject."""
+
+    project_id: str
+    agent_id: str
+    mission_id: str | None = None
+    visibility: Visibility
+
+
+class ScopeInputDict(TypedDict):
+    project_id: str
+    agent_id: str
+    mission_id: NotRequired[str | None]
+    visibility: Visibility
+
+
+ScopeInputLike: TypeAlias = ScopeInput | ScopeInputDict | Scope
+
+
+class CompanyLearningResourceInput(Model):
+    """Selects one resource. Policies, contexts and executors have no scope."""
+
+    kind: CompanyLearningKind
+    id: str
+    scope: ScopeInput | None = None
+    private_subject_id: str | None = None
+    """The owner, exactly when the scope is private."""
+
+
+class CompanyLearningResourceInputDict(TypedDict):
+    kind: CompanyLearningKind
+    id: str
+    scope: NotRequired[ScopeInputLike | None]
+    private_subject_id: NotRequired[str | None]
+
+
+CompanyLearningResourceInputLike: TypeAlias = (
+    CompanyLearningResourceInput | CompanyLearningResourceInputDict | CompanyLearningResource
+)
 LearnerChangeKind: TypeAlias = Annotated[
     Literal["trait", "lesson", "skill", "outcome", "external", "note", "value"], OPEN
 ]
@@ -153,22 +192,3 @@ class LearnerChange(Model):
 LearnerTable: TypeAlias = Annotated[
     Literal["traits", "outcomes", "lessons", "skills", "notes", "values"], OPEN
 ]
-
-
-class ScopeInput(Model):
-    """Where a record lies. A private scope belongs to the caller's subject."""
-
-    project_id: str
-    agent_id: str
-    mission_id: str | None = None
-    visibility: Visibility
-
-
-class ScopeInputDict(TypedDict):
-    project_id: str
-    agent_id: str
-    mission_id: NotRequired[str | None]
-    visibility: Visibility
-
-
-ScopeInputLike: TypeAlias = ScopeInput | ScopeInputDict | Scope

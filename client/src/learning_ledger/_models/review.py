@@ -4,10 +4,30 @@
 from typing import Any, Literal
 
 from learning_ledger._model import Model
-from learning_ledger._models.common import LearnerTable
+from learning_ledger._models.common import (
+    LearnerChange,
+    LearnerTable,
+    LearnerVerdict,
+)
 from learning_ledger._models.learners import (
+    LearnerChangePage,
     LearnerMode,
 )
+
+
+class KnownName(Model):
+    field: str
+    """`project_id`, `agent_id` or `user_id`."""
+    name: str
+
+
+class ErrorDetail(Model):
+    code: str
+    """Stable, for programs to act on."""
+    message: str
+    """Names the field or the rule that failed."""
+    near_matches: list[KnownName] | None = None
+    """Only with the code `near_match`: the names that may have been meant."""
 
 
 class LearnerAgent(Model):
@@ -76,3 +96,29 @@ class LearnerMemoryPage(Model):
 class LearnerMemoryResponse(Model):
     contract_version: Literal[1]
     page: LearnerMemoryPage
+
+
+class LearnerQueueResponse(Model):
+    contract_version: Literal[1]
+    page: LearnerChangePage
+    waiting: int | None
+    """How many pending changes pass the filters, counted up to 10,000.
+
+    It comes with the first page of the verdict `pending`, and is otherwise null.
+    """
+
+
+class LearnerVerdictResult(Model):
+    change_id: str
+    verdict: LearnerVerdict | None
+    """The verdict that it now has, or null if this one was refused."""
+    error: ErrorDetail | None
+    """What a request for this change alone would have got."""
+
+
+class LearnerVerdictResponse(Model):
+    contract_version: Literal[1]
+    change: LearnerChange | None = None
+    """Always and only for `change_id`."""
+    results: list[LearnerVerdictResult] | None = None
+    """Always and only for `change_ids`: one for each, in their order."""

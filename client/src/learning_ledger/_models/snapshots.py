@@ -4,7 +4,10 @@
 from typing import Annotated, Any, Literal
 
 from learning_ledger._model import OPEN, Model
-from learning_ledger._models.common import CompanyLearningResource, LearnerTable
+from learning_ledger._models.common import (
+    CompanyLearningResource,
+    LearnerTable,
+)
 
 
 class Snapshot(Model):

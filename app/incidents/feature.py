@@ -1,0 +1,4 @@
+from app.incidents.routes import router
+from app.web.feature import Feature
+
+INCIDENTS = Feature(routers=[router])
