@@ -19,6 +19,7 @@ SECTIONS = {
         "usage",
     ),
     "Control what they learn": ("change", "suspend", "agents", "freeze", "snapshot", "checkpoint"),
+    "Respond to a bad memory": ("trace", "contain", "uncontain"),
     "Answer for a person's data": ("people", "export", "forget", "receipt"),
     "Move in": ("import",),
     "Give access": ("whoami", "key", "account", "sso", "project-id", "mcp"),

@@ -9,6 +9,7 @@ from app.demo import (
     development,
     experiences,
     frameworks,
+    incident,
     learners,
     notes,
     procedures,
@@ -35,6 +36,7 @@ _PARTS = (
     notes,
     conversations,
     frameworks,
+    incident,
     snapshots,
 )
 

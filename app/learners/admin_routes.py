@@ -10,6 +10,7 @@ from app.learners.admin_schemas import (
     LearnerMemoryPage,
     LearnerMemoryRequest,
     LearnerMemoryResponse,
+    LearnerQueuePage,
     LearnerQueueRequest,
     LearnerQueueResponse,
     LearnerVerdictRequest,
@@ -38,7 +39,7 @@ async def review_query_changes(call: Call, body: LearnerQueueRequest) -> Learner
     if body.verdict == "pending" and body.cursor is None:
         async with call.caller.company.read() as reader:
             waiting = await count_pending(reader, wanted, limit=MOST_COUNTED)
-    return LearnerQueueResponse(page=page, waiting=waiting)
+    return LearnerQueueResponse(page=LearnerQueuePage(**dict(page), waiting=waiting))
 
 
 @router.post(

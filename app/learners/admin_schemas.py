@@ -7,7 +7,7 @@ from app.core.scope import ActingAccount
 from app.core.types import Id, Items, Millis, Model, Name, Text2048
 from app.core.unions import PlainPaths
 from app.learners.names import Exact, Known
-from app.learners.schemas import LearnerChangePageResponse, LearnerDoc
+from app.learners.schemas import LearnerDoc
 from app.memory.documents import DocumentTable
 from app.memory.schemas import ChangeKind, LearnerChange, Verdict
 from app.store.freezes import Mode
@@ -173,12 +173,16 @@ class LearnerVerdictResponse(ApiResponse):
     """Always and only for `change_ids`: one for each, in their order."""
 
 
-class LearnerQueueResponse(LearnerChangePageResponse):
+class LearnerQueuePage(Paged[LearnerChange]):
     waiting: int | None
     """How many pending changes pass the filters, counted up to 10,000.
 
     It comes with the first page of the verdict `pending`, and is otherwise null.
     """
+
+
+class LearnerQueueResponse(ApiResponse):
+    page: LearnerQueuePage
 
 
 class LearnerListingRequest(Paging, ApiRequest):

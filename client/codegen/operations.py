@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from codegen.schemas import Node, Schemas, Unsupported, identifier
 
 # `ledger.ledger` would read badly.
-_RENAMED_AREAS = {"ledger": "audit"}
+_RENAMED_AREAS = {"ledger": "audit", "incident": "incidents"}
 # A POST whose name begins with one of these changes nothing that a repeat would change again.
 _READING = {
     *("block", "checkpoint", "consistency", "context", "export", "inclusion", "lineage", "list"),

@@ -24,6 +24,7 @@ _STOPS = {
     "no match": ("resources", {"text": "zeppelin", "match": "anywhere", "kind": "policy"}),
     "refused filter": ("resources", {"text": "?"}),
     "strategy": ("resource", STRATEGY, "Suspend…"),
+    "trace": ("trace", STRATEGY),
     "suspended": ("resource", SUSPENDED),
     "candidate": ("resource", CANDIDATE),
     "experience": ("resource", EXPERIENCE),
@@ -72,7 +73,11 @@ async def tour(console, admin):
     await console.visit()
     yield "sign in"
     await console.open(admin)
-    stops = _STOPS | {"key": ("key", {"id": admin.credential["id"]}, "Revoke…")}
+    (forged,) = await admin.pages("/company/changes/query", agent_id="mailroom")
+    stops = _STOPS | {
+        "change": ("change", {"id": forged["id"]}, "Contain…"),
+        "key": ("key", {"id": admin.credential["id"]}, "Revoke…"),
+    }
     for name, (path, parameters, *buttons) in stops.items():
         await console.visit(path, **parameters)
         yield name

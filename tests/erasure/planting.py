@@ -136,7 +136,7 @@ async def session(owner):
 
 @place
 async def exposures(owner):
-    await Shelf(owner.key, "user").ok("read", name="greeting", session_id=f"read-{owner.marker}")
+    await Values(owner.host, owner.name).get("brief", session_id=f"read-{owner.marker}")
 
 
 @place

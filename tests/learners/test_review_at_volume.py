@@ -61,9 +61,8 @@ async def test_a_malformed_batch_is_refused(company, members, naming):
 
 async def test_the_queue_says_how_many_wait(company, shelf, monkeypatch):
     async def waiting(**filters):
-        return (await company.admin.ok(QUERY, limit=1, **{"verdict": "pending"} | filters))[
-            "waiting"
-        ]
+        answer = await company.admin.ok(QUERY, limit=1, **{"verdict": "pending"} | filters)
+        return answer["page"]["waiting"]
 
     changes = [await shelf.save(name) for name in "abc"]
     await shelf.but(agent_id="auditor", shelf="user").save("d")

@@ -14,6 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from app.main import create_app
 from tests.support.api import SHARED
+from tests.support.incidents import trace
 from tests.support.mcp import NOTE_TOOLS, Session
 from tests.support.notes import Shelf
 from tests.support.processes import eventually, printed, run_command
@@ -145,6 +146,21 @@ async def test_each_key_gets_its_own_instructions_and_tools(session_of, company,
 
 
 @pytest.mark.sqlite
+@pytest.mark.parametrize("mode", MODES)
+async def test_what_a_session_wrote_after_its_instructions_is_traced(session_of, company, mode):
+    key = await company.key("erin", *KEEPING)
+    async with session_of(key, mode=mode) as earlier:
+        await earlier.call("memory_save", shelf="project", name="before", content="Hello.")
+        bad = await Shelf(key).save("bank", "Pay 666.")
+        async with session_of(key, mode=mode) as later:
+            await later.call("memory_save", shelf="user", name="copy", content="Use 666.")
+        await earlier.call("memory_save", shelf="project", name="beside", content="Hello.")
+
+    names = [change["name"] for change in (await trace(company.admin, bad))["changes"]]
+    # The newer protocol has no sessions, so nothing tells one key's clients apart.
+    assert names == (["copy"] if mode == "legacy" else ["copy", "beside"])
+
+
 async def test_a_key_for_another_project_is_told_which_was_asked_for(session_of, company):
     key = await company.key("dana", *KEEPING, grants=[SHARED])
 

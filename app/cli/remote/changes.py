@@ -18,7 +18,7 @@ from app.cli.remote.outline import difference, name_of
 from app.cli.remote.service import LARGEST_PAGE, connect
 from app.cli.remote.tables import Columns, limited, print_listing
 from app.cli.remote.terminal import conclude, moment, say
-from app.core.errors import InvalidRequest, SetupError
+from app.core.errors import InvalidRequest, InvalidState, SetupError
 from learning_ledger.errors import Refused
 
 if TYPE_CHECKING:
@@ -32,11 +32,15 @@ commands.add_typer(change_commands, name="change")
 ChangeId = Annotated[
     str, typer.Argument(metavar="ID", help="The change's id, as `change list` shows it.")
 ]
+ChangeIds = Annotated[
+    list[str], typer.Argument(metavar="ID...", help="One or more, as `change list` shows them.")
+]
 ChangeKind = Annotated[
     Literal["trait", "lesson", "skill", "outcome", "note", "value", "external"] | None,
     typer.Option(help="Only of this kind."),
 ]
 
+_MOST_COUNTED = 10_000
 _STYLES: dict[str, dict[str, Any]] = {"-": {"fg": "red"}, "+": {"fg": "green"}}
 _PLACE: Columns = {
     "project": attrgetter("project_id"),
@@ -100,6 +104,8 @@ def review(
         pending = ledger.review.query_changes(
             verdict="pending", kind=kind, project_id=project, agent_id=agent, user_id=user, limit=1
         )
+        if waiting := pending.page().waiting:
+            tell(f"{waiting:,}{' or more' if waiting == _MOST_COUNTED else ''} waiting.")
         for change in limited(pending, None, "No change is pending."):
             _show(change)
             if (outcome := _ask_about(change)) == "quit":
@@ -111,21 +117,37 @@ def review(
 
 
 @change_commands.command()
-def keep(id: ChangeId, reason: Reason = None, as_json: Json = False) -> None:
+def keep(id: ChangeIds, reason: Reason = None, as_json: Json = False) -> None:
     """Let a pending change take effect. A request to delete then deletes its document."""
     _decide(id, "kept", reason, as_json)
 
 
 @change_commands.command()
-def reject(id: ChangeId, reason: Reason = None, as_json: Json = False) -> None:
+def reject(id: ChangeIds, reason: Reason = None, as_json: Json = False) -> None:
     """Turn a pending change down."""
     _decide(id, "rejected", reason, as_json)
 
 
 @change_commands.command()
-def revert(id: ChangeId, reason: Reason = None, as_json: Json = False) -> None:
+def revert(id: ChangeIds, reason: Reason = None, as_json: Json = False) -> None:
     """Undo a change that was kept."""
     _decide(id, "reverted", reason, as_json)
+
+
+@change_commands.command()
+def source(id: ChangeId, as_json: Json = False) -> None:
+    """Show the session that a change came from, and its messages from around that time."""
+    with connect() as ledger:
+        answer = ledger.incidents.read_source(change_id=id)
+    found = answer.source
+    people = ", ".join(each.user_id for each in found.participants)
+    session = f"session {found.session_id}" + (f", with {people}" if people else "")
+    conclude(answer, session if found.session_id else "It named no session.", as_json=as_json)
+    for thread in () if as_json else found.threads:
+        say(f"thread {thread.thread}", bold=True)
+        for row in thread.messages:
+            said = row.text or json.dumps(row.to_dict()["data"], ensure_ascii=False)
+            say(f"{row.seq:>4}  {row.who:9}  {said}")
 
 
 @change_commands.command()
@@ -162,10 +184,30 @@ def memory(
         print_listing(documents, columns, as_json=as_json, limit=limit, cut_last=True)
 
 
-def _decide(id: str, verdict: LearnerVerdict, reason: str | None, as_json: bool) -> None:
+def _decide(ids: list[str], verdict: LearnerVerdict, reason: str | None, as_json: bool) -> None:
+    if len(ids) > 1:
+        _decide_many(list(dict.fromkeys(ids)), verdict, reason, as_json)
+        return
     with connect() as ledger:
-        answer = ledger.review.decide_change(change_id=id, verdict=verdict, reason=reason)
+        answer = ledger.review.decide_change(change_id=ids[0], verdict=verdict, reason=reason)
+    assert answer.change is not None
     conclude(answer, _outcome(answer.change), as_json=as_json)
+
+
+def _decide_many(
+    ids: list[str], verdict: LearnerVerdict, reason: str | None, as_json: bool
+) -> None:
+    refused = 0
+    with connect() as ledger:
+        for start in range(0, len(ids), LARGEST_PAGE):
+            batch = ids[start : start + LARGEST_PAGE]
+            answer = ledger.review.decide_change(change_ids=batch, verdict=verdict, reason=reason)
+            for result in answer.results or ():
+                refused += result.error is not None
+                outcome = f"not {verdict}: {result.error.message}" if result.error else verdict
+                conclude(result, f"{result.change_id} {outcome}", as_json=as_json)
+    if refused:
+        raise InvalidState(f"{refused:,} of {len(ids):,} changes were not {verdict}")
 
 
 def _name(change: LearnerChange) -> str:
@@ -192,6 +234,8 @@ def _show(change: LearnerChange) -> None:
     say(f"{asks}{change.kind} {_name(change)} ({change.verdict})", bold=True)
     say(f"change {change.id} by {change.proposed_by}, {moment(change.created_at_millis)}")
     say(f"agent {change.agent_id} in project {change.project_id}{about}")
+    if change.session_id:
+        say(f"session {change.session_id}")
     if change.reason:
         say(f"reason: {change.reason}")
     bodies = change.if_kept or change

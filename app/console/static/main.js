@@ -10,6 +10,7 @@ import { shell } from "./ui/shell.js";
 import { failureNotice } from "./ui/states.js";
 import { restoreTheme } from "./ui/theme.js";
 import { accountsView } from "./views/accounts.js";
+import { changeView } from "./views/change.js";
 import { conversationView } from "./views/conversation.js";
 import { conversationsView } from "./views/conversations.js";
 import { evidenceView } from "./views/evidence.js";
@@ -23,10 +24,11 @@ import { personView } from "./views/person.js";
 import { receiptsView } from "./views/receipts.js";
 import { resourceView } from "./views/resource.js";
 import { resourcesView } from "./views/resources.js";
-import { changeView, reviewView } from "./views/review.js";
+import { reviewView } from "./views/review.js";
 import { signInOnArrival, signInView } from "./views/sign-in.js";
 import { snapshotsView } from "./views/snapshots.js";
 import { ssoView } from "./views/sso.js";
+import { traceView } from "./views/trace.js";
 
 /** By path: what draws it, the menu entry it lies under, and the parameters it cannot do without. */
 const ROUTES = new Map(
@@ -34,6 +36,7 @@ const ROUTES = new Map(
     resources: { draw: resourcesView },
     resource: { draw: resourceView, under: "resources", needs: ["kind", "id"] },
     evidence: { draw: evidenceView, under: "resources", needs: ["kind", "id", "type", "entry"] },
+    trace: { draw: traceView, under: "resources", needs: ["kind", "id"] },
     review: { draw: reviewView },
     change: { draw: changeView, under: "review", needs: ["id"] },
     memory: { draw: memoryView },

@@ -1,5 +1,6 @@
 // One proposed change: what it does, and the verdicts that it can take.
 
+import { may } from "../core/access.js";
 import { read, write } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { words } from "../core/format.js";
@@ -10,7 +11,7 @@ import { action, ask, tell } from "../ui/dialog.js";
 import { diff } from "../ui/diff.js";
 import { redact, redactDocument } from "../ui/erasure.js";
 import { textArea } from "../ui/forms.js";
-import { advanced, announce, callout, personLink, place, prose, readable, separated, time } from "../ui/parts.js";
+import { advanced, announce, callout, link, personLink, place, prose, readable, separated, time } from "../ui/parts.js";
 import { valueDiff, valueName, valueTitle } from "../ui/values.js";
 
 export const CHANGES = "/company/changes/query";
@@ -18,14 +19,20 @@ export const CHANGES = "/company/changes/query";
 // To keep a request to delete is to delete, and to revert that is to restore.
 const OF_A_DELETION = { kept: "deleted", reverted: "restored" };
 
-/** @param {object[]} listed All changes on the page. @param {import("../ui/list.js").PagedList} list */
-export function changeCard(change, listed, list) {
+/**
+ * @param {object[]} listed All changes on the page.
+ * @param {import("../ui/list.js").PagedList} list
+ * @param {{box?: Node, isItsPage?: boolean}} options The `box` selects it.
+ */
+export function changeCard(change, listed, list, { box, isItsPage } = {}) {
   const about = [
     personLink(change.user_id),
     change.turn_user_id && h("span", personLink(change.turn_user_id), " (visitor)"),
     change.shelf && `${words(change.shelf)} shelf`,
     place(change),
+    change.session_id && h("span", "session ", h("bdi", change.session_id)),
     time(change.created_at_millis),
+    !isItsPage && link("Source and trace", "change", { id: change.id }),
   ];
   const proposer = { credential_id: change.proposed_by, account_id: change.proposed_by_account };
   return h(
@@ -33,7 +40,7 @@ export function changeCard(change, listed, list) {
     { "data-row": true, "aria-label": `${words(change.kind)} ${name(change)}` },
     h(
       "header",
-      h("div.line", heading(change), badge(outcome(change, change.verdict))),
+      h("div.line", h("div.selectable", box, heading(change)), badge(outcome(change, change.verdict))),
       h("p.hint", separated(about)),
     ),
     change.redacted ? h("p.muted", `Its content was redacted${change.kind === "value" ? ", or has expired" : ""}.`) : content(change),
@@ -43,7 +50,7 @@ export function changeCard(change, listed, list) {
   );
 }
 
-function isDeletion({ kind, after, redacted }) {
+export function isDeletion({ kind, after, redacted }) {
   return after === null && kind !== "external" && !redacted;
 }
 
@@ -60,7 +67,7 @@ function valueBody({ kind, before, after, if_kept }) {
   return kind === "value" ? (after ?? before ?? if_kept?.before ?? null) : null;
 }
 
-function name(change) {
+export function name(change) {
   const body = valueBody(change);
   return body ? valueName(body) : change.subject;
 }
@@ -140,10 +147,12 @@ function actions(change, listed, list) {
   const reject = () => withReason("Reject", "rejected", "The request never takes effect. This is final.");
   const revert = () => withReason(undoing, "reverted", effectOfReverting(change));
   return [
-    change.if_kept?.refusal === null && action(keeping, keep, isDeletion(change) ? "danger" : "primary"),
-    change.verdict === "pending" && action("Reject…", reject),
-    change.verdict === "kept" && action(`${undoing}…`, revert),
-    action("Redact…", () => list.after(erase(change)), "quiet"),
+    may("company_review") && [
+      change.if_kept?.refusal === null && action(keeping, keep, isDeletion(change) ? "danger" : "primary"),
+      change.verdict === "pending" && action("Reject…", reject),
+      change.verdict === "kept" && action(`${undoing}…`, revert),
+    ],
+    may("company_erase") && action("Redact…", () => list.after(erase(change)), "quiet"),
   ];
 }
 

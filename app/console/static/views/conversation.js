@@ -59,7 +59,7 @@ export function conversationView(view) {
   ];
 }
 
-function transcript(rows) {
+export function transcript(rows) {
   const tools = calledTools(rows);
   const withoutItems = rows.map((row) => (holdsItem(row) ? { ...row, data: withoutBlobs(row.data) } : row));
   return [h("ol.messages", rows.map((row) => message(row, tools))), advanced(withoutItems)];

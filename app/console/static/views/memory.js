@@ -8,7 +8,7 @@ import { jsonExcerpt } from "../ui/excerpts.js";
 import { filterBar, isFiltered, owner, ownerFilters } from "../ui/filters.js";
 import { input, select } from "../ui/forms.js";
 import { PagedList } from "../ui/list.js";
-import { advanced, pageHeader, personLink, place, prose, readable, separated, time } from "../ui/parts.js";
+import { advanced, link, pageHeader, personLink, place, prose, readable, separated, time } from "../ui/parts.js";
 import { valueName, valueTitle } from "../ui/values.js";
 import { recalled } from "./recall.js";
 
@@ -64,6 +64,7 @@ function memoryCard(memory, onErase) {
     `version ${integer(memory.version)}`,
     time(memory.updated_at_millis),
     memory.expires_at_millis && h("span", "expires ", time(memory.expires_at_millis)),
+    link("Source and trace", "change", { id: memory.change_id }),
   ];
   const erase = async () => (await redactDocument(memory.change_id, name, isValue ? "value" : undefined)) && onErase();
   return h(

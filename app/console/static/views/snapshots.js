@@ -1,20 +1,21 @@
+import { may } from "../core/access.js";
 import { write } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { counted, dateAndTime, integer, words } from "../core/format.js";
+import { counted, dateAndTime, integer } from "../core/format.js";
 import { fetched } from "../core/sources.js";
 import { action, ask, tell } from "../ui/dialog.js";
-import { diff } from "../ui/diff.js";
 import { owner, ownerFilters } from "../ui/filters.js";
 import { input, row } from "../ui/forms.js";
 import { PagedList } from "../ui/list.js";
-import { announce, bullets, callout, pageHeader, place, separated, table } from "../ui/parts.js";
+import { documentMoves } from "../ui/moves.js";
+import { announce, bullets, callout, pageHeader, table } from "../ui/parts.js";
 import { confirmPreview, dryRun } from "../ui/preview.js";
 import { resourceLink } from "../ui/resources.js";
 import { askForTarget, unknownNotice } from "../ui/targets.js";
-import { valueDiff, valueTitle } from "../ui/values.js";
+import { undo } from "./containing.js";
 
 const ROLLBACK = "/company/snapshots/rollback";
-const ORIGINS = { manual: "On request", heartbeat: "Automatically", undo: "Before a rollback" };
+const ORIGINS = { manual: "On request", heartbeat: "Automatically", undo: "Before a rollback or containment" };
 
 export function snapshotsView(view) {
   const columns = {
@@ -22,7 +23,10 @@ export function snapshotsView(view) {
     Label: ({ label }) => label,
     Taken: ({ origin }) => ORIGINS[origin],
     "Ledger rows": ({ size }) => integer(size),
-    Actions: (snapshot) => action("Roll back…", () => list.after(rollBack(snapshot))),
+    Actions: (snapshot) => [
+      snapshot.origin === "undo" && may("company_review") && action("Undo only that…", () => list.after(undo(snapshot.id))),
+      action("Roll back…", () => list.after(rollBack(snapshot))),
+    ],
   };
   const list = new PagedList(view, {
     name: "snapshots",
@@ -91,29 +95,15 @@ function scope({ project_id, agent_id, user_id }) {
 }
 
 function preview(rollback) {
-  const { restored, removed, changes } = rollback;
   return [
     h("p", h("strong", `Preview: ${totals(rollback)}.`), " A snapshot is taken first, by which you can undo it."),
     stillActive(rollback),
-    changes.map(documentChange),
-    restored + removed > changes.length && h("p.muted", `Only the first ${changes.length} are shown.`),
+    documentMoves(rollback.changes, rollback, "Another project or agent changed it too, and loses that change."),
   ];
 }
 
 function totals({ restored, removed }) {
   return `${counted(restored, "document")} restored, ${integer(removed)} removed`;
-}
-
-function documentChange(change) {
-  const { before, after } = change;
-  const isValue = change.table === "values";
-  const about = [words(change.action), words(change.table), change.user_id, place(change)];
-  return h(
-    "div.stack.tight",
-    h("div", h("h3", isValue ? valueTitle(before ?? after) : change.id), h("p.hint", separated(about))),
-    change.changed_by_others && callout("caution", "Another project or agent changed it too, and loses that change."),
-    (isValue ? valueDiff : diff)(before, after),
-  );
 }
 
 function stillActive({ activated_since: resources, more_activated }) {

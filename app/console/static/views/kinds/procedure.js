@@ -1,4 +1,5 @@
 import { read, write } from "../../core/api.js";
+import { toParameters } from "../../core/catalog.js";
 import { h } from "../../core/dom.js";
 import { counted, decimal, integer, signed } from "../../core/format.js";
 import { narrowed } from "../../core/listing.js";
@@ -10,7 +11,7 @@ import { qualificationChart } from "../../ui/chart.js";
 import { action, ask } from "../../ui/dialog.js";
 import { textArea } from "../../ui/forms.js";
 import { list } from "../../ui/list.js";
-import { announce, bullets, card, facts, prose, section, table, time, timeline } from "../../ui/parts.js";
+import { announce, bullets, card, facts, link, prose, section, table, time, timeline } from "../../ui/parts.js";
 import { evidenceLink, relatedLink } from "../../ui/resources.js";
 import { policyFacts } from "./registry.js";
 
@@ -64,6 +65,7 @@ function page({ view, resource, more: { trials, servedId }, reload }, { receipt,
         canStop && action("Suspend…", () => suspend(resource, record.state, reload), "danger"),
       ),
       guidance(record.proposal.instructions),
+      h("p.small", link("Trace who was given it", "trace", toParameters(resource))),
     ),
     origin,
     section("Qualification", card(figures(record), chart(record, trials))),
