@@ -115,7 +115,8 @@ async def _untraced(
     reader: Reader, projects: Iterable[str]
 ) -> tuple[list[TraceUntracedAgent], bool]:
     """The agents that have written without a session, and whether every agent was looked at."""
-    found, room = [], MOST_AGENTS
+    found: list[TraceUntracedAgent] = []
+    room = MOST_AGENTS
     for project_id in dict.fromkeys(projects):
         for agent in await agents(reader, project_id, after=None, limit=room + 1):
             if not room:

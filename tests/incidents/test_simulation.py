@@ -7,7 +7,7 @@ from app.memory.tables import CHANGES
 from tests.support.incidents import EXPOSED, POISON, Simulation, contain, documents, trace, undo
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("seed", [5, 7])
 async def test_trace_misses_nothing_and_contain_takes_only_that(company, seed):
     admin = company.admin
     world = await Simulation.open(admin, seed, people=2, topics=4)

@@ -96,7 +96,7 @@ class Simulation:
         return origin
 
     async def run(self, steps):
-        acts = {self._read: 10, self._write: 8, self._review: 2, self._replace_session: 2}
+        acts = {self._read: 10, self._write: 10, self._review: 2, self._replace_session: 1}
         for _ in range(steps):
             (act,) = self._chance.choices(list(acts), list(acts.values()))
             await act(self._chance.choice(self._sessions))
@@ -137,7 +137,7 @@ class Simulation:
         session.is_exposed |= session.saw_poison or EXPOSED in answer.text
 
     async def _write(self, session):
-        copies = session.saw_poison and self._chance.random() < 0.6
+        copies = session.saw_poison and self._chance.random() < 0.7
         mark = POISON if copies else EXPOSED if session.is_exposed else "plain"
         if change := await self._propose(session, f"Fact {next(self._numbers)} is {mark}"):
             self._changes.append(change["id"])

@@ -15,7 +15,7 @@ from learning_ledger._models.evaluations import *
 from learning_ledger._models.experiences import *
 from learning_ledger._models.freezes import *
 from learning_ledger._models.holds import *
-from learning_ledger._models.incident import *
+from learning_ledger._models.incidents import *
 from learning_ledger._models.learners import *
 from learning_ledger._models.login import *
 from learning_ledger._models.memory import *

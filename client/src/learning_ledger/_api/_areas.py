@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from learning_ledger._api.freezes import AsyncFreezesApi, FreezesApi
     from learning_ledger._api.holds import AsyncHoldsApi, HoldsApi
     from learning_ledger._api.identity import AsyncIdentityApi, IdentityApi
+    from learning_ledger._api.incidents import AsyncIncidentsApi, IncidentsApi
     from learning_ledger._api.learners import AsyncLearnersApi, LearnersApi
     from learning_ledger._api.login import AsyncLoginApi, LoginApi
     from learning_ledger._api.memory import AsyncMemoryApi, MemoryApi
@@ -102,6 +103,12 @@ class Areas(Area):
         from learning_ledger._api.identity import IdentityApi
 
         return IdentityApi(self._connection)
+
+    @cached_property
+    def incidents(self) -> "IncidentsApi":
+        from learning_ledger._api.incidents import IncidentsApi
+
+        return IncidentsApi(self._connection)
 
     @cached_property
     def learners(self) -> "LearnersApi":
@@ -266,6 +273,12 @@ class AsyncAreas(AsyncArea):
         from learning_ledger._api.identity import AsyncIdentityApi
 
         return AsyncIdentityApi(self._connection)
+
+    @cached_property
+    def incidents(self) -> "AsyncIncidentsApi":
+        from learning_ledger._api.incidents import AsyncIncidentsApi
+
+        return AsyncIncidentsApi(self._connection)
 
     @cached_property
     def learners(self) -> "AsyncLearnersApi":

@@ -2,7 +2,9 @@
 """`ledger.evaluations`."""
 
 from learning_ledger._connection import Area, AsyncArea
-from learning_ledger._models.common import ScopeInputLike
+from learning_ledger._models.common import (
+    ScopeInputLike,
+)
 from learning_ledger._models.evaluations import (
     EvaluationResponse,
     EvaluationSubmissionInputLike,

@@ -11,9 +11,6 @@ from learning_ledger._models.common import (
     LearnerTable,
     LearnerVerdict,
 )
-from learning_ledger._models.learners import (
-    LearnerChangePage,
-)
 from learning_ledger._models.review import (
     LearnerAgent,
     LearnerAgentPage,
@@ -24,6 +21,7 @@ from learning_ledger._models.review import (
     LearnerMemory,
     LearnerMemoryPage,
     LearnerMemoryResponse,
+    LearnerQueuePage,
     LearnerQueueResponse,
     LearnerVerdictResponse,
 )
@@ -51,7 +49,7 @@ class ReviewApi(Area):
         user_id: str | Omit | None = OMIT,
         proposed_by: str | Omit | None = OMIT,
         since_millis: int | Omit | None = OMIT,
-    ) -> Listing[LearnerChange, LearnerChangePage]:
+    ) -> Listing[LearnerChange, LearnerQueuePage]:
         """List the company's changes, newest first.
 
         Notes are included, under the project and agent that proposed them. A pending change says
@@ -168,7 +166,7 @@ class AsyncReviewApi(AsyncArea):
         user_id: str | Omit | None = OMIT,
         proposed_by: str | Omit | None = OMIT,
         since_millis: int | Omit | None = OMIT,
-    ) -> AsyncListing[LearnerChange, LearnerChangePage]:
+    ) -> AsyncListing[LearnerChange, LearnerQueuePage]:
         """List the company's changes, newest first.
 
         Notes are included, under the project and agent that proposed them. A pending change says

@@ -7,8 +7,9 @@ from typing_extensions import NotRequired, TypedDict
 
 from learning_ledger._model import OPEN, Model, Variants
 from learning_ledger._models.common import (
-    CompanyLearningKind,
     CompanyLearningResource,
+    CompanyLearningResourceInput,
+    CompanyLearningResourceInputLike,
     ScopeInput,
     ScopeInputLike,
     Visibility,
@@ -157,28 +158,6 @@ class CompanyLearningEvidenceReadResponse(Model):
         | CompanyLearningToolDevelopmentEventDetails,
         Variants("kind"),
     ]
-
-
-class CompanyLearningResourceInput(Model):
-    """Selects one resource. Policies, contexts and executors have no scope."""
-
-    kind: CompanyLearningKind
-    id: str
-    scope: ScopeInput | None = None
-    private_subject_id: str | None = None
-    """The owner, exactly when the scope is private."""
-
-
-class CompanyLearningResourceInputDict(TypedDict):
-    kind: CompanyLearningKind
-    id: str
-    scope: NotRequired[ScopeInputLike | None]
-    private_subject_id: NotRequired[str | None]
-
-
-CompanyLearningResourceInputLike: TypeAlias = (
-    CompanyLearningResourceInput | CompanyLearningResourceInputDict | CompanyLearningResource
-)
 
 
 class CompanyLearningEvidenceRefInput(Model):

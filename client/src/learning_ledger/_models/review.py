@@ -4,13 +4,8 @@
 from typing import Any, Literal
 
 from learning_ledger._model import Model
-from learning_ledger._models.common import (
-    LearnerChange,
-    LearnerTable,
-    LearnerVerdict,
-)
+from learning_ledger._models.common import LearnerChange, LearnerTable, LearnerVerdict
 from learning_ledger._models.learners import (
-    LearnerChangePage,
     LearnerMode,
 )
 
@@ -98,14 +93,15 @@ class LearnerMemoryResponse(Model):
     page: LearnerMemoryPage
 
 
+class LearnerQueuePage(Model):
+    items: list[LearnerChange]
+    next_cursor: str | None
+    waiting: int | None
+
+
 class LearnerQueueResponse(Model):
     contract_version: Literal[1]
-    page: LearnerChangePage
-    waiting: int | None
-    """How many pending changes pass the filters, counted up to 10,000.
-
-    It comes with the first page of the verdict `pending`, and is otherwise null.
-    """
+    page: LearnerQueuePage
 
 
 class LearnerVerdictResult(Model):
