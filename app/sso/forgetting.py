@@ -1,25 +1,31 @@
 """Settings that give roles to single people name them, so a forget takes those entries out."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection, Container
 
 from app.core.digest import encode
 from app.identity import accounts
 from app.sso import providers
 from app.sso.people import Identity
 from app.sso.schemas import SsoProvider
-from app.sso.tables import PROVIDERS
-from app.store import COMPANY_CHAIN, Exported, Forgetting, Person, Reader, Write
+from app.sso.tables import PROVIDERS, ProviderRow
+from app.store import COMPANY_CHAIN, Company, Exported, Forgetting, Person, Reader, Write
 
 _PERSONAL_CLAIMS = {"email", "preferred_username", "upn", "sub"}
 
 
 async def forget_roles(write: Write, forgetting: Forgetting) -> None:
     for row in [row async for row in write.intact(PROVIDERS, providers.LIVE)]:
-        provider = providers.provider_of(row)
-        if theirs := await _values_naming(write, provider, forgetting.person):
-            others = {value: role for value, role in provider.roles.items() if value not in theirs}
-            edit = PROVIDERS.replace(row, row._replace(body=encode(provider.replace(roles=others))))
-            await write.append(COMPANY_CHAIN, "sso_anonymised", edit)
+        theirs = await _values_naming(write, providers.provider_of(row), forgetting.person)
+        await _take_out(write, row, theirs)
+
+
+async def forget_roles_again(
+    write: Write, company: Company, row: ProviderRow, tombstones: Container[str]
+) -> None:
+    """A restore finds the forgotten by their accounts, which those named here may lack."""
+    provider = providers.provider_of(row)
+    named = provider.roles if provider.roles_claim in _PERSONAL_CLAIMS else ()
+    await _take_out(write, row, [v for v in named if company.person_hash(Person(v)) in tombstones])
 
 
 async def export_roles(reader: Reader, person: Person, _: object) -> AsyncIterator[Exported]:
@@ -42,3 +48,11 @@ async def _values_naming(reader: Reader, provider: SsoProvider, person: Person) 
         for value in provider.roles
         if value in names or Identity.of(reader, provider.issuer, value).subject_id in subjects
     ]
+
+
+async def _take_out(write: Write, row: ProviderRow, values: Collection[str]) -> None:
+    if values:
+        provider = providers.provider_of(row)
+        others = {value: role for value, role in provider.roles.items() if value not in values}
+        edit = PROVIDERS.replace(row, row._replace(body=encode(provider.replace(roles=others))))
+        await write.append(COMPANY_CHAIN, "sso_anonymised", edit)

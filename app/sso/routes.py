@@ -6,6 +6,7 @@ from starlette.responses import RedirectResponse, Response
 
 from app.core.digest import encode
 from app.core.errors import (
+    CompanySuspended,
     LoginRateLimited,
     SsoRefused,
     SsoUnavailable,
@@ -105,7 +106,7 @@ async def sso_start(call: Call, body: SsoStartRequest) -> Response:
 @router.post(
     "/login/sso/finish",
     PUBLIC,
-    refusals=_REFUSALS,
+    refusals=[*_REFUSALS, CompanySuspended],
     example={"callback": "822b33ad87c148a0a20a5ba7cd5ebcaa", "state": "gT3x", "code": "Splx"},
 )
 async def sso_finish(call: Call, body: SsoFinishRequest) -> LoginSessionResponse:

@@ -6,6 +6,7 @@ from app.identity.tables import ACCOUNTS
 from tests.identity import logins
 from tests.identity.logins import works
 from tests.support.api import refused, succeeded
+from tests.support.operator import set_terms
 from tests.support.sso import attempt, set_up, sign_on
 
 DANA = "dana@example.com"
@@ -163,3 +164,9 @@ async def test_sign_on_does_not_stand_in_for_the_last_administrators_key(company
     session, _ = await sign_on(company, provider, groups=["ledger-admins"])
     response = await session.post("/company/learners/forget", user_id="admin", project_id=None)
     refused(response, 409, "invalid_state")
+
+
+async def test_nobody_signs_on_to_a_suspended_company(company, provider):
+    await set_terms(company, suspended=True)
+    refused(await attempt(company, provider), 403, "company_suspended")
+    assert await company.rows(ACCOUNTS) == []

@@ -57,3 +57,17 @@ async def test_settings_that_changed_since_do_not_come_back(
     assert succeeded(await copy.admin.get("/company/sso"))["provider"] is None
     await set_up(copy, provider)
     await sign_on(copy, provider)
+
+
+async def test_a_forgotten_address_that_never_signed_in_leaves_the_roles_again(
+    allowing, company, provider, restored, tmp_path
+):
+    roles = {"dana@example.com": "admin", "erin@example.com": "viewer"}
+    await set_up(company, provider, roles_claim="email", roles=roles)
+    image = await dump(allowing, company, tmp_path / "image")
+    await company.admin.ok("/company/learners/forget", user_id="dana@example.com", project_id=None)
+
+    copy = await restored(image)
+
+    shown = succeeded(await copy.admin.get("/company/sso"))["provider"]
+    assert shown["roles"] == {"erin@example.com": "viewer"}
