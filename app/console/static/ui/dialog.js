@@ -56,7 +56,10 @@ export function ask({ title, body, footer, confirm, run, danger = false, dismiss
   dialog.showModal();
   const first = content.querySelector(":is(input, select, textarea):enabled");
   // Without a field, only this stop lets the keyboard scroll it.
-  if (first || content.scrollHeight <= content.clientHeight) content.removeAttribute("tabindex");
+  const offerStop = () =>
+    first || content.scrollHeight <= content.clientHeight ? content.removeAttribute("tabindex") : (content.tabIndex = 0);
+  offerStop();
+  new ResizeObserver(offerStop).observe(content);
   // A field below the fold would pull the dialog past what should be read first.
   const isInSight = first?.getBoundingClientRect().bottom <= content.getBoundingClientRect().bottom;
   focus(isInSight ? first : heading);

@@ -12,13 +12,13 @@ export function spreadPicture(trace) {
   const nodes = placed(tree(trace));
   const width = Math.max(...nodes.map(({ x }) => x)) + WIDTH;
   const height = Math.max(...nodes.map(({ y }) => y)) + HEIGHT;
-  const edges = nodes.flatMap((node) => node.children.map((child) => edge(node, child)));
+  const edges = nodes.flatMap((node) => node.children.map((child) => edge(node, child))).reverse();
   const box = ({ x, y, content }) => svg("foreignObject", { x, y, width: WIDTH, height: HEIGHT }, content);
   const rest = trace.change_count > MOST_DRAWN && ` The nearest ${MOST_DRAWN} changes are drawn.`;
   return h(
     "figure.spread",
     h("div", { tabindex: 0, role: "group", "aria-label": "How it spread" }, svg("svg", { width, height }, edges, nodes.map(box))),
-    h("figcaption.hint", "Each line is a session that was shown the left, and then proposed the right.", rest),
+    h("figcaption.hint", "An arrow stands for a session that was shown one change, and later proposed the next.", rest),
   );
 }
 

@@ -63,7 +63,7 @@ export function traceSection(view, origin, onChange) {
 function summary({ session_count, change_count }) {
   if (!session_count) return "No session is known to have been shown it.";
   const reach = `It reached ${counted(session_count, "session")}, which then proposed ${counted(change_count, "change")}.`;
-  return [h("strong", reach), " These could have been influenced, and need not have been."];
+  return [h("strong", reach), " They may have been influenced."];
 }
 
 function untraced({ origin, untraced_agents }) {
