@@ -15,7 +15,7 @@ Documents = dict[Place, str]
 
 async def measure(bench: Bench) -> list[Result]:
     filled = await bench.company(0, name=f"incident-{secrets.token_hex(4)}")
-    steps = bench.scaled(1500, least=60)
+    steps = bench.scaled(4000, least=60)
     async with bench.serving() as served:
         admin = served.client(filled.secret)
         world = await Simulation.open(admin, SEED, people=20, topics=60)
