@@ -96,7 +96,7 @@ async def create_account(console, username):
     await console.press("Create an account…")
     await console.enter("Username", username)
     await console.enter("Password", PASSWORD)
-    await console.choose("Acts as", "A new administrator key")
+    await console.choose("Acts as", "Administrator")
     await console.press("Create")
 
 

@@ -48,6 +48,7 @@ _STOPS = {
     "freezes": ("freezes", {}, "Freeze…"),
     "snapshots": ("snapshots", {}, "Roll back…", "Preview"),
     "integrity": ("integrity", {}, "Verify"),
+    "usage": ("usage", {}),
     "keys": ("keys", {}, "Issue a key…"),
     "accounts": ("accounts", {}, "Create an account…"),
     "single sign-on": ("sso", {}, "Set up…"),
@@ -66,6 +67,10 @@ async def demo_administrator(server, http):
     secret = re.search(r"LEDGER_TOKEN=(\S+)", server.output)[1]
     identity = succeeded(await Client(http, secret).get("/identity"))
     return Client(http, secret, identity["credential"])
+
+
+def pages():
+    return [(path, parameters) for path, parameters, *_ in _STOPS.values()]
 
 
 async def tour(console, admin):

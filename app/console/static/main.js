@@ -29,6 +29,7 @@ import { signInOnArrival, signInView } from "./views/sign-in.js";
 import { snapshotsView } from "./views/snapshots.js";
 import { ssoView } from "./views/sso.js";
 import { traceView } from "./views/trace.js";
+import { usageView } from "./views/usage.js";
 
 /** By path: what draws it, the menu entry it lies under, and the parameters it cannot do without. */
 const ROUTES = new Map(
@@ -48,6 +49,7 @@ const ROUTES = new Map(
     freezes: { draw: freezesView },
     snapshots: { draw: snapshotsView },
     integrity: { draw: integrityView },
+    usage: { draw: usageView },
     keys: { draw: keysView },
     key: { draw: keyView, under: "keys", needs: ["id"] },
     accounts: { draw: accountsView },

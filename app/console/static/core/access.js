@@ -8,6 +8,7 @@ const OVERSIGHT = ["company_audit", "company_read", "company_review", "company_e
 const PAGES = {
   receipts: "company_audit",
   integrity: "company_audit",
+  usage: "company_audit",
   keys: "credential_admin",
   key: "credential_admin",
   accounts: "credential_admin",

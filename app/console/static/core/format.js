@@ -44,6 +44,14 @@ export function byteSize(bytes) {
   return bytes < 1e6 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
+/** In the units in which quotas are set. */
+export function binarySize(bytes) {
+  const units = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+  const power = units.findLastIndex((_, index) => Number(bytes) >= 1024 ** (index + 1));
+  if (power < 0) return counted(Number(bytes), "byte");
+  return `${Number((Number(bytes) / 1024 ** (power + 1)).toFixed(1))} ${units[power]}`;
+}
+
 export function counted(count, singular, plural = `${singular}s`) {
   return `${integer(count)} ${count === 1 ? singular : plural}`;
 }

@@ -1,5 +1,6 @@
 // What forgetting and redacting have in common: the dry run, and the receipt.
 
+import { mayOpen } from "../core/access.js";
 import { h } from "../core/dom.js";
 import { download } from "../core/download.js";
 import { integer, words } from "../core/format.js";
@@ -74,7 +75,7 @@ function retention({ what, count, ids, reason }) {
 
 /** In a new tab, so that the list stays open while someone works through it. */
 function retainedLink(what, id) {
-  if (!PLACES[what] || id.includes(MASK)) return id;
+  if (!PLACES[what] || !mayOpen(PLACES[what][0]) || id.includes(MASK)) return id;
   const [path, parameter] = PLACES[what];
   return h("a", { href: address(path, { [parameter]: id }), target: "_blank" }, id);
 }

@@ -1,11 +1,22 @@
 // Labelled inputs. Names are exact in this service, so nothing typed is trimmed or corrected.
 
 import { h, uniqueId } from "../core/dom.js";
+import { ROLES } from "../core/roles.js";
 
 const LITERAL = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
 
 export function input(label, name, { hint = null, ...attributes } = {}) {
   return field(label, hint, h("input", { name, ...LITERAL, ...attributes }));
+}
+
+export function passwordField(label, name = "password") {
+  return input(label, name, {
+    type: "password",
+    required: true,
+    minlength: 8,
+    autocomplete: "new-password",
+    hint: "At least 8 characters.",
+  });
 }
 
 export function textArea(label, name, { hint = null, value = "", ...attributes } = {}) {
@@ -53,6 +64,12 @@ export function branching(label, name, branches, value = Object.keys(branches)[0
   reveal(value);
   const onchange = ({ target }) => reveal(target.value);
   return [select(label, name, labels, { value, onchange, required: true }), panels.map(([, panel]) => panel)];
+}
+
+/** One branch for each role, which says what it allows. */
+export function roleBranches() {
+  const branch = ([role, { label, about }]) => [role, [label, h("p.hint", about)]];
+  return Object.fromEntries(Object.entries(ROLES).map(branch));
 }
 
 function field(label, hint, control) {

@@ -5,6 +5,7 @@ const RING = "M2 8a6 6 0 1 0 12 0A6 6 0 0 0 2 8";
 const PATHS = {
   account: `${RING}M6 7a2 2 0 1 0 4 0 2 2 0 0 0-4 0M4.2 12.5C5.5 10.5 10.5 10.5 11.8 12.5`,
   alert: "M8 2 1.5 13.5h13zM8 6.5v3M8 11.5v.01",
+  bars: "M2.5 2v12M5 4.5h9M5 8h6M5 11.5h3",
   check: "m3 8.5 3.5 3.5L13 4.5",
   clock: `${RING}M8 5v3l2 1.5`,
   conversation: "M2.5 3h11v8h-6l-3 2.5V11h-2z",

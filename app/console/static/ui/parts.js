@@ -98,9 +98,9 @@ export function advanced(value, ids = {}) {
   return h("details.advanced", { ontoggle }, h("summary", "Advanced"), content);
 }
 
-/** @param {Record<string, (item: any) => any>} columns A cell for each heading. */
+/** @param {Record<string, ((item: any) => any) | false>} columns A cell for each heading, or false to leave it out. */
 export function table(items, columns) {
-  const headings = Object.keys(columns);
+  const headings = Object.keys(columns).filter((name) => columns[name]);
   const cell = (item, name) =>
     h("td", { "data-label": name }, h("div", columns[name](item) ?? h("span.muted", "–")));
   const row = (item) => h("tr", { "data-row": true }, headings.map((name) => cell(item, name)));

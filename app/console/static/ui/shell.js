@@ -3,11 +3,13 @@
 import { mayOpen } from "../core/access.js";
 import { write } from "../core/api.js";
 import { focus, h, uniqueId } from "../core/dom.js";
+import { roleLabel } from "../core/roles.js";
 import { address } from "../core/router.js";
 import { endSession, session } from "../core/session.js";
 import { action } from "./dialog.js";
 import { icon } from "./icons.js";
-import { announce } from "./parts.js";
+import { changeOwnPassword } from "./own-password.js";
+import { announce, separated } from "./parts.js";
 import { themeSwitch } from "./theme.js";
 
 const MENU = {
@@ -25,6 +27,7 @@ const MENU = {
     ["freezes", "Freezes", "freeze"],
     ["snapshots", "Snapshots", "undo"],
     ["integrity", "Integrity", "shield"],
+    ["usage", "Usage", "bars"],
     ["keys", "Keys", "key"],
     ["accounts", "Accounts", "account"],
     ["sso", "Single sign-on", "door"],
@@ -38,7 +41,7 @@ export function brand() {
 
 export function shell() {
   const main = h("main");
-  const { name, company } = session();
+  const { name, company, capabilities = [], isLogin, bySso } = session();
   const menu = h(
     "div.menu",
     { id: uniqueId() },
@@ -46,7 +49,8 @@ export function shell() {
     h(
       "div.signed-in",
       themeSwitch(),
-      h("div.line", h("p", h("strong", name), h("span.hint", company)), action("Sign out", signOut)),
+      h("div.line", h("p", h("strong", name), h("span.hint", separated([company, roleLabel(capabilities)]))), action("Sign out", signOut)),
+      isLogin && !bySso && action("Change password…", changeOwnPassword, "quiet"),
     ),
   );
   const unfold = (isOpen) => (toggle.ariaExpanded = String(isOpen));

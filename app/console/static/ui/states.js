@@ -14,6 +14,8 @@ const WAYS_FORWARD = {
   no_role: "Ask an administrator for a key or an account that has it.",
   not_confirmed: "Nothing was erased. Type the name exactly as it is shown.",
   login_rate_limited: "Wait a minute, then try again.",
+  rate_limited: "Wait that long, or ask an administrator for a key with a higher limit.",
+  company_suspended: "Nothing is lost. Ask whoever operates this service.",
   forbidden: "It may have been revoked or disabled, or belong to another company.",
   record_not_found: "It may have been erased, or the address may be incomplete.",
   revision_conflict: "Refresh to see what is there now, then decide again.",

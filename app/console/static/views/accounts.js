@@ -1,11 +1,12 @@
 import { get, write } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { ROLES } from "../core/roles.js";
 import { session } from "../core/session.js";
 import { fetched } from "../core/sources.js";
 import { shownUsername } from "../ui/actors.js";
 import { badge } from "../ui/badge.js";
 import { action, ask } from "../ui/dialog.js";
-import { branching, input } from "../ui/forms.js";
+import { branching, input, passwordField, roleBranches } from "../ui/forms.js";
 import { PagedList } from "../ui/list.js";
 import { announce, callout, keyLink, link, pageHeader, table, time } from "../ui/parts.js";
 
@@ -49,14 +50,14 @@ export async function createAccount(credentialId) {
   const keyField = input("Key id", "credential_id", { required: true, value: credentialId, hint });
   const keys = {
     "": ["Choose…"],
-    own: ["A new administrator key", h("p.hint", "With full control of the company. Nobody sees its secret.")],
+    ...roleBranches(),
     existing: ["An existing key", keyField],
   };
 
   function run(values) {
     const { key, ...members } = Object.fromEntries(values);
-    const spec = { subject_id: members.username, capabilities: ["credential_admin"], grants: [] };
-    return write("/login-accounts", key === "own" ? { ...members, spec } : members);
+    const spec = { subject_id: members.username, capabilities: ROLES[key]?.capabilities, grants: [] };
+    return write("/login-accounts", key === "existing" ? members : { ...members, spec });
   }
 
   const done = await ask({
@@ -102,14 +103,4 @@ async function disable({ id, username, revision, sso }) {
   });
   if (done) announce("The account is disabled.");
   return done;
-}
-
-function passwordField(label) {
-  return input(label, "password", {
-    type: "password",
-    required: true,
-    minlength: 8,
-    autocomplete: "new-password",
-    hint: "At least 8 characters.",
-  });
 }

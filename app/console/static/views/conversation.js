@@ -1,3 +1,4 @@
+import { may } from "../core/access.js";
 import { read } from "../core/api.js";
 import { withoutBlobs } from "../core/blobs.js";
 import { h } from "../core/dom.js";
@@ -53,7 +54,7 @@ export function conversationView(view) {
       title: name,
       parent: parentLink("Conversations", "conversations"),
       lead: place(thread),
-      actions: action("Redact…", erase, "danger"),
+      actions: may("company_erase") && action("Redact…", erase, "danger"),
     }),
     list.element,
   ];

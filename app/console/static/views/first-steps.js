@@ -1,5 +1,6 @@
 // What to do in a company whose agents have recorded nothing yet.
 
+import { may } from "../core/access.js";
 import { h } from "../core/dom.js";
 import { session } from "../core/session.js";
 import { action } from "../ui/dialog.js";
@@ -8,6 +9,7 @@ import { createAccount } from "./accounts.js";
 import { issueKey } from "./key-issuing.js";
 
 export function firstSteps() {
+  if (!may("credential_admin")) return null;
   const step = (title, text, control) => h("li", h("div.line", h("div", h("strong", title), h("p.muted", text)), control));
   const reference = h("a", { href: "docs", target: "_blank" }, "Open the API reference");
   const steps = h(

@@ -1,3 +1,4 @@
+import { may } from "../core/access.js";
 import { write } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { fetched } from "../core/sources.js";
@@ -18,7 +19,7 @@ export function freezesView(view) {
     pageHeader({
       title: "Freezes",
       lead: "A freeze stops learning at once. Experiences and messages are still recorded.",
-      actions: action("Freeze…", () => list.after(freeze()), "primary"),
+      actions: may("company_review") && action("Freeze…", () => list.after(freeze()), "primary"),
     }),
     list.element,
   ];
@@ -30,7 +31,7 @@ export function freezeList(view, source, empty) {
     Mode: ({ mode }) => badge(mode),
     Reason: reasons,
     Set: (freeze) => [time(freeze.created_at_millis), h("span.hint", "by ", setter(freeze))],
-    Actions: (freeze) => action("Lift…", () => list.after(lift(freeze))),
+    Actions: may("company_review") && ((freeze) => action("Lift…", () => list.after(lift(freeze)))),
   };
   const list = new PagedList(view, {
     name: "freezes",

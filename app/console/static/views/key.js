@@ -1,6 +1,7 @@
 import { get, write } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { words } from "../core/format.js";
+import { integer, words } from "../core/format.js";
+import { roleLabel } from "../core/roles.js";
 import { beginSession, session } from "../core/session.js";
 import { actorLink } from "../ui/actors.js";
 import { badge } from "../ui/badge.js";
@@ -24,7 +25,13 @@ export function keyView(view) {
     retitle(header, `Key of ${spec.subject_id}`);
     return [
       card(
-        facts({ Status: badge(status), Expires: expiry(spec), Scope: reach(spec) }),
+        facts({
+          Status: badge(status),
+          Role: roleLabel(spec.capabilities),
+          Expires: expiry(spec),
+          "Requests per minute": integer(spec.requests_per_minute),
+          Scope: reach(spec),
+        }),
         status === "active" &&
           h(
             "div.actions",

@@ -1,4 +1,5 @@
 import { h } from "../core/dom.js";
+import { roleLabel } from "../core/roles.js";
 import { fetched } from "../core/sources.js";
 import { badge } from "../ui/badge.js";
 import { action } from "../ui/dialog.js";
@@ -15,7 +16,10 @@ const COLUMNS = {
     h("span.hint", id.slice(0, 8), id === session().credentialId && " · signed in"),
   ],
   Status: (credential) => badge(keyStatus(credential)),
-  Capabilities: ({ spec }) => spec.capabilities.join(", "),
+  Capabilities: ({ spec }) => {
+    const [role, names] = [roleLabel(spec.capabilities), spec.capabilities.join(", ")];
+    return role ? [role, h("span.hint", names)] : names;
+  },
   Issued: ({ history }) => time(history[0].at_millis),
   Expires: ({ spec }) => expiry(spec),
 };

@@ -1,3 +1,4 @@
+import { may } from "../core/access.js";
 import { fill, h } from "../core/dom.js";
 import { integer, words } from "../core/format.js";
 import { inTurn } from "../core/listing.js";
@@ -75,7 +76,7 @@ function memoryCard(memory, onErase) {
       h(
         "div.line",
         h("strong", h("span.muted", NOUNS[table]), table !== "traits" && [" ", isValue ? valueTitle(body) : id]),
-        action("Redact…", erase, "quiet"),
+        may("company_erase") && action("Redact…", erase, "quiet"),
       ),
       h("p.hint", separated(about)),
     ),

@@ -1,3 +1,4 @@
+import { may, mayOpen } from "../core/access.js";
 import { fill, h } from "../core/dom.js";
 import { integer } from "../core/format.js";
 import { everyItem } from "../core/listing.js";
@@ -39,8 +40,8 @@ export function personView(view) {
       draw: resourceTable,
       empty: "They own no experience, procedure or tool.",
     }),
-    Keys: keyList(view, () => ({ subject: id })),
-    Receipts: receiptList(view, () => id, "They were never forgotten."),
+    ...(mayOpen("keys") && { Keys: keyList(view, () => ({ subject: id })) }),
+    ...(mayOpen("receipts") && { Receipts: receiptList(view, () => id, "They were never forgotten.") }),
   };
   const outcome = h("div");
 
@@ -61,7 +62,7 @@ export function personView(view) {
       title: id,
       parent: parentLink("People", "people"),
       lead: ["What is held on this person now. See also ", history, "."],
-      actions: [action("Export…", () => exportPerson(id)), action("Forget…", forget, "danger")],
+      actions: may("company_erase") && [action("Export…", () => exportPerson(id)), action("Forget…", forget, "danger")],
     }),
     outcome,
     Object.entries(lists).map(([title, list]) => section(title, list.element)),

@@ -23,10 +23,10 @@ export function snapshotsView(view) {
     Label: ({ label }) => label,
     Taken: ({ origin }) => ORIGINS[origin],
     "Ledger rows": ({ size }) => integer(size),
-    Actions: (snapshot) => [
-      snapshot.origin === "undo" && may("company_review") && action("Undo only that…", () => list.after(undo(snapshot.id))),
+    Actions: may("company_review") && ((snapshot) => [
+      snapshot.origin === "undo" && action("Undo only that…", () => list.after(undo(snapshot.id))),
       action("Roll back…", () => list.after(rollBack(snapshot))),
-    ],
+    ]),
   };
   const list = new PagedList(view, {
     name: "snapshots",
@@ -38,7 +38,7 @@ export function snapshotsView(view) {
     pageHeader({
       title: "Snapshots",
       lead: "Moments to which notes, lessons, values, traits, skills and outcomes can be returned.",
-      actions: action("Take a snapshot…", () => list.after(take()), "primary"),
+      actions: may("company_review") && action("Take a snapshot…", () => list.after(take()), "primary"),
     }),
     list.element,
   ];

@@ -1,3 +1,4 @@
+import { may } from "../../core/access.js";
 import { read, write } from "../../core/api.js";
 import { toParameters } from "../../core/catalog.js";
 import { h } from "../../core/dom.js";
@@ -62,7 +63,7 @@ function page({ view, resource, more: { trials, servedId }, reload }, { receipt,
       h(
         "div.line",
         h("p", badge(record.state), standing(resource, record.state, servedId)),
-        canStop && action("Suspend…", () => suspend(resource, record.state, reload), "danger"),
+        canStop && may("company_review") && action("Suspend…", () => suspend(resource, record.state, reload), "danger"),
       ),
       guidance(record.proposal.instructions),
       h("p.small", link("Trace who was given it", "trace", toParameters(resource))),
