@@ -15,9 +15,13 @@ services:
       LEDGER_SECRET_KEY: ${LEDGER_SECRET_KEY:?set it in .env, as docs/deployment.md shows}
       LEDGER_IMAGE_DIR: /var/lib/ledger/images
       # These are passed on only when they are set.
+      LEDGER_COMPANY_QUOTA_BYTES:
       LEDGER_CORS_ORIGINS:
       LEDGER_EMBEDDING_MODEL:
       LEDGER_METRICS_TOKEN:
+      LEDGER_OPERATOR_TOKEN:
+      LEDGER_OUTBOUND_ALLOW:
+      LEDGER_PUBLIC_URL:
       LEDGER_TRUSTED_PROXIES:
     ports:
       - ${LEDGER_LISTEN:-127.0.0.1:8000}:8000

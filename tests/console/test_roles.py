@@ -47,7 +47,10 @@ async def test_a_role_is_shown_all_that_it_can_do_and_nothing_else(console, serv
 
     assert refusals == []
     assert {"keys", "accounts"} <= closed
-    assert ("memory" in closed, "usage" in closed) == (role == "auditor", role in ("viewer", "reviewer"))
+    assert ("memory" in closed, "usage" in closed) == (
+        role == "auditor",
+        role in ("viewer", "reviewer"),
+    )
     assert links & closed == set()
     assert buttons & (REVIEWING | ERASING | AUDITING | ADMINISTERING) == BUTTONS[role]
     # Whatever changes something asks first, and says so with its dots.
@@ -57,7 +60,9 @@ async def test_a_role_is_shown_all_that_it_can_do_and_nothing_else(console, serv
 async def test_the_presets_are_those_of_the_command(console):
     await console.visit()
 
-    shown = await console.page.evaluate('import("/console/static/core/roles.js").then(m => m.ROLES)')
+    shown = await console.page.evaluate(
+        'import("/console/static/core/roles.js").then(m => m.ROLES)'
+    )
 
     assert {role: tuple(each["capabilities"]) for role, each in shown.items()} == ROLES
 
@@ -118,7 +123,9 @@ async def test_usage_is_drawn_to_scale_and_says_when_the_quota_is_reached(consol
     await expect(console.fact("Used")).to_have_text("100%")
     usage = succeeded(await company.admin.get("/company/usage"))
     sizes = [*(each["stored_bytes"] for each in usage["breakdown"]), usage["other_bytes"]]
-    widths = await console.rows.locator("rect").evaluate_all("all => all.map(r => r.getBBox().width)")
+    widths = await console.rows.locator("rect").evaluate_all(
+        "all => all.map(r => r.getBBox().width)"
+    )
     assert [each / max(widths) for each in widths] == pytest.approx(
         [each / max(sizes) for each in sizes], abs=0.01
     )

@@ -25,11 +25,20 @@ from tests.support.processes import ROOT
         ("LEDGER_OUTBOUND_ALLOW", "idp.example", "IPv4 or IPv6"),
         ("LEDGER_LOG_LEVEL", "loud", "'info'"),
         ("LEDGER_METRICS_TOKEN", "short", "16 to"),
+        ("LEDGER_OPERATOR_TOKEN", "x" * 31, "32 to"),
+        ("LEDGER_COMPANY_QUOTA_BYTES", "-1", "greater than or equal to 0"),
     ],
 )
 def test_a_bad_value_is_refused_by_name(monkeypatch, name, value, rule):
     monkeypatch.setenv(name, value)
     with pytest.raises(SetupError, match=f"^{name}: .*{rule}"):
+        load_settings()
+
+
+def test_the_scrapers_token_cannot_be_the_operators(monkeypatch):
+    for name in ("LEDGER_METRICS_TOKEN", "LEDGER_OPERATOR_TOKEN"):
+        monkeypatch.setenv(name, "x" * 32)
+    with pytest.raises(SetupError, match=r"^LEDGER_OPERATOR_TOKEN: must differ"):
         load_settings()
 
 

@@ -1,5 +1,7 @@
 """What worked against an earlier release works against this one."""
 
+import re
+
 import pytest
 
 from app.core.version import VERSION
@@ -29,3 +31,17 @@ def test_no_client_of_the_api_breaks(version):
 def test_no_script_breaks(version):
     found = commands.breaks(RELEASES[version].load(COMMANDS), commands.describe())
     assert not found, "\n".join(found)
+
+
+@pytest.mark.parametrize("version", RELEASES)
+def test_a_key_needs_for_each_route_what_it_did(version):
+    """Or a part of `credential_admin`, which that includes."""
+
+    def needs(operation):
+        sentence = operation["description"].rpartition("Needs ")[2]
+        return re.sub(r"`company_\w+`, or (?=`credential_admin`)", "", sentence)
+
+    for path, methods in RELEASES[version].load(OPENAPI)["paths"].items():
+        for method, was in methods.items():
+            assert "Needs " in was["description"]
+            assert needs(document()["paths"][path][method]) == needs(was), path

@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+import re
 import shutil
 import subprocess
 
 import pytest
 
+from app.core.capabilities import OVERSIGHT
 from app.images.folder import Folder
 from app.store.database.url import SQLITE_FILE
+from app.wiring import ROUTES
 from tests.audit.support import checkpoint, consistency, report
 from tests.identity.logins import attempt, works
 from tests.images.support import lines_of, load
@@ -52,12 +55,30 @@ async def serves_as_it_did(deployment, witness):
             assert not found, (earlier["path"], earlier["body"], found)
         login = succeeded(await attempt(http, witness["company_id"], **witness["login"]))
         assert await works(Client(http, login["session"]["token"]))
+        for token in (keys["admin"], keys["engine"], login["session"]["token"]):
+            await opens_what_it_did(Client(http, token))
 
         await carry_on(admin, Client(http, keys["engine"]))
         latest = await checkpoint(admin)
         assert latest["verifier_key"] == kept["verifier_key"]
         assert await consistency(admin, kept["size"], latest["size"])
         assert (await report(admin, kept["note"]))["problems"] == []
+
+
+async def opens_what_it_did(client):
+    """Before roles, `credential_admin` opened all that they now share, and nothing else did."""
+    spec = succeeded(await client.get("/identity"))["credential"]["spec"]
+    assert "requests_per_minute" not in spec
+    for route in ROUTES:
+        if needed := set(route.declared.permission.company_wide):
+            then = {"credential_admin" if each in OVERSIGHT else each for each in needed}
+            # The capability is checked first, so a bad version tells without doing anything.
+            path = re.sub(r"\{.*?\}", "1", route.path_format)
+            response = await client.http.request(
+                route.method, path, params={"contract_version": 2}, headers=client.headers
+            )
+            expected = 400 if then <= set(spec["capabilities"]) else 403
+            assert response.status_code == expected, route.name
 
 
 async def carry_on(admin, engine):
