@@ -1,5 +1,6 @@
 """The one list of features, and so of routes and declarations."""
 
+from app.activity.feature import ACTIVITY
 from app.audit.feature import AUDIT
 from app.catalog.feature import CATALOG
 from app.companies.feature import COMPANIES
@@ -42,6 +43,7 @@ FEATURES = (
     ERASURE,
     RETENTION,
     AUDIT,
+    ACTIVITY,
     IMAGES,
     SNAPSHOTS,
     COMPANIES,

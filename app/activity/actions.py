@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from app.store.erasure.redact import REDACTION
-from app.store.ledger.rows import Facts, LedgerRow
+from app.store.ledger.rows import Body, Facts, LedgerRow
 
 
 class Action(NamedTuple):
@@ -93,14 +93,17 @@ _ACCOMPANYING = {
 }
 
 ACTIONS = {action.name: action for action in _ACTIONS}
+ACTION_OF_KIND = {kind: action for action in _ACTIONS for kind in (action.name, *action.kinds)}
 
-_OF_KIND = {kind: action for action in _ACTIONS for kind in (action.name, *action.kinds)}
 _OF_VERDICT = {
     None: "change.propose",
     "kept": "change.keep",
     "rejected": "change.reject",
     "reverted": "change.revert",
 }
+# The facts that named a target before there was a feed.
+_EARLIER_NAMES = {"key": "credential", "account": "account"}
+_NAMED_AFTER_THEIR_ROW = ("snapshot.take", "redact")
 
 
 def action_of(row: LedgerRow, facts: Facts) -> Action | None:
@@ -113,4 +116,17 @@ def action_of(row: LedgerRow, facts: Facts) -> Action | None:
         return ACTIONS["redact" if "target" in facts else "content.erase"]
     if row.kind in ("procedure", "strategy") and "stopped" in facts:
         return ACTIONS["procedure.suspend"]
-    return _OF_KIND.get(row.kind, OTHER)
+    return ACTION_OF_KIND.get(row.kind, OTHER)
+
+
+def facts_of(body: Body | None) -> dict[str, str]:
+    """Those that are text. A damaged row has none, and is an event all the same."""
+    facts = body.facts if body else {}
+    return {name: value for name, value in facts.items() if isinstance(value, str)}
+
+
+def target_id(action: Action, row: LedgerRow, facts: dict[str, str]) -> str | None:
+    if action.name in _NAMED_AFTER_THEIR_ROW:
+        return row.id
+    earlier = facts.get(_EARLIER_NAMES.get(action.target, ""))
+    return row.candidate_id or facts.get(f"{action.target}_id") or earlier

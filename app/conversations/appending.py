@@ -207,8 +207,11 @@ async def _write_batch(
         *_counter_steps(thread, before, rows), THREAD_REQUESTS.inserts([spent]), *calls.steps()
     )
     for owner in dict.fromkeys(row.owner for row in rows):
-        edits = (MESSAGES.insert(row) for row in rows if row.owner == owner)
-        await write.append(thread.chain_of(owner), APPENDED, *edits)
+        own = [row for row in rows if row.owner == owner]
+        edits = map(MESSAGES.insert, own)
+        await write.append(
+            thread.chain_of(owner), APPENDED, *edits, facts={"message_id": own[0].id}
+        )
     return rows
 
 

@@ -39,6 +39,7 @@ from app.core.errors import (
 )
 from app.core.scope import Scope
 from app.web.examples import SCOPE
+from app.web.looks import record_look
 from app.web.paging import Pager
 from app.web.permissions import COMPANY_READ, needs
 from app.web.responses import Encoded
@@ -206,6 +207,13 @@ async def conversation_company_read(call: Call, body: ConversationCompanyReadReq
     view = View(Thread(body.project_id, body.agent_id, body.thread), "record")
     async with call.caller.company.read(keyed=True) as reader:
         page = await read_page(reader, view, after_seq=body.after_seq, limit=body.limit)
+    # One event for each person whose words are shown, so that the history of each has it.
+    first_of = {row.owner: row.id for row in reversed(page.rows)}
+    place = {"project_id": body.project_id, "agent_id": body.agent_id}
+    for owner in [owner for owner in first_of if owner] or first_of:
+        await record_look(
+            call.caller, "conversation.read", user_id=owner, **place, message_id=first_of[owner]
+        )
     return Encoded(messages=page.as_json(), more=page.more)
 
 

@@ -73,6 +73,7 @@ class Settings(BaseSettings):
     retrieval_wait_millis: Annotated[int, Field(ge=0)] = 2_000
     embedding_model: Annotated[str | None, _NotEmpty] = None
 
+    activity_seconds: Annotated[float, Field(gt=0)] = 2
     heartbeat_seconds: Annotated[float, Field(gt=0)] = 300
     snapshot_days: Annotated[float, Field(gt=0)] = 30
     image_dir: _Directory | None = None

@@ -12,6 +12,7 @@ from app.erasure.schemas import (
     ErasureResponse,
 )
 from app.erasure.service import forget_person, redact
+from app.web.looks import record_look
 from app.web.paging import Pager
 from app.web.permissions import COMPANY_AUDIT, COMPANY_ERASE
 from app.web.responses import JsonLines
@@ -37,7 +38,9 @@ async def erasure_export(call: Call, body: ErasureExportRequest) -> JsonLines:
     only if it ends with `counts`. It is read page by page, so writes that arrive meanwhile may or
     may not be in it.
     """
-    return JsonLines(await start_export(call.caller.company, body))
+    lines = await start_export(call.caller.company, body)
+    await record_look(call.caller, "user.export", user_id=body.user_id, project_id=body.project_id)
+    return JsonLines(lines)
 
 
 @router.post(

@@ -19,11 +19,14 @@ from app.learners.admin_schemas import (
 from app.learners.queries import ChangeFilter, count_pending
 from app.learners.routes import CHANGE_ID_EXAMPLE, DECIDING_REFUSALS
 from app.memory.tables import present
+from app.web.looks import record_look
 from app.web.paging import Pager
 from app.web.permissions import COMPANY_READ, COMPANY_REVIEW
 from app.web.routing import Call, Router
 
 router = Router("/api/v1/company", tag="Review")
+
+_WHOSE = {"user_id", "project_id", "agent_id"}
 
 
 @router.post("/changes/query", COMPANY_READ, example={"verdict": "pending"})
@@ -35,6 +38,13 @@ async def review_query_changes(call: Call, body: LearnerQueueRequest) -> Learner
     """
     wanted = ChangeFilter(**body.model_dump(include=set(ChangeFilter._fields)))
     page = await pages.changes(call, body, wanted, for_administrator=True)
+    if page.items:
+        asked = body.model_dump(include=_WHOSE)
+        if body.change_id:
+            (change,) = page.items
+            asked = change.model_dump(include=_WHOSE) | {"change_id": change.id}
+            asked["user_id"] = change.user_id or change.turn_user_id
+        await record_look(call.caller, "changes.read", **asked)
     waiting = None
     if body.verdict == "pending" and body.cursor is None:
         async with call.caller.company.read() as reader:
@@ -94,4 +104,6 @@ async def review_query_memory(call: Call, body: LearnerMemoryRequest) -> Learner
         found,
         lambda each: (each.project_id or "", each.agent_id or "", each.user_id or "", each.id),
     )
+    if items:
+        await record_look(call.caller, "memory.read", **body.model_dump(include=_WHOSE))
     return LearnerMemoryResponse(page=LearnerMemoryPage(items=items, next_cursor=cursor))

@@ -116,7 +116,7 @@ async def insert_freeze(
     else:
         new = FreezeHistory(row, write.account_id, [])
         edits = [FREEZES.insert(row)]
-    appended = await write.append(target.chain, "freeze", *edits, facts={"mode": mode})
+    appended = await write.append(target.chain, "freeze", *edits, facts=_facts(target, mode))
     return new._replace(row=appended.rows[0])
 
 
@@ -124,8 +124,14 @@ async def delete_freeze(write: Write, target: AnyTarget, mode: FreezeMode) -> bo
     """Under the exclusive gate. Whether the freeze was set."""
     if old := await _standing(write, target, mode):
         edits = [FREEZES.delete(old.row), *old.edits_of_earlier([])]
-        await write.append(target.chain, "freeze_lifted", *edits, facts={"mode": mode})
+        await write.append(target.chain, "freeze_lifted", *edits, facts=_facts(target, mode))
     return old is not None
+
+
+def _facts(target: AnyTarget, mode: FreezeMode) -> dict[str, str]:
+    if isinstance(target, FreezeTarget) and target.agent_id and target.chain == COMPANY_CHAIN:
+        return {"mode": mode, "agent_id": target.agent_id}
+    return {"mode": mode}
 
 
 async def _lift_unnamed(write: Write, target: AnyTarget, mode: FreezeMode) -> bool:

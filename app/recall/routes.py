@@ -6,6 +6,7 @@ from app.recall.schemas import RecallCompanyRequest, RecallRequest, RecallRespon
 from app.recall.service import recall
 from app.store import Learner
 from app.web.examples import SCOPE
+from app.web.looks import record_look
 from app.web.permissions import COMPANY_READ, needs
 from app.web.routing import Call, Router
 
@@ -40,4 +41,7 @@ async def memory_recall_as_agent(call: Call, body: RecallCompanyRequest) -> Reca
     host = replace(call.caller, covers=lambda _: True, covers_project=lambda _: True)
     scope = Scope(project_id=body.project_id, agent_id=body.agent_id, visibility="shared")
     learner = Learner(body.project_id, body.agent_id, body.user_id)
-    return await recall(call.service, host, scope, learner, body)
+    answer = await recall(call.service, host, scope, learner, body)
+    if answer.items:
+        await record_look(call.caller, "memory.recall", **learner._asdict())
+    return answer

@@ -22,6 +22,7 @@ from app.snapshots.schemas import (
 from app.snapshots.service import record
 from app.snapshots.tables import SnapshotRow
 from app.store import COMPANY_CHAIN, Reader, Write
+from app.store.ledger.facts import about
 from app.store.tree.sealing import seal_within
 from app.values.expiring import erase_expired
 from app.web.caller import Caller
@@ -61,7 +62,10 @@ async def _apply(caller: Caller, choice: SnapshotChoice, part: Part) -> Snapshot
             "restored": done.restored,
             "removed": done.removed,
         }
-        await write.append(COMPANY_CHAIN, ROLLED_BACK, facts=facts)
+        whom = about(
+            write, user_id=part.user_id, project_id=part.project_id, agent_id=part.agent_id
+        )
+        await write.append(COMPANY_CHAIN, ROLLED_BACK, facts={**facts, **whom})
     return done.replace(undo_snapshot_id=undo.id)
 
 

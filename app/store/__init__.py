@@ -32,5 +32,5 @@ from app.store.tables.declarations import (
     index,
 )
 from app.store.tables.schema import Schema
-from app.store.transaction import Reader
+from app.store.transaction import Reader, Transaction
 from app.store.write import Write, Written

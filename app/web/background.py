@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -30,10 +30,14 @@ async def running_in_background(tasks: Sequence[Task], service: Service) -> Asyn
 
 
 async def for_each_company(
-    service: Service, name: str, work: Callable[[Company], Awaitable[None]]
+    service: Service,
+    name: str,
+    work: Callable[[Company], Awaitable[object]],
+    *,
+    only: Iterable[str] | None = None,
 ) -> None:
     """One at a time, so that it never holds more than one connection. `name` is for the log."""
-    for company_id, _ in await service.store.companies():
+    for company_id in [id for id, _ in await service.store.companies()] if only is None else only:
         try:
             await work(await service.store.company(company_id))
         except (RecordNotFound, Unauthorized):

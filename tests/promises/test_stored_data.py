@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from app.catalog.kinds import RESOURCE_KINDS
 from app.core.capabilities import OVERSIGHT
 from app.images.folder import Folder
 from app.store.database.url import SQLITE_FILE
@@ -18,6 +19,7 @@ from tests.images.support import lines_of, load
 from tests.promises import releases
 from tests.promises.answers import ask, losses
 from tests.promises.releases import DATABASE, RELEASES, WITNESS
+from tests.support.activity import every_event
 from tests.support.api import SHARED, Client, succeeded
 from tests.support.conversations import Conversation, user
 from tests.support.deployment import Deployment
@@ -53,6 +55,7 @@ async def serves_as_it_did(deployment, witness):
         for earlier in witness["answers"]:
             found = list(losses(earlier["answer"], await ask(http, keys, earlier)))
             assert not found, (earlier["path"], earlier["body"], found)
+        await has_its_history(admin)
         login = succeeded(await attempt(http, witness["company_id"], **witness["login"]))
         assert await works(Client(http, login["session"]["token"]))
         for token in (keys["admin"], keys["engine"], login["session"]["token"]):
@@ -79,6 +82,19 @@ async def opens_what_it_did(client):
             )
             expected = 400 if then <= set(spec["capabilities"]) else 403
             assert response.status_code == expected, route.name
+
+
+async def has_its_history(admin):
+    """The earlier release had no feed, and its ledger rows name no resource."""
+    events = await every_event(admin)
+    actions = {event["action"] for event in events}
+    assert {"key.issue", "change.keep", "freeze.set", "user.forget", "redact"} <= actions
+    assert "other" not in actions
+    of_resources = [event for event in events if event["target"]["type"] in RESOURCE_KINDS]
+    assert {"experience.report", "procedure.evaluate"} <= {each["action"] for each in of_resources}
+    assert [event for event in of_resources if not event["target"]["resource"]] == []
+    (own, *_) = await every_event(admin, resource=of_resources[-1]["target"]["resource"])
+    assert own["action"].endswith((".register", ".propose", ".request"))
 
 
 async def carry_on(admin, engine):

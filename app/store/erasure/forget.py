@@ -17,6 +17,7 @@ from app.store.erasure.user_rows import (
     user_chains,
 )
 from app.store.guards import is_forgotten
+from app.store.ledger.facts import about
 from app.store.ledger.rows import LEDGER, Facts
 from app.store.outcomes import Forgetting
 from app.store.record_type import RecordType
@@ -80,11 +81,13 @@ async def forget_within(write: Write, person: Person, tombstone: str) -> Forgett
     deleted.update(forgetting.deleted)
     forgetting.deleted = deleted
     forgetting.ledger_row_id = row_id
-    forgetting.forgotten_at = await insert_forgotten(write, tombstone, row_id)
+    forgetting.forgotten_at = await insert_forgotten(write, tombstone, row_id, person)
     return forgetting
 
 
-async def insert_forgotten(write: Write, tombstone: str, row_id: str | None = None) -> int:
+async def insert_forgotten(
+    write: Write, tombstone: str, row_id: str | None = None, person: Person | None = None
+) -> int:
     """Appends the forget's own fact, and gives the time when the person was first forgotten.
 
     Alone, it forgets someone of whom nothing is stored, and whose tombstone is all that is known.
@@ -97,6 +100,7 @@ async def insert_forgotten(write: Write, tombstone: str, row_id: str | None = No
         "tombstone": tombstone,
         "erased_rows": erased_rows,
         "erased_digest": erased_digest,
+        **(about(write, user_id=person.user_id, project_id=person.project_id) if person else {}),
     }
     await write.append(COMPANY_CHAIN, FORGET, *edits, row_id=row_id, facts=facts)
     return earlier.forgotten_at if earlier else write.now

@@ -15,6 +15,11 @@ Item = TypeVar("Item")
 Page = TypeVar("Page", bound=Paged)
 
 
+def _goes_on(page: Paged) -> bool:
+    # A feed keeps its cursor at the end, for events that are yet to come.
+    return page.next_cursor is not None and getattr(page, "more", True)
+
+
 class Listing(Generic[Item, Page]):
     """Iterate it for every item. Nothing is sent until then, and each pass asks anew."""
 
@@ -39,7 +44,7 @@ class Listing(Generic[Item, Page]):
     def pages(self) -> Iterator[Page]:
         """Every page. One may be empty and still have a next one."""
         yield (page := self.page())
-        while page.next_cursor is not None:
+        while _goes_on(page):
             yield (page := self._fetch({**self._arguments, "cursor": page.next_cursor}))
 
 
@@ -68,5 +73,5 @@ class AsyncListing(Generic[Item, Page]):
     async def pages(self) -> AsyncIterator[Page]:
         """Every page. One may be empty and still have a next one."""
         yield (page := await self.page())
-        while page.next_cursor is not None:
+        while _goes_on(page):
             yield (page := await self._fetch({**self._arguments, "cursor": page.next_cursor}))

@@ -4,6 +4,7 @@
 # ruff: noqa: F403
 from learning_ledger._model import Model as Model
 from learning_ledger._model import Unknown as Unknown
+from learning_ledger._models.activity import *
 from learning_ledger._models.audit import *
 from learning_ledger._models.catalog import *
 from learning_ledger._models.common import *

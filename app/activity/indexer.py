@@ -1,0 +1,91 @@
+"""Keeping the index up with the ledger: at once for a reader, and otherwise in the background.
+
+A write does nothing for the feed. A reader's own run makes sure that it misses nothing, and the
+background's that such a run is short.
+"""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+from app.activity.indexing import catch_up
+from app.core.errors import StorageUnavailable
+from app.store import Company, Written
+from app.web.background import for_each_company
+from app.web.service import Service
+
+POLL_SECONDS = 0.2
+
+
+class Indexer:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._latest: dict[str, asyncio.Task[int]] = {}
+        self._not_begun: set[str] = set()
+        self._written: set[str] = set()
+        self._sweep_at = 0.0
+
+    async def caught_up(self, company: Company) -> int:
+        """Indexes all that was acknowledged before the call, and gives the feed's end position.
+
+        Callers share a run, which goes on if they give up. One under way may have missed a write.
+        """
+        if company.id not in self._not_begun:
+            self._not_begun.add(company.id)
+            run = asyncio.create_task(self._run(company, self._latest.get(company.id)))
+            self._latest[company.id] = run
+            run.add_done_callback(lambda _: self._ended(company.id, run))
+        return await asyncio.shield(self._latest[company.id])
+
+    async def grown_beyond(self, company: Company, position: int) -> None:
+        """Waits until the feed ends after this position, whichever process writes."""
+        while True:
+            # By the clock, so that all who wait wake together and share one run.
+            await asyncio.sleep(POLL_SECONDS - time.monotonic() % POLL_SECONDS)
+            if await self.caught_up(company) > position:
+                return
+
+    async def keep_up(self) -> None:
+        try:
+            with self._service.store.watching(self._committed):
+                while True:
+                    await asyncio.sleep(self._service.settings.activity_seconds)
+                    with suppress(StorageUnavailable):  # The next round makes up for it.
+                        await self._round()
+        except asyncio.CancelledError:
+            for run in (runs := list(self._latest.values())):
+                run.cancel()
+            await asyncio.gather(*runs, return_exceptions=True)
+            raise
+
+    async def _round(self) -> None:
+        written, self._written = self._written, set()
+        if time.monotonic() < self._sweep_at:
+            await for_each_company(self._service, "The feed", self.caught_up, only=written)
+        else:  # No process hears of an upgrade, a loaded image or another's crash.
+            await for_each_company(self._service, "The feed", self.caught_up)
+            self._sweep_at = time.monotonic() + self._service.settings.heartbeat_seconds
+
+    def _committed(self, company_id: str, written: Iterable[Written]) -> None:
+        if written:
+            self._written.add(company_id)
+
+    async def _run(self, company: Company, previous: asyncio.Task[int] | None) -> int:
+        try:
+            if previous:
+                await asyncio.gather(previous, return_exceptions=True)
+        finally:
+            self._not_begun.discard(company.id)
+            del previous  # Or each run would keep all before it alive.
+        return await catch_up(company)
+
+    def _ended(self, company_id: str, run: asyncio.Task[int]) -> None:
+        if self._latest.get(company_id) is run:
+            del self._latest[company_id]
+        if not run.cancelled():
+            run.exception()  # Those who still wait report it, and the next run meets it again.
+
+
+async def keep_indexing(service: Service) -> None:
+    await service.component(Indexer).keep_up()
