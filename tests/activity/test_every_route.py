@@ -52,6 +52,9 @@ async def faults_of(route, company, http, valid, feed):
     request, token = await valid.make(route.name)
     if "dry_run" in request.get("body", {}):
         request["body"]["dry_run"] = False
+    if route.name == "freeze_lift":
+        target = {name: request["body"][name] for name in ("target", "mode")}
+        await company.admin.ok("/company/freezes", **target)
     await feed.news()
     before = await stored(company)
     response = await send(http, route, request, token)

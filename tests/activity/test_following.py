@@ -120,8 +120,8 @@ async def test_writes_are_indexed_while_nobody_reads(fresh):
                         return
                 await asyncio.sleep(0.02)
 
-    async with fresh.configured(activity_seconds=0.02).running() as running:
-        async with running.company() as company:
-            await indexed(1)
-            await company.key("dana")
-            await indexed(2)
+    eager = fresh.configured(activity_seconds=0.02)
+    async with eager.running() as running, running.company() as company:
+        await indexed(1)
+        await company.key("dana")
+        await indexed(2)

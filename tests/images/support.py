@@ -20,6 +20,7 @@ from tests.audit.filling import fill
 from tests.erasure import planting
 from tests.identity import logins
 from tests.support import experiences
+from tests.support.activity import every_event
 from tests.support.api import Client, Tenant, succeeded
 from tests.support.conversations import Conversation, calls, user
 from tests.support.notes import Shelf
@@ -54,6 +55,7 @@ async def fill_every_table(company):
     await set_terms(company, max_stored_bytes=LARGE)
     await logins.log_in(engine.http, company, "alice")
     await logins.attempt(engine.http, company.id, "bob", "not the password")
+    await every_event(company.admin)
     return engine
 
 

@@ -4,9 +4,7 @@
 from typing import Annotated, Literal
 
 from learning_ledger._model import OPEN, Model
-from learning_ledger._models.common import (
-    CompanyLearningResource,
-)
+from learning_ledger._models.common import CompanyLearningResource
 
 
 class ActivityActor(Model):

@@ -2,8 +2,8 @@
 
 from app.store.migrating import binary, create_company_index, create_company_table, integer, text
 
-revision = "0019"
-down_revision = "0018"
+revision = "0020"
+down_revision = "0019"
 
 
 def upgrade() -> None:
