@@ -48,6 +48,8 @@ _ACTIONS = (
     Action("rollback", "snapshot"),
     Action("contain", "change"),
     # Erasure
+    Action("hold.place", "hold", ("hold_placed",)),
+    Action("hold.release", "hold", ("hold_released",)),
     Action("user.forget", "person", ("user_forgotten",)),
     Action("redact", "redaction"),
     Action("content.erase", "memory", ("messages_erased",)),

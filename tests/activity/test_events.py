@@ -80,7 +80,7 @@ async def test_a_note_is_found_under_the_agent_that_wrote_it(company, dana):
 
 
 async def test_a_resource_has_a_history_of_its_own(company, dana):
-    await company.admin.ok("/learning/contexts", **context())
+    await company.admin.ok("/learning/contexts", id="invoices", context=context())
     await experiences.reported(dana, "run-9")
     await experiences.reported(dana, "run-9", scope=SHARED | {"mission_id": "audit"})
     resource = {"kind": "experience", "id": "run-9", "scope": SHARED, "private_subject_id": None}
@@ -130,7 +130,7 @@ async def test_a_forgotten_persons_events_go_with_them(company):
     admin, name = company.admin, "ana-kowalska"
     own = await company.key(name)
     await Learning(own, PRIVATE).kept()
-    await admin.ok("/learning/contexts", **context())
+    await admin.ok("/learning/contexts", id="invoices", context=context())
     await experiences.reported(own, scope=PRIVATE)
     await admin.ok("/company/memory/query", table="lessons", user_id=name)
     await admin.post("/company/learners/export", user_id=name, project_id=None)

@@ -25,6 +25,7 @@ SHOW_NO_PERSONAL_CONTENT = {
     "credential_read",
     "erasure_receipts",
     "freeze_list",
+    "hold_list",
     "login_list_accounts",
     "login_read_account",
     "review_query_agents",

@@ -122,6 +122,6 @@ async def test_writes_are_indexed_while_nobody_reads(fresh):
 
     eager = fresh.configured(activity_seconds=0.02)
     async with eager.running() as running, running.company() as company:
-        await indexed(1)
-        await company.key("dana")
-        await indexed(2)
+        for size in (2, 3):
+            await company.key()
+            await indexed(size)

@@ -2,8 +2,8 @@
 
 from app.store.migrating import binary, create_company_index, create_company_table, integer, text
 
-revision = "0020"
-down_revision = "0019"
+revision = "0021"
+down_revision = "0020"
 
 
 def upgrade() -> None:
