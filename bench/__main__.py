@@ -1,6 +1,7 @@
 """Runs every benchmark, and prints one table."""
 
 from bench import (
+    activity_feed,
     conversation_cost,
     evaluation_cost,
     exposure_cost,
@@ -45,6 +46,7 @@ main(
     review_queue.measure,
     exposure_cost.measure,
     incident.measure,
+    activity_feed.measure,
     verify_speed.measure,
     forget_cost.measure,
     images.measure,

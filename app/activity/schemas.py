@@ -10,7 +10,8 @@ from app.web.paging import Paging
 from app.web.schemas import ApiRequest, ApiResponse
 
 if TYPE_CHECKING:
-    ActionName = TargetType = str
+    ActionName = str
+    TargetType = str
 else:
     ActionName = Literal[tuple(ACTIONS)]
     TargetType = Literal[tuple(sorted({action.target for action in ACTIONS.values()}))]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from app.activity.tables import TIME_BOUNDS, EventRow, TimeBound
-from app.store import LIMIT, Reader, Statement, Step, Transaction
+from app.store import INTEGER, LIMIT, Reader, Statement, Step, Transaction
 
 # A range is too wide by less than this many events at each end.
 _RUN = 64
 
-_AT, _MOMENT = TIME_BOUNDS.c.at, sa.bindparam("at")
+_AT, _MOMENT = TIME_BOUNDS.c.at, sa.bindparam("at", type_=INTEGER)
 _OF_SIDE = sa.and_(TIME_BOUNDS.of_company, TIME_BOUNDS.c.side == sa.bindparam("side"))
 _POSITIONS = sa.select(TIME_BOUNDS.c.position).where(_OF_SIDE).limit(LIMIT)
 _FIRST_FROM = Statement(_POSITIONS.where(_AT >= _MOMENT).order_by(_AT))

@@ -17,6 +17,7 @@ SECTIONS = {
         "memory",
         "recall",
         "usage",
+        "activity",
     ),
     "Control what they learn": ("change", "suspend", "agents", "freeze", "snapshot", "checkpoint"),
     "Respond to a bad memory": ("trace", "contain", "uncontain"),

@@ -91,6 +91,7 @@ def _summarize(journal: Journal, seconds: float) -> None:
         "writes refused for that": journal.refused,
         "snapshots": sum(len(account.snapshot_ids) for account in accounts),
         "checkpoints": sum(len(account.checkpoints) for account in accounts),
+        "events followed": f"{sum(len(account.followed) for account in accounts):,}",
         "facts to find": f"{sum(account.expected().total() for account in accounts):,}",
     }
     for name, value in lines.items():

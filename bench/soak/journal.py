@@ -35,6 +35,8 @@ class Account:
     facts: Counter[Fact] = field(default_factory=Counter)
     snapshot_ids: list[str] = field(default_factory=list)
     checkpoints: list[dict[str, Any]] = field(default_factory=list)
+    followed: list[dict[str, Any]] = field(default_factory=list)
+    """The events that its follower was given, in order."""
 
     def expected(self) -> Counter[Fact]:
         gone = {person.name for person in self.forgotten}

@@ -22,6 +22,7 @@ _SETTINGS = {
     "pool_wait_millis": None,
     "lock_timeout_millis": None,
     "heartbeat_seconds": 5,
+    "activity_seconds": None,
     "log_level": "error",
 }
 _OTHER_BACKENDS = """

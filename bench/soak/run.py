@@ -15,13 +15,14 @@ from app.wiring import SCHEMA
 from bench.soak.administrator import Administrator
 from bench.soak.caller import Caller
 from bench.soak.checking import check
+from bench.soak.following import follow, misfollowed
 from bench.soak.journal import Account, Journal
 from bench.soak.rig import Rig
 from bench.soak.writers import Task
 from tests.support.api import Client
 
 _COMPANIES = ("acme", "acme-corp")
-_WRITERS = 16
+_WRITERS = 32
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,9 @@ class Soak:
         async with asyncio.TaskGroup() as group:
             duties = [group.create_task(self._administer(each)) for each in self.journal.accounts]
             duties.append(group.create_task(self._inflict_faults()))
-            for _ in range(_WRITERS):
-                group.create_task(self._write(duties))
+            writers = [group.create_task(self._write(duties)) for _ in range(_WRITERS)]
+            for account in self.journal.accounts:
+                group.create_task(self._follow(account, writers))
 
     async def problems(self) -> list[str]:
         seen = self.journal.problems + self._rig.logged_errors()
@@ -63,6 +65,7 @@ class Soak:
         async with httpx.AsyncClient(base_url=url, timeout=600, trust_env=False) as http:
             for account in self.journal.accounts:
                 found = await check(Client(http, account.admin_secret), account)
+                found += misfollowed(account, account.followed)
                 problems += [f"{account.company_id}: {problem}" for problem in found]
         return problems
 
@@ -72,6 +75,10 @@ class Soak:
                 account = self._random.choice(self.journal.accounts)
                 person = self._random.choice(account.people)
                 await Task(caller, self.journal, account, person, self._random.random()).run()
+
+    async def _follow(self, account: Account, writers: list[asyncio.Task[None]]) -> None:
+        with self._caller() as caller:
+            await follow(caller, self.journal, account, lambda: all(w.done() for w in writers))
 
     async def _administer(self, account: Account) -> None:
         with self._administrator(account) as administrator:

@@ -183,3 +183,10 @@ def test_the_manual_lists_every_action():
     table = manual.partition("\n## Actions\n")[2].partition("\n## ")[0]
     firsts = re.findall(r"^\| (`.*?) \|", table, flags=re.MULTILINE)
     assert sorted(re.findall("`(.*?)`", " ".join(firsts))) == sorted(ACTIONS)
+
+
+def test_the_console_has_words_for_every_action():
+    script = (Path(__file__).parents[2] / "app/console/static/core/actions.js").read_text()
+    assert sorted(re.findall(r'^    "?([\w.]+)"?: "', script, flags=re.MULTILINE)) == sorted(
+        ACTIONS
+    )

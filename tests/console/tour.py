@@ -45,6 +45,7 @@ _STOPS = {
     "conversation": ("conversation", {"thread": "northwind-invoice", **BILLING}),
     "items": ("conversation", {"thread": "damaged-parcel", **SUPPORT}),
     "receipts": ("receipts", {}, "Show the command"),
+    "activity": ("activity", {}, "Open…"),
     "freezes": ("freezes", {}, "Freeze…"),
     "snapshots": ("snapshots", {}, "Roll back…", "Preview"),
     "integrity": ("integrity", {}, "Verify"),

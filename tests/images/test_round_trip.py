@@ -31,7 +31,14 @@ from tests.support.conversations import Conversation, calls, user
 from tests.support.notes import Shelf
 from tests.support.processes import printed
 
-LEFT_BEHIND = ("login_sessions", "login_lockouts", "folder_claims")
+LEFT_BEHIND = (
+    "login_sessions",
+    "login_lockouts",
+    "folder_claims",
+    "events",
+    "event_times",
+    "event_progress",
+)
 
 
 async def tables_of(company):

@@ -13,7 +13,7 @@ from app.core.capabilities import OVERSIGHT
 from app.images.folder import Folder
 from app.store.database.url import SQLITE_FILE
 from app.wiring import ROUTES
-from tests.audit.support import checkpoint, consistency, report
+from tests.audit.support import all_rows, checkpoint, consistency, report
 from tests.identity.logins import attempt, works
 from tests.images.support import lines_of, load
 from tests.promises import releases
@@ -89,8 +89,9 @@ async def has_its_history(admin):
     events = await every_event(admin)
     actions = {event["action"] for event in events}
     assert {"key.issue", "change.keep", "freeze.set", "user.forget", "redact"} <= actions
-    # The tests that filled the company wrote four rows of a kind of their own.
-    assert [event["action"] for event in events].count("other") == 4
+    # The tests that filled the company wrote rows of a kind of their own.
+    own_rows = {row["id"] for row in await all_rows(admin) if row["kind"] == "noted"}
+    assert {event["id"] for event in events if event["action"] == "other"} == own_rows
     of_resources = [event for event in events if event["target"]["type"] in RESOURCE_KINDS]
     assert {"experience.report", "procedure.evaluate"} <= {each["action"] for each in of_resources}
     assert [event for event in of_resources if not event["target"]["resource"]] == []

@@ -38,7 +38,15 @@ async def break_each_promise(rig, account):
     account.forgotten.append(returned)
     account.snapshot_ids.append("never-taken")
     account.checkpoints[-1] = await signed_otherwise(rig, account, account.checkpoints[-1])
+    repeated, *_ = account.followed
+    account.followed.append(repeated)
+    account.followed.append(
+        {"id": "x", "action": "artifact.register", "target": {"id": "never-sent", "user_id": None}}
+    )
     return [
+        f"the follower saw the event {repeated['id']} 2 times",
+        f"acknowledged and not followed: 1 of {lost._replace(what='artifact.register')}",
+        "followed beyond what was acknowledged",
         f"acknowledged and not stored: 1 of {lost}",
         f"stored beyond what was acknowledged: 1 of {twice}",
         f"{returned.name} was forgotten and has rows",

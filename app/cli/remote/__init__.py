@@ -4,6 +4,7 @@ import typer
 
 from app.cli.remote import (
     accounts,
+    activity,
     catalog,
     changes,
     freezes,
@@ -23,6 +24,7 @@ for _part in (
     catalog,
     changes,
     recall,
+    activity,
     people,
     receipts,
     freezes,

@@ -10,6 +10,7 @@ import { shell } from "./ui/shell.js";
 import { failureNotice } from "./ui/states.js";
 import { restoreTheme } from "./ui/theme.js";
 import { accountsView } from "./views/accounts.js";
+import { activityView } from "./views/activity.js";
 import { changeView } from "./views/change.js";
 import { conversationView } from "./views/conversation.js";
 import { conversationsView } from "./views/conversations.js";
@@ -46,6 +47,7 @@ const ROUTES = new Map(
     conversations: { draw: conversationsView },
     conversation: { draw: conversationView, under: "conversations", needs: ["project", "agent", "thread"] },
     receipts: { draw: receiptsView },
+    activity: { draw: activityView },
     freezes: { draw: freezesView },
     snapshots: { draw: snapshotsView },
     integrity: { draw: integrityView },

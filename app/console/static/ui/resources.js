@@ -2,6 +2,7 @@
 
 import { KINDS, beside, toParameters } from "../core/catalog.js";
 import { h } from "../core/dom.js";
+import { agentLink } from "./activity.js";
 import { badge } from "./badge.js";
 import { facts, link, personLink, place, table, time } from "./parts.js";
 
@@ -47,7 +48,7 @@ export function whereabouts(resource) {
     facts({
       Kind: KINDS.get(resource.kind)?.singular,
       Project: project_id,
-      Agent: agent_id,
+      Agent: agentLink(agent_id),
       Mission: mission_id,
       Owner: ownerOf(resource),
     }),

@@ -24,6 +24,7 @@ const MENU = {
     ["receipts", "Receipts", "receipt"],
   ],
   Controls: [
+    ["activity", "Activity", "clock"],
     ["freezes", "Freezes", "freeze"],
     ["snapshots", "Snapshots", "undo"],
     ["integrity", "Integrity", "shield"],

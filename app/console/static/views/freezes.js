@@ -2,12 +2,13 @@ import { may } from "../core/access.js";
 import { write } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { fetched } from "../core/sources.js";
+import { agentLink, linkedPlace } from "../ui/activity.js";
 import { actorLink } from "../ui/actors.js";
 import { badge } from "../ui/badge.js";
 import { action, ask, tell } from "../ui/dialog.js";
 import { branching, choice, group, input, row, textArea } from "../ui/forms.js";
 import { PagedList } from "../ui/list.js";
-import { announce, pageHeader, personLink, place, table, time } from "../ui/parts.js";
+import { announce, pageHeader, personLink, table, time } from "../ui/parts.js";
 import { dryRun } from "../ui/preview.js";
 import { askForTarget, unknownNotice } from "../ui/targets.js";
 
@@ -51,8 +52,8 @@ export function covers({ target }, learner) {
 
 function covered(target) {
   if (target.type === "company") return "The whole company";
-  if (target.type === "agent") return `The agent ${target.agent_id}, in every project`;
-  if (target.type === "learner") return [personLink(target.user_id), " with ", place(target)];
+  if (target.type === "agent") return ["The agent ", agentLink(target.agent_id), ", in every project"];
+  if (target.type === "learner") return [personLink(target.user_id), " with ", linkedPlace(target)];
   return "An agent or a person unknown since a restore";
 }
 

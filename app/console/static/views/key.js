@@ -3,6 +3,7 @@ import { h } from "../core/dom.js";
 import { integer, words } from "../core/format.js";
 import { roleLabel } from "../core/roles.js";
 import { beginSession, session } from "../core/session.js";
+import { activityLink } from "../ui/activity.js";
 import { actorLink } from "../ui/actors.js";
 import { badge } from "../ui/badge.js";
 import { action, ask } from "../ui/dialog.js";
@@ -14,7 +15,9 @@ import { CAPABILITIES } from "./key-issuing.js";
 import { expiry, keyStatus } from "./keys.js";
 
 export function keyView(view) {
-  const header = pageHeader({ title: "Key", parent: parentLink("Keys", "keys") });
+  const { id: key } = view.parameters;
+  const actions = [activityLink({ key }), activityLink({ target: key }, "Changes to it")];
+  const header = pageHeader({ title: "Key", parent: parentLink("Keys", "keys"), actions });
   const read = (request) => get(pathOf(view.parameters), {}, request);
 
   function draw({ credential }, reload) {

@@ -3,13 +3,14 @@ import { fill, h } from "../core/dom.js";
 import { integer, words } from "../core/format.js";
 import { inTurn } from "../core/listing.js";
 import { posted } from "../core/sources.js";
+import { linkedPlace } from "../ui/activity.js";
 import { action } from "../ui/dialog.js";
 import { redactDocument } from "../ui/erasure.js";
 import { jsonExcerpt } from "../ui/excerpts.js";
 import { filterBar, isFiltered, owner, ownerFilters } from "../ui/filters.js";
 import { input, select } from "../ui/forms.js";
 import { PagedList } from "../ui/list.js";
-import { advanced, link, pageHeader, personLink, place, prose, readable, separated, time } from "../ui/parts.js";
+import { advanced, link, pageHeader, personLink, prose, readable, separated, time } from "../ui/parts.js";
 import { valueName, valueTitle } from "../ui/values.js";
 import { recalled } from "./recall.js";
 
@@ -61,7 +62,7 @@ function memoryCard(memory, onErase) {
   const name = isValue ? valueName(body) : id;
   const about = [
     personLink(memory.user_id) ?? (isValue && "The agent's own"),
-    place(memory),
+    linkedPlace(memory),
     `version ${integer(memory.version)}`,
     time(memory.updated_at_millis),
     memory.expires_at_millis && h("span", "expires ", time(memory.expires_at_millis)),

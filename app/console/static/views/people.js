@@ -1,10 +1,11 @@
 import { fill, h } from "../core/dom.js";
 import { everyItem } from "../core/listing.js";
 import { fetched, posted } from "../core/sources.js";
+import { linkedPlace } from "../ui/activity.js";
 import { badge } from "../ui/badge.js";
 import { filterBar, isFiltered, nameFilter } from "../ui/filters.js";
 import { PagedList } from "../ui/list.js";
-import { link, pageHeader, personLink, place, separated, table } from "../ui/parts.js";
+import { link, pageHeader, personLink, separated, table } from "../ui/parts.js";
 import { FREEZES, covers } from "./freezes.js";
 
 const COLUMNS = {
@@ -45,7 +46,7 @@ export function peopleView(view) {
 }
 
 export function placeOrShelf(learner) {
-  return place(learner) ?? "Their own notes";
+  return linkedPlace(learner) ?? "Their own notes";
 }
 
 /** Each with the `freezes` that hold for them, and the `mode` that these leave, if there are any. */

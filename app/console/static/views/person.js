@@ -4,6 +4,7 @@ import { integer } from "../core/format.js";
 import { everyItem } from "../core/listing.js";
 import { markingServed } from "../core/served.js";
 import { searched } from "../core/sources.js";
+import { activityLink } from "../ui/activity.js";
 import { action } from "../ui/dialog.js";
 import { PagedList } from "../ui/list.js";
 import { link, pageHeader, parentLink, section, table } from "../ui/parts.js";
@@ -62,7 +63,10 @@ export function personView(view) {
       title: id,
       parent: parentLink("People", "people"),
       lead: ["What is held on this person now. See also ", history, "."],
-      actions: may("company_erase") && [action("Export…", () => exportPerson(id)), action("Forget…", forget, "danger")],
+      actions: [
+        activityLink({ person: id }),
+        may("company_erase") && [action("Export…", () => exportPerson(id)), action("Forget…", forget, "danger")],
+      ],
     }),
     outcome,
     Object.entries(lists).map(([title, list]) => section(title, list.element)),

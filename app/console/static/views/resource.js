@@ -1,7 +1,9 @@
 import { KINDS, fromParameters, readRecord } from "../core/catalog.js";
+import { activityLink } from "../ui/activity.js";
 import { advanced, pageHeader, parentLink, retitle } from "../ui/parts.js";
 import { whereabouts } from "../ui/resources.js";
 import { loaded } from "../ui/states.js";
+import { resourceFilters } from "./activity.js";
 import { experience } from "./kinds/experience.js";
 import { procedure, strategy } from "./kinds/procedure.js";
 import { context, executor, policy } from "./kinds/registry.js";
@@ -32,6 +34,7 @@ export function resourceView(view) {
   const header = pageHeader({
     title: KINDS.get(resource.kind)?.singular ?? "Resource",
     parent: parentLink("Resources", "resources"),
+    actions: activityLink(resourceFilters(view.parameters)),
   });
 
   async function read(request) {
