@@ -7,13 +7,16 @@ import stat
 import pytest
 
 from app.catalog.kinds import RESOURCE_KINDS
+from app.core.digest import encode
+from app.erasure.export import start_export
+from app.erasure.schemas import ErasureExportRequest
 from app.images.content import imaged_tables
 from app.store import Totals
 from app.store.tables.own import COMPANIES
 from app.store.tree.tables import CHECKPOINTS
 from app.wiring import SCHEMA
 from tests.audit.support import all_rows, checkpoint, consistency, report
-from tests.erasure.support import export, say
+from tests.erasure.support import say
 from tests.identity.logins import log_in, works
 from tests.images.support import (
     AWKWARD,
@@ -59,6 +62,12 @@ async def resources_of(admin, kind):
     return timeless(await admin.ok("/company/learning/query", query={"kind": kind}))
 
 
+async def exported(company, user_id):
+    """Not by the route, which would add its look to a company that the tests share."""
+    asked = ErasureExportRequest(contract_version=1, user_id=user_id, project_id=None)
+    return [encode(line) async for line in await start_export(company.store, asked)]
+
+
 async def answers_of(company, engine):
     admin, engine = company.admin, engine.through(company.admin.http)
     listings = ("/credentials", "/login-accounts", "/company/snapshots", "/company/freezes")
@@ -69,7 +78,7 @@ async def answers_of(company, engine):
         await admin.pages("/company/conversations/query"),
         await admin.ok("/company/snapshots/rollback", index=0, dry_run=True),
         await all_rows(admin),
-        await export(company, "alice"),
+        await exported(company, "alice"),
         await Shelf(engine).search("привіт"),
         await Shelf(engine).read("awkward"),
         await Conversation(engine, "awkward").context(),
