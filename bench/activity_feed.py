@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from functools import partial
 
 from app.activity.indexing import catch_up
-from app.core.scope import Scope, Space
-from app.experiences.kinds import EXPERIENCE
 from app.identity.credentials import create_company
-from app.store import Chain, Company, Learner, Write
+from app.records.reading import find
+from app.registry.kinds import POLICY
+from app.store import COMPANY_CHAIN, Chain, Company, Learner, Write
+from bench.support.dataset import fill
 from bench.support.harness import Bench, main
 from bench.support.ratios import Result
-from tests.support.api import SHARED, Client
+from tests.support.api import Client
 
 PAGE = 25
-START = 1_700_000_000_000
+START = 4_000_000_000_000
+"""After the real time, at which the company's first rows are written."""
 
 _PER_TRANSACTION = 5000
 _KINDS = ("session", "messages_appended", "messages_withdrawn", "value_expired")
@@ -46,7 +48,7 @@ class Feed:
             "a common person": {"user_id": "person-1"},
             "a rare person": {"user_id": _RARE.user_id},
             "a target": {"target_id": "rare-freeze"},
-            "a resource": {"resource": {"kind": "experience", "id": "rare", "scope": SHARED}},
+            "a resource": {"resource": {"kind": "policy", "id": "standard"}},
             "since the middle": {"since_millis": middle, "order": "oldest"},
             "until the middle": {"until_millis": middle},
             "a project and an agent": {"project_id": "project-1", "agent_id": "agent-1"},
@@ -59,13 +61,13 @@ class Feed:
 
 
 async def _write_rare(write: Write) -> None:
-    space = Space(write.company_id, Scope.model_validate(SHARED), None)
-    resource = {"resource": EXPERIENCE.at(space, "rare").key.hex()}
-    write.credential_id, write.now = "rare-key", START
+    (policy,) = await find(write, POLICY.at(None, "standard"))
+    resource = {"resource": policy.record.stamp.hex()}
+    write.credential_id = "rare-key"
     for _ in range(PAGE):
         await write.append(Chain.of_learner(_RARE), "session")
         await write.append(Chain.of_learner(_RARE), "freeze", facts={"freeze_id": "rare-freeze"})
-        await write.append(Chain.of_space(space), "experience_event", facts=resource)
+        await write.append(COMPANY_CHAIN, "policy", facts=resource)
 
 
 async def _fill(company: Company, events: int) -> None:
@@ -86,6 +88,7 @@ async def _feed(bench: Bench, events: int) -> tuple[Feed, float]:
     name = f"feed-{events}-{time.time_ns()}"
     first = await create_company(bench.store, name, "bench")
     company = await bench.store.company(name)
+    await fill(company, first.credential.id, 0)  # The policy, for a resource to ask about.
     await _fill(company, events)
     began = time.perf_counter()
     await catch_up(company)

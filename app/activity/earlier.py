@@ -4,7 +4,6 @@ Nothing leads from such a row to its records, so one pass over the records goes 
 """
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,8 +13,9 @@ from app.activity.tables import EVENTS, EventRow
 from app.catalog.kinds import RESOURCE_KINDS
 from app.core.errors import StorageInconsistency
 from app.records.kind import Found, kinds_of
+from app.records.reading import stamps_by_key
 from app.records.tables import RECORDS, Record
-from app.store import COMPANY, LIMIT, Statement, Step, Write
+from app.store import COMPANY, LIMIT, Reader, Statement, Step, Write
 from app.store.ledger.rows import LEDGER
 from app.store.tables.own import LEAVES
 
@@ -80,24 +80,33 @@ async def name_resources(write: Write, after: bytes) -> bytes | None:
     """Goes through the next records after a key. Gives the last one's, or None at the end."""
     found = await write.fetch(_RECORDS_AFTER, after=after, limit=RECORDS.batch)
     records = list(map(RECORDS.load, found))
-    last_writes, creations = [], []
-    for record in records:
-        if record.kind in RESOURCE_KINDS:
-            creations.append(_naming(record, ACTION_OF_KIND[record.kind].name, record.key))
-        if record.kind == "procedure":
-            last_writes.append(_naming(record, "procedure.suspend", record.key))
-        if record.kind in _PARENT_OF_EVIDENCE:
-            with suppress(StorageInconsistency):  # Its event is listed all the same.
-                action = ACTION_OF_KIND[record.kind]
-                evidence = Found(kinds_of(write.schema)[record.kind], record, write.company_id)
-                parent_id = _PARENT_OF_EVIDENCE[record.kind](evidence.value)
-                parent = RESOURCE_KINDS[action.target].at(evidence.space, parent_id)
-                last_writes.append(_naming(record, action.name, parent.key))
+    resources = [record for record in records if record.kind in RESOURCE_KINDS]
+    creations = [_naming(each, ACTION_OF_KIND[each.kind].name, each.stamp) for each in resources]
+    last_writes = [
+        _naming(each, "procedure.suspend", each.stamp)
+        for each in resources
+        if each.kind == "procedure"
+    ]
+    evidence = [(each, key) for each in records if (key := _parent_key(write, each))]
+    stamps = await stamps_by_key(write, {key for _, key in evidence})
+    for each, key in evidence:
+        last_writes.append(_naming(each, ACTION_OF_KIND[each.kind].name, stamps.get(key)))
     await write.apply(Step(_NAME_LAST_WRITE, last_writes), Step(_NAME_CREATION, creations))
     return records[-1].key if records else None
 
 
-def _naming(record: Record, action: str, resource: bytes) -> dict[str, object]:
+def _parent_key(reader: Reader, record: Record) -> bytes | None:
+    if record.kind not in _PARENT_OF_EVIDENCE:
+        return None
+    evidence = Found(kinds_of(reader.schema)[record.kind], record, reader.company_id)
+    parent = RESOURCE_KINDS[ACTION_OF_KIND[record.kind].target]
+    try:
+        return parent.at(evidence.space, _PARENT_OF_EVIDENCE[record.kind](evidence.value)).key
+    except (StorageInconsistency, ValueError):  # Damaged. Its event is listed all the same.
+        return None
+
+
+def _naming(record: Record, action: str, resource: bytes | None) -> dict[str, object]:
     return {
         "on_chain": record.anchor.chain,
         "at_seq": record.anchor.seq,

@@ -9,7 +9,7 @@ from app.activity.earlier import lacks_its_resource, name_resources
 from app.activity.tables import EVENTS, PROGRESS, EventRow, Progress
 from app.activity.times import note_times
 from app.memory.tables import CHANGES
-from app.records.writing import resource_key_in
+from app.records.writing import resource_stamp_in
 from app.store import COMPANY_CHAIN, Company, OneOf, Reader, Statement, Step, Write
 from app.store.ledger.facts import person_pseudonym
 from app.store.ledger.rows import LEDGER, LedgerRow, read_body
@@ -126,7 +126,7 @@ def _event(reader: Reader, row: LedgerRow, position: int) -> EventRow | None:
         project_id=row.namespace or facts.get("project_id"),
         agent_id=row.agent_key or facts.get("agent_id"),
         person=person_pseudonym(reader, owner) if owner else person,
-        target=resource_key_in(facts) or (target_id(action, row, facts) or "").encode() or None,
+        target=resource_stamp_in(facts) or (target_id(action, row, facts) or "").encode() or None,
     )
 
 

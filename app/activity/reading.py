@@ -10,6 +10,7 @@ from app.activity.schemas import ActivityEvent, ActivityFilter
 from app.activity.showing import shown
 from app.catalog.schemas import CompanyLearningResource
 from app.core.errors import InvalidRequest
+from app.records.reading import stamps_by_key
 from app.store import LIMIT, Company, OneOf, Person, Reader, Statement
 from app.store.ledger.facts import person_pseudonym
 from app.store.ledger.rows import HEADS
@@ -110,7 +111,7 @@ async def _sieve(company: Company, reader: Reader, wanted: ActivityFilter) -> Si
     if wanted.target_id:
         columns["target"] = {wanted.target_id.encode()}
     if wanted.resource:
-        columns["target"] = _keys(wanted.resource, company.id)
+        columns["target"] = await _stamps(reader, wanted.resource)
     if wanted.user_id:
         columns["person"] = await _hashes(company, reader, wanted.user_id)
     for column in ("credential_id", "agent_id", "project_id"):
@@ -121,10 +122,11 @@ async def _sieve(company: Company, reader: Reader, wanted: ActivityFilter) -> Si
     return Sieve(columns, wanted.since_millis, wanted.until_millis)
 
 
-def _keys(resource: CompanyLearningResource, company_id: str) -> set[bytes]:
+async def _stamps(reader: Reader, resource: CompanyLearningResource) -> set[bytes]:
     """A strategy and its procedure share their id, and their history."""
     kinds = _ONE_RESOURCE if resource.kind in _ONE_RESOURCE else [resource.kind]
-    return {resource.replace(kind=kind).address(company_id).key for kind in kinds}
+    keys = [resource.replace(kind=kind).address(reader.company_id).key for kind in kinds]
+    return set((await stamps_by_key(reader, keys)).values())
 
 
 async def _hashes(company: Company, reader: Reader, user_id: str) -> set[str]:

@@ -21,13 +21,15 @@ from app.store.ledger.rows import HEADS, LEDGER, LedgerRow, read_body
 
 def _by(table: Table[Any], key: str, *columns: str) -> Statement:
     chosen = (table.c[name] for name in (key, *columns))
-    return Statement(sa.select(*chosen).where(table.of_company, OneOf(table.c[key], "keys")))
+    # Said outright, so that an index which leaves nulls out can serve.
+    wanted = (table.of_company, table.c[key].is_not(None), OneOf(table.c[key], "keys"))
+    return Statement(sa.select(*chosen).where(*wanted))
 
 
 _SUBJECTS = _by(CREDENTIALS, "id", "subject_id")
 _USERNAMES = _by(ACCOUNTS, "id", "username")
 _THREADS = _by(MESSAGES, "id", "thread")
-_RESOURCES = _by(RECORDS, "key", "kind", "id", "namespace")
+_RESOURCES = _by(RECORDS, "stamp", "kind", "id", "namespace")
 _OWN_CHAIN = Statement(
     sa.select(EVENTS.c.chain)
     .where(

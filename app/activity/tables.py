@@ -22,7 +22,7 @@ class EventRow(NamedTuple):
     person: Ref | None
     """A keyed hash."""
     target: RefBytes | None
-    """A resource's key, or the id of anything else."""
+    """A resource's stamp, or the id of anything else."""
 
 
 class TimeBound(NamedTuple):

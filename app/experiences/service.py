@@ -74,7 +74,9 @@ async def report(
                 event_digest=PENDING,
             )
         )
-        await record(write, address, address.created(event), attempt.revised(event.record))
+        await record(
+            write, address, address.created(event), attempt.revised(event.record), of=attempt
+        )
         return event
 
 
@@ -83,8 +85,9 @@ async def bind(
 ) -> ExperienceBinding:
     address = BINDING.at(space, link.id, of=attempt_id)
     async with caller.write(space) as write:
-        event, known, artifact = await find(
+        attempt, event, known, artifact = await find(
             write,
+            EXPERIENCE.at(space, attempt_id),
             EXPERIENCE_EVENT.at(space, link.event_id, of=attempt_id),
             address,
             ARTIFACT.at(space, link.artifact_id),
@@ -110,7 +113,8 @@ async def bind(
                 binding_digest=PENDING,
             )
         )
-        await record(write, address, address.created(binding, bound_to=[event, artifact]))
+        created = address.created(binding, bound_to=[event, artifact])
+        await record(write, address, created, of=present(attempt, EXPERIENCE, "attempt_id"))
         return binding
 
 

@@ -60,7 +60,7 @@ async def submit(
         created = address.created(admission, bound_to=[pair] if pair else [])
         suspended = pair is not None and admission.state_after == "Suspended"
         facts = {"stopped": admission.state_after} if suspended else None
-        await record(write, address, created, *edits, facts=facts)
+        await record(write, address, created, *edits, of=procedure, facts=facts)
         return admission
 
 

@@ -16,6 +16,7 @@ from app.store.ledger.rows import LEDGER, read_body
 
 N = TypeVar("N", bound=Model)
 P = TypeVar("P", bound=Model)
+Q = TypeVar("Q", bound=Model)
 
 
 def _with_ledger_rows(dialect: Dialect) -> sa.Select[Any]:
@@ -43,6 +44,11 @@ def _with_ledger_rows(dialect: Dialect) -> sa.Select[Any]:
 
 _KEY = Statement(sa.select(RECORDS.c.key).where(RECORDS.has_key))
 _BY_KEYS = Statement(RECORDS.select().where(OneOf(RECORDS.c.key, "keys")))
+_STAMPS = Statement(
+    sa.select(RECORDS.c.key, RECORDS.c.stamp).where(
+        RECORDS.of_company, OneOf(RECORDS.c.key, "keys")
+    )
+)
 _WITH_LEDGER_ROWS = Statement(_with_ledger_rows)
 _KEYS_IN_RANGE = {
     column.name: Statement(
@@ -65,6 +71,10 @@ async def find(
 async def find(
     reader: Reader, a: Address[M], b: Address[N], c: Address[P], /
 ) -> tuple[Found[M] | None, Found[N] | None, Found[P] | None]: ...
+@overload
+async def find(
+    reader: Reader, a: Address[M], b: Address[N], c: Address[P], d: Address[Q], /
+) -> tuple[Found[M] | None, Found[N] | None, Found[P] | None, Found[Q] | None]: ...
 async def find(reader: Reader, /, *addresses: Address[Any]) -> tuple[Found[Any] | None, ...]:
     """The record at each address, or None. Asking for several at once saves round trips."""
     return tuple(await find_all(reader, addresses))
@@ -101,6 +111,11 @@ def not_found(kind: Kind[Any], field: str) -> RecordNotFound:
 async def exists(reader: Reader, address: Address[Any]) -> bool:
     """Whether a record lies there, verified or not."""
     return bool(await reader.fetch(_KEY, **RECORDS.key_params(address.key)))
+
+
+async def stamps_by_key(reader: Reader, keys: Iterable[bytes]) -> dict[bytes, bytes]:
+    """Of those resources that exist. Unchecked, so that a damaged one keeps its history."""
+    return {key: stamp for key, stamp in await reader.fetch(_STAMPS, keys=list(keys)) if stamp}
 
 
 async def read_closure(reader: Reader, keys: Iterable[bytes]) -> dict[bytes, Found[Any]]:

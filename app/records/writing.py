@@ -4,25 +4,34 @@ from typing import Any
 
 from app.core.digest import same
 from app.core.errors import IdempotencyConflict
-from app.records.kind import Address, Found, kinds_of
+from app.records.kind import Address, Found
+from app.records.tables import RECORDS
 from app.store import Chain, Edit, Write
 from app.store.ledger.rows import Facts
 
 
 async def record(
-    write: Write, address: Address[Any], *edits: Edit, facts: Facts | None = None
+    write: Write,
+    address: Address[Any],
+    *edits: Edit,
+    of: Found[Any] | None = None,
+    facts: Facts | None = None,
 ) -> None:
-    """Makes edits within the address's space, as one ledger row named for its kind."""
-    resource = address
-    if address.parent_id is not None:
-        parent = kinds_of(write.schema)[address.kind.parents[0]]
-        resource = parent.at(address.space, address.parent_id)
-    facts = {**(facts or {}), "resource": resource.key.hex()}
+    """Makes edits within the address's space, as one ledger row named for its kind.
+
+    Evidence says which resource it is `of`. The row names that by its stamp, since an id can name
+    a person.
+    """
+    assert (of is None) == (address.parent_id is None)
+    # A strategy is suspended by revising its procedure alone.
+    written = [edit.new for edit in edits if edit.table is RECORDS]
+    resource = of.record if of else next((r for r in written if r.key == address.key), written[0])
+    facts = {**(facts or {}), "resource": resource.stamp and resource.stamp.hex()}
     await write.append(Chain.of_space(address.space), address.kind.name, *edits, facts=facts)
 
 
-def resource_key_in(facts: Facts) -> bytes | None:
-    """The key of the resource that a ledger row wrote, or wrote evidence of."""
+def resource_stamp_in(facts: Facts) -> bytes | None:
+    """That of the resource which a ledger row wrote, or wrote evidence of."""
     try:
         return bytes.fromhex(str(facts["resource"]))
     except (KeyError, ValueError):

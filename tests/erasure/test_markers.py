@@ -137,9 +137,9 @@ async def test_everyone_elses_rows_stay_byte_for_byte(company, owners):
 @pytest.mark.parametrize("project_id", [None, "billing"])
 async def test_the_export_the_dry_run_and_the_forget_count_the_same(company, owners, project_id):
     gone, other = owners
+    lines, counts = await export(company, gone.name, project_id)
     before = await stable_dump(company)
 
-    lines, counts = await export(company, gone.name, project_id)
     dry_run = await forget(company, gone.name, project_id, dry_run=True)
     assert await stable_dump(company) == before
     receipt = await forget(company, gone.name, project_id)

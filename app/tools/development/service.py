@@ -88,7 +88,7 @@ async def apply_command(
             )
             if registration and event.record.state == "succeeded":
                 edits.append(registration)
-        await record(write, address, *edits)
+        await record(write, address, *edits, of=development)
         return event
 
 

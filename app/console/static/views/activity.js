@@ -18,7 +18,7 @@ const TOMBSTONE = /^[0-9a-f]{64}$/;
 
 const COLUMNS = {
   When: ({ at_millis }) => h("time", { datetime: exactTime(at_millis) }, dateAndTime(at_millis)),
-  Who: ({ actor }) => who(actor),
+  Who: (event) => who(event.actor, event.action),
   What: (event) => [actionLabel(event.action), h("span.hint", what(event.target))],
   "Project / agent": ({ target }) => linkedPlace(target),
   Person: ({ target }) => personLink(target.user_id),
@@ -94,8 +94,8 @@ function actionFilter(chosen = "") {
   return field;
 }
 
-function who({ credential_id, subject_id, account_id, username }) {
-  if (!credential_id) return "The service";
+function who({ credential_id, subject_id, account_id, username }, done) {
+  if (!credential_id) return done.startsWith("company.") ? "The operator" : "The service";
   const subject = TOMBSTONE.test(subject_id) ? "A forgotten person" : (subject_id ?? credential_id);
   const name = username ? shownUsername({ id: account_id, username }) : subject;
   return [link(name, "activity", { key: credential_id }), h("span.hint", username ? "signed in" : "with a key")];

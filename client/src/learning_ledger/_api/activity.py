@@ -66,8 +66,14 @@ class ActivityApi(Area):
                 "account.create",
                 "account.password",
                 "account.disable",
+                "account.update",
+                "sso.set",
+                "sso.remove",
                 "login",
                 "logout",
+                "company.quota",
+                "company.suspend",
+                "company.resume",
                 "other",
             ]
         ]
@@ -158,8 +164,14 @@ class AsyncActivityApi(AsyncArea):
                 "account.create",
                 "account.password",
                 "account.disable",
+                "account.update",
+                "sso.set",
+                "sso.remove",
                 "login",
                 "logout",
+                "company.quota",
+                "company.suspend",
+                "company.resume",
                 "other",
             ]
         ]

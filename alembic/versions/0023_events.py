@@ -2,8 +2,8 @@
 
 from app.store.migrating import binary, create_company_index, create_company_table, integer, text
 
-revision = "0021"
-down_revision = "0020"
+revision = "0023"
+down_revision = "0022"
 
 
 def upgrade() -> None:
