@@ -12,7 +12,7 @@ from app.catalog.service import read_details
 from app.core.clock import now_millis
 from app.core.text import fold
 from app.records.kind import Address
-from app.records.reading import exists, not_found, require
+from app.records.reading import exists, not_found, require_stored
 from app.store import Company, Reader
 
 
@@ -32,7 +32,7 @@ async def query(
         observed_at = now_millis()
         await _require_present(reader, parent, "query.resource")
         scan = Scan(asked.limit, asked.max_scanned_records, choose, cursors.position(asked.cursor))
-        await require(reader, parent, "query.resource")
+        await require_stored(reader, parent, "query.resource")
         prefix = EVIDENCE_KINDS[asked.kind].prefix(parent.space, parent.id)
         records = await scan.run(reader, prefix, selective=bool(text))
     reference = {"resource": asked.resource.model_dump(), "kind": asked.kind}
@@ -50,7 +50,7 @@ async def read(company: Company, asked: CompanyLearningEvidenceRef) -> Members:
     async with company.read(keyed=True) as reader:
         await _require_present(reader, parent, "evidence.resource")
         await _require_present(reader, address, "evidence.id")
-        await require(reader, parent, "evidence.resource")
+        await require_stored(reader, parent, "evidence.resource")
         return await read_details(reader, address, "evidence.id")
 
 

@@ -4,6 +4,7 @@ from pydantic import model_validator
 
 from app.catalog.kinds import EVIDENCE_KINDS
 from app.catalog.schemas import (
+    Blanked,
     CompanyLearningResource,
     CompanyResponse,
     Listed,
@@ -77,3 +78,4 @@ class CompanyLearningEvidenceReadRequest(ApiRequest):
 class CompanyLearningEvidenceReadResponse(CompanyResponse):
     evidence: CompanyLearningEvidenceRef
     details: EvidenceDetails
+    redacted: Blanked = False

@@ -23,7 +23,12 @@ def listed(record: Record) -> Members:
         "status": record.status,
         "revision": record.revision,
         "recorded_at_millis": record.recorded_at,
+        **marks(record),
     }
+
+
+def marks(record: Record) -> Members:
+    return {"redacted": True} if record.is_blanked else {}
 
 
 def entry(record: Record, company_id: str) -> Members:

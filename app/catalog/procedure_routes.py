@@ -120,4 +120,4 @@ async def catalog_suspend(call: Call, body: CompanyLearningSuspendRequest) -> En
     async with call.caller.write(address.space) as write:
         await suspend(write, address, body.reason)
         details = await read_details(write, address, "resource")
-    return Encoded(company_id=company.id, resource=body.resource.model_dump(), details=details)
+    return Encoded(company_id=company.id, resource=body.resource.model_dump(), **details)

@@ -63,7 +63,7 @@ async def catalog_read(call: Call, body: CompanyLearningReadRequest) -> Encoded:
     company = call.caller.company
     async with company.read(keyed=True) as reader:
         details = await service.read_details(reader, body.resource.address(company.id), "resource")
-    return Encoded(company_id=company.id, resource=body.resource.model_dump(), details=details)
+    return Encoded(company_id=company.id, resource=body.resource.model_dump(), **details)
 
 
 @retrieval(
@@ -92,7 +92,7 @@ async def catalog_read_evidence(call: Call, body: CompanyLearningEvidenceReadReq
     """Read one piece of evidence whole."""
     company = call.caller.company
     details = await evidence.read(company, body.evidence)
-    return Encoded(company_id=company.id, evidence=body.evidence.model_dump(), details=details)
+    return Encoded(company_id=company.id, evidence=body.evidence.model_dump(), **details)
 
 
 @retrieval(

@@ -104,11 +104,21 @@ class CompanyLearningQuery(ScanLimits):
         return self
 
 
+Blanked = Annotated[
+    bool,
+    Field(
+        exclude_if=lambda blanked: not blanked,
+        description="Present if the resource was redacted whole, and so has no content left.",
+    ),
+]
+
+
 class Listed(Model):
     title: str
     status: str
     revision: U64 | None
     recorded_at_millis: Millis
+    redacted: Blanked = False
 
 
 class _OfResource(Model):
@@ -153,3 +163,4 @@ class CompanyLearningReadRequest(ApiRequest):
 class CompanyLearningReadResponse(CompanyResponse):
     resource: CompanyLearningResource
     details: ResourceDetails
+    redacted: Blanked = False

@@ -13,7 +13,7 @@ from app.core.clock import now_millis
 from app.core.scope import NAMESPACE_PREFIX, parse_space
 from app.core.text import fold
 from app.records.kind import Address
-from app.records.reading import present, read_closure
+from app.records.reading import read_closure, stored
 from app.store import Company, Reader
 
 _NO_FILTER = CompanyLearningFilter()
@@ -52,5 +52,7 @@ async def query(company: Company, cursor_key: bytes, asked: CompanyLearningQuery
 
 
 async def read_details(reader: Reader, address: Address[Any], field: str) -> Members:
+    """The `details` of an answer, and `redacted` if it is."""
     closure = await read_closure(reader, [address.key])
-    return presentation.details(present(closure.get(address.key), address.kind, field), closure)
+    found = stored(closure.get(address.key), address.kind, field)
+    return {"details": presentation.details(found, closure), **presentation.marks(found.record)}

@@ -2,6 +2,7 @@ from app.conversations import tables
 from app.conversations.forgetting import export_summaries, forget_summaries, people_summarised
 from app.conversations.recalling import NO_LONGER_RECALLED, RECALLED_MESSAGES
 from app.conversations.redaction import erase_messages
+from app.conversations.rewriting import MESSAGE_REWRITING
 from app.conversations.routes import router
 from app.conversations.table_check import check_memory_table
 from app.conversations.watching import poll_threads
@@ -19,6 +20,8 @@ MESSAGE = RecordType(
     refers_to=[SESSIONS],
     needs_room=lambda _: True,
     erase=erase_messages,
+    rewriting=MESSAGE_REWRITING,
+    found_as=tables.address_of,
     forget_elsewhere=forget_summaries,
     export_elsewhere=export_summaries,
     exported=tables.exported,
@@ -28,6 +31,7 @@ WITHDRAWAL = RecordType(
     owner=lambda mark: Learner(mark.project_id, mark.agent_id, mark.owner),
     written_at="withdrawn_at",
     refers_to=[tables.MESSAGES],
+    found_as=tables.address_of,
     exported=tables.exported_withdrawal,
 )
 _COUNTERS = (

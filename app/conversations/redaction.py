@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import dropwhile
 
 import sqlalchemy as sa
 
-from app.conversations.calls import drop_calls
-from app.conversations.queries import IN_THREAD, THREAD_ID
+from app.conversations.calls import drop_calls, reopen_calls
+from app.conversations.queries import IN_THREAD, IS_SUMMARY, ONE, STANDS, THREAD_ID, of_its_call
 from app.conversations.tables import (
     MESSAGES,
     THREAD_OWNERS,
@@ -14,6 +15,7 @@ from app.conversations.tables import (
     WITHDRAWALS,
     MessageRow,
     Thread,
+    covered_by,
 )
 from app.core.errors import RecordNotFound
 from app.store import OneOf, Reader, Redacted, Retained, Statement, Step, Write
@@ -44,15 +46,27 @@ _MARKS_AT = Statement(
         WITHDRAWALS.c.thread_id == THREAD_ID, OneOf(WITHDRAWALS.c.position, "positions")
     )
 )
-# A redaction takes a thread from its start, so with a person's last row go all of theirs.
-_DROP_OWNERS = Statement(
-    sa.delete(THREAD_OWNERS.sql).where(
-        THREAD_OWNERS.of_company,
-        OneOf(THREAD_OWNERS.c.chain, "chains"),
-        THREAD_OWNERS.c.thread_id == THREAD_ID,
-        OneOf(THREAD_OWNERS.c.last_position, "positions"),
+_LAST_OF_OWNER = Statement(
+    sa.select(MESSAGES.c.position, MESSAGES.c.recorded_at)
+    .where(IN_THREAD, MESSAGES.c.chain == sa.bindparam("chain"))
+    .order_by(MESSAGES.c.position.desc())
+    .limit(ONE)
+)
+_ANSWERED_CALLS = Statement(
+    sa.select(MESSAGES.c.call_position, MESSAGES.c.call_index).where(
+        IN_THREAD,
+        OneOf(MESSAGES.c.position, "positions"),
+        of_its_call("position").is_not(None),
+        STANDS,
     )
 )
+# Null for the text, which neither `covered_by` nor a deletion needs.
+_SUMMARIES_FROM = Statement(
+    sa.select(*(sa.null() if name == "text" else MESSAGES.c[name] for name in MESSAGES.columns))
+    .where(IN_THREAD, MESSAGES.c.position >= sa.bindparam("first"), IS_SUMMARY)
+    .order_by(MESSAGES.c.position)
+)
+_ID_AT = Statement(sa.select(MESSAGES.c.id).where(MESSAGES.has_key))
 _IDS_IN_THREAD = Statement(sa.select(MESSAGES.c.id).where(IN_THREAD).order_by(MESSAGES.c.position))
 
 
@@ -65,20 +79,59 @@ async def thread_reach(reader: Reader, thread: Thread) -> tuple[list[str], list[
     return ids, [Retained("thread_names", reason, 1, [thread.name])]
 
 
+async def message_reach(reader: Reader, thread: Thread, position: int) -> list[str]:
+    """The ids of the message and of the summaries that may repeat it. Empty if it is gone."""
+    counter = await reader.row(THREADS, thread.id)
+    if counter is None or position > counter.last_position:
+        lack = "that thread has no such seq" if counter else "there is no thread of that name"
+        raise RecordNotFound(f"message: in this project and agent, {lack}")
+    ids = [id for (id,) in await reader.fetch(_ID_AT, **MESSAGES.key_params(thread.id, position))]
+    found = await reader.fetch(_SUMMARIES_FROM, of_thread=thread.id, first=position) if ids else ()
+    # A summary is made from the one before it, so after one that is affected, all are.
+    affected = dropwhile(lambda row: not _may_cover(row, position), map(MESSAGES.load, found))
+    return list(dict.fromkeys([*ids, *(row.id for row in affected)]))
+
+
+def _may_cover(summary: MessageRow, position: int) -> bool:
+    try:
+        return summary.position == position or covered_by(summary) >= position
+    except ValueError:  # It is damaged.
+        return True
+
+
 async def erase_messages(write: Write, rows: Sequence[MessageRow], redacted: Redacted) -> None:
+    """Any of a thread's rows. The caller sees to the summaries that cover them."""
+    in_thread: defaultdict[bytes, list[MessageRow]] = defaultdict(list)
+    for row in rows:
+        in_thread[row.thread_id].append(row)
+    for thread_id, own in in_thread.items():
+        await _leave_calls(write, thread_id, own)
     await delete_messages(write, rows, redacted.deleted)
-    thread_ids = sorted({row.thread_id for row in rows})
-    for thread_id in thread_ids:
-        own = [row for row in rows if row.thread_id == thread_id]
-        positions = [row.position for row in own]
-        places = {
-            "of_thread": thread_id,
-            "positions": positions,
-            "chains": list({row.anchor.chain for row in own}),
-        }
-        await write.apply(drop_calls(thread_id, positions), Step(_DROP_OWNERS, [places]))
-    await mark_erased(write, thread_ids)
+    for thread_id, own in in_thread.items():
+        await _follow_owners(write, thread_id, own)
+    await mark_erased(write, sorted(in_thread))
     redacted.ids += [row.id for row in rows]
+
+
+async def _leave_calls(write: Write, thread_id: bytes, rows: Sequence[MessageRow]) -> None:
+    """Their own calls wait no longer, and a call that one of them answered is open again."""
+    going = {row.position for row in rows}
+    if answers := [row.position for row in rows if row.call_position not in (None, *going)]:
+        answered = await write.fetch(_ANSWERED_CALLS, of_thread=thread_id, positions=answers)
+        await reopen_calls(write, thread_id, answered)
+    await write.apply(drop_calls(thread_id, list(going)))
+
+
+async def _follow_owners(write: Write, thread_id: bytes, erased: Sequence[MessageRow]) -> None:
+    """A person's listing shows the thread as of their last row, and not at all without one."""
+    positions = {row.position for row in erased}
+    for chain in dict.fromkeys(row.anchor.chain for row in erased if row.owner is not None):
+        listed = await write.row(THREAD_OWNERS, chain, thread_id)
+        if listed and listed.last_position in positions:
+            await write.apply(THREAD_OWNERS.deletes([listed]))
+            for position, at in await write.fetch(_LAST_OF_OWNER, of_thread=thread_id, chain=chain):
+                earlier = listed._replace(last_position=position, updated_at=at)
+                await write.apply(THREAD_OWNERS.inserts([earlier]))
 
 
 async def delete_messages(write: Write, rows: Sequence[MessageRow], deleted: Counter[str]) -> None:

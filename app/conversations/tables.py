@@ -154,16 +154,23 @@ def covered_by(summary: MessageRow) -> int:
     return ConversationCoverage.from_stored(summary.data or b"").upTo
 
 
+def address_of(row: MessageRow | Withdrawal) -> dict[str, object]:
+    """As a redaction of one message takes it."""
+    return {
+        "project_id": row.project_id,
+        "agent_id": row.agent_id,
+        "thread": row.thread,
+        "seq": row.position,
+    }
+
+
 def exported(row: MessageRow) -> object:
     return orjson.Fragment(shown(row, project_id=row.project_id, agent_id=row.agent_id))
 
 
 def exported_withdrawal(mark: Withdrawal) -> object:
     return {
-        "project_id": mark.project_id,
-        "agent_id": mark.agent_id,
-        "thread": mark.thread,
-        "seq": mark.position,
+        **address_of(mark),
         "withdrawn_at_millis": mark.withdrawn_at,
     }
 

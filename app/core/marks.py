@@ -10,9 +10,11 @@ class Mark(Enum):
     """What a person or an agent said. It may hold anything, and must be erasable."""
     IDENTIFIER = "identifier"
     """A name, id or hash by which things are found, and which therefore cannot be rewritten."""
+    COPY = "copy"
+    """Computed from content, as a title is. Its record type computes it again when that changes."""
 
 
-Content, Identifier = Mark.CONTENT, Mark.IDENTIFIER
+Content, Identifier, Copy = Mark.CONTENT, Mark.IDENTIFIER, Mark.COPY
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ ProseBytes = Annotated[bytes, Content]
 """UTF-8, stored as bytes because PostgreSQL's text cannot hold U+0000."""
 Ref = Annotated[str, Identifier]
 RefBytes = Annotated[bytes, Identifier]
+Copied = Annotated[str, Copy]
 
 
 AnyContent = Annotated[Any, Content]

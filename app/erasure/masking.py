@@ -16,6 +16,7 @@ MASK = "[forgotten]"
 # The service makes these ids. Those of any other entry count as names, which users chose.
 _OPAQUE = frozenset(
     {"credentials", "accounts", "namesake_accounts", "project_notes", "document_history"}
+    | {"identifiers", "damaged_rows"}
 )
 # A shorter name would be found by chance within other words.
 _SHORTEST_WITHIN_A_WORD = 3

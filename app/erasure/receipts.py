@@ -10,10 +10,10 @@ from app.core.digest import encode
 from app.core.errors import StorageInconsistency
 from app.core.text import fold
 from app.erasure.masking import forgotten_in, masked, names_in, without_names
-from app.erasure.schemas import ErasureReceipt
+from app.erasure.schemas import ErasureActor, ErasureReceipt, ErasureRetained, ReceiptType
 from app.erasure.signatures import BadReceipt, require_signed, signature_of
 from app.erasure.tables import RECEIPTS, ReceiptRow
-from app.store import COMPANY_CHAIN, LIMIT, Company, Reader, Statement, Write
+from app.store import COMPANY_CHAIN, LIMIT, Company, Reader, Retained, Statement, Write
 from app.store.tree.sealing import signer_of, verifier_key_of
 
 _KEPT = "receipt"
@@ -47,6 +47,35 @@ _IDS = Statement(sa.select(RECEIPTS.c.id).where(RECEIPTS.of_company))
 
 def target_digest(company: Company, *target: object) -> str:
     return hmac.digest(company.derive_key("receipt-targets"), encode(target), "sha256").hex()
+
+
+def draft(
+    write: Write,
+    type: ReceiptType,
+    target: str,
+    deleted: Mapping[str, int],
+    retained: Iterable[Retained],
+) -> ErasureReceipt:
+    """The receipt as a dry run shows it."""
+    assert write.credential_id is not None
+    return ErasureReceipt(
+        id=None,
+        type=type,
+        company_id=write.company_id,
+        actor=ErasureActor(credential_id=write.credential_id, account_id=write.account_id),
+        created_at_millis=write.now,
+        target=target,
+        tombstone=None,
+        dry_run=True,
+        deleted=dict(deleted),
+        ledger_row_id=None,
+        forgotten_at_millis=None,
+        retained=[
+            ErasureRetained(what=each.what, count=each.count, ids=[*each.ids], reason=each.reason)
+            for each in retained
+        ],
+        signature=None,
+    )
 
 
 def signed(company: Company, receipt: ErasureReceipt) -> ErasureReceipt:

@@ -1,14 +1,17 @@
 """What an erasure leaves behind. A record type reports its own."""
 
+from collections import Counter
+
 from app.store import Retained, Store
 
 _OTHERS_WORDS = Retained(
     "others_words",
     "What other people and agents wrote about the user belongs to them, and was not searched. "
-    "Redact the change or the thread that holds it.",
+    "Find the user's name, and redact it as a text.",
 )
 _SNAPSHOT_LABELS = Retained(
-    "snapshot_labels", "A snapshot's label is the company's, and stays even if it names the user."
+    "snapshot_labels",
+    "A snapshot's label is the company's, and stays until the name in it is redacted as a text.",
 )
 _OTHER_PROJECTS = Retained(
     "other_projects",
@@ -17,6 +20,11 @@ _OTHER_PROJECTS = Retained(
 _OTHER_COPIES = Retained(
     "other_copies",
     "The same words in any other document, message or resource were not searched for.",
+)
+_OTHER_FORMS = Retained(
+    "other_copies",
+    "The text stays wherever the filters left it out, and wherever it is spelt, split or encoded "
+    "otherwise.",
 )
 _IMAGES = Retained(
     "images",
@@ -45,6 +53,15 @@ def beyond_a_forget(store: Store, project_id: str | None) -> list[Retained]:
 
 def beyond_a_redaction(store: Store) -> list[Retained]:
     return [_OTHER_COPIES, *_earlier_copies(store)]
+
+
+def beyond_a_text_redaction(store: Store, in_identifiers: Counter[str]) -> list[Retained]:
+    reason = (
+        "So many records, of these types, hold the text in a name or an id, which cannot be "
+        "rewritten. A find lists them. Keys and accounts were not searched."
+    )
+    identifiers = Retained("identifiers", reason, in_identifiers.total(), sorted(in_identifiers))
+    return [identifiers, _OTHER_FORMS, *_earlier_copies(store)]
 
 
 def _earlier_copies(store: Store) -> list[Retained]:

@@ -1,6 +1,8 @@
 from app.core.errors import InvalidState, LegalHold, NearMatch, RecordNotFound, RevisionConflict
 from app.erasure import receipts
 from app.erasure.export import ExportLine, start_export
+from app.erasure.find_schemas import ErasureFindRequest, ErasureFindResponse
+from app.erasure.finding import find
 from app.erasure.schemas import (
     ErasureExportRequest,
     ErasureForgetRequest,
@@ -14,7 +16,7 @@ from app.erasure.schemas import (
 from app.erasure.service import forget_person, redact
 from app.web.looks import record_look
 from app.web.paging import Pager
-from app.web.permissions import COMPANY_AUDIT, COMPANY_ERASE
+from app.web.permissions import COMPANY_AUDIT, COMPANY_ERASE, COMPANY_READ
 from app.web.responses import JsonLines
 from app.web.routing import Call, Router
 
@@ -60,6 +62,20 @@ async def erasure_forget(call: Call, body: ErasureForgetRequest) -> ErasureForge
     return await forget_person(call.service.store, call.caller, body)
 
 
+@router.post("/find", COMPANY_READ, retrieval=True, example={"text": "hunter2"})
+async def erasure_find(call: Call, body: ErasureFindRequest) -> ErasureFindResponse:
+    """Find a text in all that the company has stored.
+
+    Each request scans a bounded number of records and bytes, so a page may be empty and still have
+    a cursor. Follow `next_cursor`, with the same text and filters, until it is null: that misses
+    nothing which was there throughout. It holds up no writer, and the text is kept nowhere.
+    """
+    page = await find(call.caller.company, body)
+    if body.cursor is None or page.items:
+        await record_look(call.caller, "find", **body.owners._asdict())
+    return page
+
+
 @router.post(
     "/redact",
     COMPANY_ERASE,
@@ -70,12 +86,14 @@ async def erasure_forget(call: Call, body: ErasureForgetRequest) -> ErasureForge
     },
 )
 async def erasure_redact(call: Call, body: ErasureRedactRequest) -> ErasureResponse:
-    """Remove one document or one thread for good.
+    """Remove a document, a thread, a message, a resource's content or a text, for good.
 
     Given a change, deletes its document and the content of every change to that document; of a
-    pending or rejected change, only its own content. Given a thread, deletes all its messages.
-    Nobody is banned, and the name can be used again. The company's writers wait meanwhile. After a
-    503, repeat the call.
+    pending or rejected change, only its own content. Given a thread, deletes all its messages, and
+    given a message, that row and the summaries that cover it. Given a resource, blanks it and its
+    evidence, and no agent is served it again. Given a text, replaces each occurrence with
+    `[redacted]`; a procedure or tool that this changes is stopped. Nobody is banned. The company's
+    writers wait while rows are changed. After a 503 or a lost connection, repeat the call.
     """
     return await redact(call.service.store, call.caller, body)
 

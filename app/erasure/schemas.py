@@ -1,11 +1,14 @@
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import model_validator
 
+from app.catalog.schemas import CompanyLearningResource
 from app.core.bounds import invalid
 from app.core.marks import Ref
 from app.core.plans import Plan
-from app.core.types import U64, Digest, Id, Millis, Model, Name
+from app.core.sought import MASK, caseless
+from app.core.types import MAX_I64, U64, Between, Digest, Id, Millis, Model, Name
+from app.erasure.find_schemas import LiteralText, OwnerFilters
 from app.learners.names import Exact, Known
 from app.store import Person
 from app.web.paging import Paged, Paging
@@ -37,22 +40,45 @@ class ErasureThread(Model):
     thread: Id
 
 
-class ErasureRedactRequest(ApiRequest):
+class ErasureMessage(ErasureThread):
+    seq: Annotated[int, Between(1, MAX_I64)]
+
+
+class ErasureRedactRequest(OwnerFilters, ApiRequest):
+    """Names exactly one target. `project_id`, `agent_id` and `user_id` go only with `text`."""
+
     change_id: Id | None = None
     thread: ErasureThread | None = None
+    message: ErasureMessage | None = None
+    resource: CompanyLearningResource | None = None
+    text: LiteralText | None = None
     dry_run: bool = False
     plan: Plan | None = None
     """That of a dry run. The call is refused if it would now reach more than that showed."""
 
     @model_validator(mode="after")
     def _names_one_thing(self) -> Self:
-        if (self.change_id is None) == (self.thread is None):
-            raise invalid("exactly one of change_id and thread must be given")
+        targets = [self.change_id, self.thread, self.message, self.resource, self.text]
+        if sum(each is not None for each in targets) != 1:
+            raise invalid(
+                "exactly one of change_id, thread, message, resource and text must be given"
+            )
+        if self.text is None and any(self.owners):
+            raise invalid("project_id, agent_id and user_id limit a text, and no other target")
+        if self.text and caseless(self.text) == MASK:
+            raise invalid(f"text must not be {MASK}, which is what a redaction leaves")
         return self
 
     @property
     def target(self) -> tuple[str, object]:
-        return ("thread", self.thread) if self.thread else ("change", self.change_id)
+        """Its sort and what names it. Of a text only the filters, since this gets hashed."""
+        named = {
+            "change": self.change_id,
+            "thread": self.thread,
+            "message": self.message,
+            "resource": self.resource,
+        }
+        return next((each for each in named.items() if each[1]), ("text", self.owners))
 
 
 class ErasureRetained(Model):

@@ -1,7 +1,7 @@
 """Forgetting and redacting: each is held to its plan, and leaves a receipt."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from app.core.plans import Reach
 from app.erasure import receipts
@@ -9,18 +9,16 @@ from app.erasure.masking import masked
 from app.erasure.people import check_person
 from app.erasure.redaction import redact_within
 from app.erasure.retained import beyond_a_forget, beyond_a_redaction
+from app.erasure.rewriting import rewrite
 from app.erasure.schemas import (
-    ErasureActor,
     ErasureForgetRequest,
     ErasureForgetResponse,
     ErasureReceipt,
     ErasureRedactRequest,
     ErasureResponse,
-    ErasureRetained,
-    ReceiptType,
 )
 from app.memory.forgetting import OUTSIDE_STORES
-from app.store import Company, Forgetting, Retained, Store, Write
+from app.store import Company, Forgetting, Store, Write
 from app.store.erasure.forget import erasing, forget_within
 from app.store.erasure.user_rows import user_heads, zero_counts
 from app.web.caller import Caller
@@ -42,7 +40,7 @@ async def forget_person(
         ended = _ended_by(done)
         _hold_to_plan(reach, asked.plan, "ended", ended, done.deleted)
 
-        receipt = _draft(
+        receipt = receipts.draft(
             write,
             "forget",
             receipts.target_digest(company, "user", person.user_id),
@@ -68,13 +66,15 @@ async def forget_person(
 
 
 async def redact(store: Store, caller: Caller, asked: ErasureRedactRequest) -> ErasureResponse:
+    if asked.text or asked.resource:
+        return await rewrite(store, caller, asked)
     company = caller.company
     reach = Reach(company.derive_key("plans"), "redaction", *asked.target)
     async with erasing(company, caller.actor.credential_id, dry_run=asked.dry_run) as write:
         done = await redact_within(write, asked)
         _hold_to_plan(reach, asked.plan, "erased", done.ids, done.deleted)
 
-        receipt = _draft(
+        receipt = receipts.draft(
             write,
             "redaction",
             receipts.target_digest(company, *asked.target),
@@ -87,7 +87,8 @@ async def redact(store: Store, caller: Caller, asked: ErasureRedactRequest) -> E
             )
             # A name can be used again, so only a plan marks a call as the repeat of another.
             first = await receipts.earlier(write, receipt) if asked.plan and not done.ids else None
-            project_id = asked.thread.project_id if asked.thread else None
+            thread = asked.thread or asked.message
+            project_id = thread.project_id if thread else None
             receipt = first or await receipts.keep(write, company, receipt, project_id)
     return ErasureResponse(receipt=receipt, plan=reach.plan if asked.dry_run else None)
 
@@ -104,35 +105,6 @@ async def _keep_forget(
         for whole, entry in zip(receipt.retained, kept.retained, strict=True)
     ]
     return receipts.signed(company, kept.replace(retained=retained))
-
-
-def _draft(
-    write: Write,
-    type: ReceiptType,
-    target: str,
-    deleted: Mapping[str, int],
-    retained: Iterable[Retained],
-) -> ErasureReceipt:
-    """The receipt as a dry run shows it."""
-    assert write.credential_id is not None
-    return ErasureReceipt(
-        id=None,
-        type=type,
-        company_id=write.company_id,
-        actor=ErasureActor(credential_id=write.credential_id, account_id=write.account_id),
-        created_at_millis=write.now,
-        target=target,
-        tombstone=None,
-        dry_run=True,
-        deleted=dict(deleted),
-        ledger_row_id=None,
-        forgotten_at_millis=None,
-        retained=[
-            ErasureRetained(what=each.what, count=each.count, ids=[*each.ids], reason=each.reason)
-            for each in retained
-        ],
-        signature=None,
-    )
 
 
 def _hold_to_plan(

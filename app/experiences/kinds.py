@@ -2,6 +2,7 @@
 
 from app.experiences.schemas import ExperienceAttempt, ExperienceBinding, ExperienceEvent
 from app.records.kind import Kind, Listing
+from app.registry.kinds import CONTEXT
 from app.tools.reporting import belongs_to, is_as_last_reported, last_event
 
 
@@ -23,6 +24,7 @@ EXPERIENCE: Kind[ExperienceAttempt] = Kind(
     ),
     related=lambda attempt: last_event(attempt, EXPERIENCE_EVENT),
     agrees=is_as_last_reported,
+    titled_by=CONTEXT.name,
 )
 EXPERIENCE_EVENT: Kind[ExperienceEvent] = Kind(
     name="experience_event",
@@ -38,6 +40,8 @@ EXPERIENCE_EVENT: Kind[ExperienceEvent] = Kind(
     ),
     related=lambda event: [EXPERIENCE.at(event.space, event.value.record.id)],
     agrees=belongs_to,
+    bindable=True,
+    parent_id=lambda event: event.record.id,
 )
 # It is bound to its event and its artifact, which rechecks the digests copied from them.
 BINDING = Kind(
@@ -47,4 +51,5 @@ BINDING = Kind(
     describe=lambda binding: Listing(
         binding.request.id, binding.request.artifact_id, binding.recorded_at_millis
     ),
+    parent_id=lambda binding: binding.attempt_id,
 )

@@ -29,10 +29,15 @@ class TombstoneEntries(Model):
     """Each legal hold ever placed, by its id: its type, a colon, and a keyed hash of its target."""
     released_holds: dict[str, str] = Field(default_factory=dict)
     """The id of each one's release."""
+    redacted_texts: list[str] = Field(default_factory=list)
+    """Where each text lay: its redaction's id, a keyed hash of the row, the field and the span."""
+    redacted_resources: list[str] = Field(default_factory=list)
+    """The redaction's id, and a keyed hash of the resource or of a piece of its evidence."""
 
     @property
     def erasures(self) -> int:
-        return len(self.forgotten) + len(self.redacted_changes) + len(self.redacted_messages)
+        erased = [self.forgotten, self.redacted_changes, self.redacted_messages]
+        return sum(map(len, [*erased, self.redacted_texts, self.redacted_resources]))
 
 
 class TombstoneFile(ApiResponse):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import sqlalchemy as sa
 
 from app.core.digest import encode
-from app.core.marks import Holds, Prose, Ref
+from app.core.marks import Copied, Holds, Ref
 from app.core.types import MAX_I64, MIN_I64, Json
 from app.store import (
     INTEGER,
@@ -53,7 +53,7 @@ class Document(NamedTuple):
     updated_at: int
     change_id: Ref
     """The change that was last applied to it, by being kept or reverted."""
-    terms: Prose | None
+    terms: Copied | None
     """The words of a note that release 0.1.0 wrote, which its digest covers. Otherwise None."""
     body: Annotated[bytes, Holds(Json)]
     anchor: Anchor = UNANCHORED

@@ -9,6 +9,7 @@ from app.memory.documents import DOCUMENTS, Document, DocumentTable
 from app.memory.forgetting import report_outside_stores, report_project_notes
 from app.memory.on_behalf import export_project_notes, made_for
 from app.memory.redaction import erase_changes
+from app.memory.rewriting import CHANGE_REWRITING, DOCUMENT_REWRITING
 from app.memory.sessions import SESSIONS, session_members
 from app.memory.tables import CHANGES, ChangeRow, present
 from app.store import Learner, RecordType
@@ -50,6 +51,8 @@ DOCUMENT = RecordType(
     DOCUMENTS,
     owner=lambda row: Learner(row.namespace, row.agent_key, row.user_id or None),
     written_at="updated_at",
+    rewriting=DOCUMENT_REWRITING,
+    found_as=lambda row: {"table": row.table_name, "id": row.id, "change_id": row.change_id},
     exported=_exported,
     labels=get_args(DocumentTable),
     label=lambda row: row.table_name,
@@ -64,6 +67,13 @@ CHANGE = RecordType(
     learning=_is_proposed_or_kept,
     needs_room=lambda row: not _deletes_a_document(row),
     erase=erase_changes,
+    rewriting=CHANGE_REWRITING,
+    found_as=lambda row: {
+        "change_id": row.id,
+        "kind": row.kind,
+        "subject": row.subject,
+        "verdict": row.verdict,
+    },
     forget_elsewhere=report_project_notes,
     export_elsewhere=export_project_notes,
     exported=present,

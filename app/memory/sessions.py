@@ -1,12 +1,12 @@
 """Who took part in which session: its one learner, and its visitors."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import orjson
 import sqlalchemy as sa
 
-from app.core.marks import Ref, RefBytes
+from app.core.marks import Holds, Ref
 from app.store import (
     TEXT,
     UNANCHORED,
@@ -33,7 +33,7 @@ class SessionRow(NamedTuple):
     persona_id: Ref | None
     started_at: int
     version: int
-    body: RefBytes
+    body: Annotated[bytes, Holds(dict[Literal["conversation_ids", "brain_ids"], list[Ref]])]
     """The conversation ids and the brain ids, as `session_body` writes them."""
     anchor: Anchor = UNANCHORED
 

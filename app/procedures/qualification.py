@@ -9,7 +9,7 @@ from app.registry.schemas import PolicyParameters
 
 OPERATOR = "operator"
 
-_STOPPED: dict[State, State] = {"Candidate": "Rejected", "Active": "Suspended"}
+STOPPED_FROM: dict[State, State] = {"Candidate": "Rejected", "Active": "Suspended"}
 
 
 class Sums(NamedTuple):
@@ -64,7 +64,7 @@ def after_trial(
 
 def stopped(record: ProcedureRecord, reason: str, now: int) -> ProcedureRecord | None:
     """The record once an administrator has stopped it, or None if its state is final."""
-    state = _STOPPED.get(record.state)
+    state = STOPPED_FROM.get(record.state)
     return None if state is None else _moved(record, state, reason, OPERATOR, now)
 
 

@@ -1,7 +1,9 @@
 """Choosing what an agent should run: its best proven procedure, or else the baseline."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from app.core.errors import RecordNotFound
 from app.core.scope import Space
 from app.exposures.showing import showing
 from app.procedures.kinds import PROCEDURE
@@ -15,7 +17,7 @@ from app.procedures.schemas import (
 )
 from app.procedures.service import Contract, require_contract
 from app.records.kind import Address
-from app.records.reading import require
+from app.records.reading import require, require_stored
 from app.store import Chain, Reader
 from app.store.freezes import mode_of
 from app.web.caller import Caller
@@ -44,11 +46,14 @@ async def served_beside(
     served = []
     for address in addresses:
         assert address.space is not None
-        proposal = (await require(reader, address, "resources")).value.receipt.request
+        proposal = (await require_stored(reader, address, "resources")).value.receipt.request
         contest = (address.space.text, proposal.policy_id, proposal.context_id)
         if contest not in best:
-            contract = await require_contract(reader, proposal.policy_id, proposal.context_id)
-            best[contest] = await _best_id(reader, address.space, contract, MAX_INSTRUCTION_BYTES)
+            best[contest] = None
+            with suppress(RecordNotFound):  # Under a redacted policy or context, none is served.
+                contract = await require_contract(reader, proposal.policy_id, proposal.context_id)
+                space, most = address.space, MAX_INSTRUCTION_BYTES
+                best[contest] = await _best_id(reader, space, contract, most)
         served.append(best[contest])
     return served
 

@@ -17,7 +17,7 @@ from app.procedures.schemas import (
     ProcedureTerms,
 )
 from app.records.kind import Address, Found
-from app.records.reading import find, present
+from app.records.reading import find, present, stored
 from app.records.tables import RECORDS
 from app.records.writing import record, require_replay
 from app.registry.kinds import CONTEXT, POLICY
@@ -121,8 +121,8 @@ def new_procedure(
 async def procedure_of(reader: Reader, resource: Address[Any]) -> Found[Procedure]:
     """The procedure at an address, or that of the strategy there."""
     named, procedure = await find(reader, resource, PROCEDURE.at(resource.space, resource.id))
-    present(named, resource.kind, "resource")
-    return present(procedure, PROCEDURE, "resource")
+    stored(named, resource.kind, "resource")
+    return stored(procedure, PROCEDURE, "resource")
 
 
 async def suspend(write: Write, resource: Address[Any], reason: str) -> None:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from app.core.digest import encode, sha256_hex
+from app.core.digest import encode
 from app.core.ids import time_ordered_id
 from app.core.scope import Space, parse_space
 from app.core.text import title_of
 from app.core.types import Model
 from app.records.tables import RECORDS, Record
 from app.records.terms import terms_of, with_status
-from app.store import Edit, Schema
+from app.store import Edit, Rewritten, Schema
 
 M = TypeVar("M", bound=Model)
 
@@ -140,6 +140,18 @@ class Kind(Generic[M]):
     details: Callable[[Found[M], Sequence[Found[Any]]], Mapping[str, bytes]] | None = None
     """The members of what the catalog shows, as JSON, if that is more than the body."""
     details_model: type[Model] | None = None
+    bindable: bool = False
+    """Whether other records may be bound to it. Only a redaction changes such a record."""
+    parent_id: Callable[[M], str] | None = None
+    """For evidence that names its resource."""
+    twin: str | None = None
+    """The kind whose record of the same id and space repeats its content."""
+    titled_by: str | None = None
+    """The kind whose title it takes."""
+    copies_from: Sequence[str] = ()
+    """The kinds that it rests on and whose content it repeats."""
+    redacted: Callable[[Found[M], Found[M], Rewritten], Record] | None = None
+    """Given a record before and after a redaction, what to store if that has consequences."""
 
     def at(self, space: Space | None, id: str, *, of: str | None = None) -> Address[M]:
         """The address of a resource, or of a piece of evidence `of` one."""
@@ -167,7 +179,8 @@ def bonds(bound: str) -> Sequence[tuple[bytes, str]]:
 
 
 def bound_column(bound_to: Sequence[Found[Any]]) -> str:
-    return " ".join(f"{each.record.key.hex()}:{sha256_hex(each.record.body)}" for each in bound_to)
+    assert all(each.kind.bindable for each in bound_to), "a redaction would break this bond"
+    return " ".join(f"{each.record.key.hex()}:{each.record.first_body_hash}" for each in bound_to)
 
 
 def _stamp(recorded_at: int) -> bytes:

@@ -10,7 +10,7 @@ from app.core.digest import sha256_hex
 from app.core.errors import RecordNotFound, StorageInconsistency
 from app.core.types import Model
 from app.records.kind import Address, Found, Kind, M, bonds, kinds_of
-from app.records.tables import RECORDS, Record
+from app.records.tables import RECORDS, WITHDRAWN, Record
 from app.store import COMPANY, LIMIT, Company, Dialect, OneOf, Reader, Statement, array_of
 from app.store.ledger.rows import LEDGER, read_body
 
@@ -98,6 +98,21 @@ async def read(company: Company, address: Address[M], field: str) -> M:
 
 
 def present(found: Found[M] | None, kind: Kind[M], field: str) -> Found[M]:
+    """For agents, to whom a record that was redacted or withdrawn is as good as gone."""
+    found = stored(found, kind, field)
+    if found.record.is_blanked or found.record.status == WITHDRAWN:
+        fate = "redacted" if found.record.is_blanked else "withdrawn when a redaction changed it"
+        raise RecordNotFound(f"{field}: the {kind.name} was {fate}, and is no longer served")
+    return found
+
+
+async def require_stored(reader: Reader, address: Address[M], field: str) -> Found[M]:
+    (found,) = await find(reader, address)
+    return stored(found, address.kind, field)
+
+
+def stored(found: Found[M] | None, kind: Kind[M], field: str) -> Found[M]:
+    """As `present`, for administrators, who are shown whatever is left."""
     if found is None:
         raise not_found(kind, field)
     return found
@@ -213,7 +228,7 @@ def _require_ledger_row(record: Record, row_hash: object, body: object) -> None:
 
 def _require_bonds(bound: str, records: Mapping[bytes, Record]) -> None:
     for key, body_hash in bonds(bound):
-        if key not in records or sha256_hex(records[key].body) != body_hash:
+        if key not in records or records[key].first_body_hash != body_hash:
             raise _inconsistent("a record that it is bound to is missing or was replaced")
 
 

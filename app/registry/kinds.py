@@ -5,6 +5,7 @@ POLICY = Kind(
     name="policy",
     model=PolicyEntry,
     scoped=False,
+    bindable=True,
     describe=lambda entry: Listing(
         entry.id,
         entry.id,
@@ -16,6 +17,7 @@ CONTEXT = Kind(
     name="context",
     model=ContextEntry,
     scoped=False,
+    bindable=True,
     describe=lambda entry: Listing(
         entry.id, entry.payload.task, entry.recorded_at_millis, people=[entry.author]
     ),

@@ -16,8 +16,8 @@ from app.store.database.statement import (
     Values,
     array_of,
 )
-from app.store.outcomes import Exported, Forgetting, Redacted, Retained
-from app.store.record_type import RecordType
+from app.store.outcomes import Exported, Forgetting, Redacted, Retained, Rewritten
+from app.store.record_type import Alter, Place, RecordType, Rewriting
 from app.store.store import Store
 from app.store.tables.declarations import (
     UNANCHORED,

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from app.store.chains import Chain, Person
 
+_MOST_IDS = 100
+
 
 @dataclass(frozen=True)
 class Retained:
@@ -42,6 +44,26 @@ class Redacted:
     """Opaque ids, by which the same things can be found in an older copy of the company."""
     retained: list[Retained] = field(default_factory=list)
     ledger_row_id: str | None = None
+
+
+@dataclass
+class Rewritten:
+    """What a redaction changed within rows that stay."""
+
+    now: int
+    counts: Counter[str] = field(default_factory=Counter)
+    _noted: dict[Retained, dict[str, None]] = field(default_factory=dict)
+
+    def note(self, remark: Retained, id: str) -> None:
+        """Lists the id in the receipt, under the remark's `what` and `reason`."""
+        self._noted.setdefault(remark, {})[id] = None
+
+    @property
+    def retained(self) -> list[Retained]:
+        return [
+            Retained(remark.what, remark.reason, len(ids), sorted(ids)[:_MOST_IDS])
+            for remark, ids in sorted(self._noted.items(), key=lambda each: each[0].what)
+        ]
 
 
 class Exported(NamedTuple):

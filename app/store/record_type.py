@@ -1,16 +1,45 @@
 """A sort of record, declared once. All that a company can do to its data follows from this."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Generic
+from typing import Any, Generic, NamedTuple
 
 import orjson
 
 from app.store.chains import Chain, Learner, Person
-from app.store.outcomes import Exported, Forgetting, Redacted
+from app.store.outcomes import Exported, Forgetting, Redacted, Rewritten
 from app.store.tables.declarations import Chained, Edit, R, Table
 from app.store.transaction import Reader
 from app.store.write import Write
+
+
+class Place(NamedTuple):
+    """Where a row lies."""
+
+    table: Chained[Any]
+    key: tuple[Any, ...]
+
+
+Alter = Callable[["RecordType[Any]", Any], Any]
+"""Gives a row of that type without what must go. It may be given one that needs no change."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rewriting(Generic[R]):
+    """What it takes, beyond the marks, to change content within rows. Most types need nothing."""
+
+    holds: Callable[[R], object] | None = None
+    """The model of a row's `body`, if that depends on the row."""
+    mended: Callable[[R, R, Rewritten], R] = lambda old, new, _: new
+    """Given a row and its altered form, the row to store: with all that follows from content."""
+    kin: Callable[[Reader, Sequence[R]], Awaitable[Sequence[Place]]] | None = None
+    """The rows that must agree with these. They are altered alike, in the same transaction."""
+    copies: Callable[[Reader, R, R], AsyncIterator[tuple[Sequence[Place], Alter]]] | None = None
+    """Given a row and its mended form, other rows that took from it, and how they must follow."""
+    afterwards: Callable[[Write, Sequence[Place]], Awaitable[None]] | None = None
+    """Sees to operational tables, once these rows are rewritten."""
+    edition: Callable[[R, str], int] = lambda row, member: 0
+    """Tells apart the contents that one member can have while `written_at` stays the same."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +64,11 @@ class RecordType(Generic[R]):
     """Whether a new row is refused to a company at its quota. None lets all through."""
     erase: Callable[[Write, Sequence[R], Redacted], Awaitable[None]] | None = None
     """How a redaction blanks, rewrites or deletes rows, which may be damaged. None deletes them."""
+    rewriting: Rewriting[R] = Rewriting()
+    found_as: Callable[[R], Mapping[str, object]] | None = None
+    """What a find gives as a row's `ref`, by which other routes take it. By default, its key."""
+    faults: Callable[[Reader, Sequence[R]], AsyncIterator[tuple[R, str]]] | None = None
+    """For `verify`: those of these intact rows that disagree with others, each with how."""
     forget_elsewhere: Callable[[Write, Forgetting], Awaitable[None]] | None = None
     """Changes or reports the rows about a person on chains that are not theirs, before those go."""
     export_elsewhere: (

@@ -2,7 +2,7 @@
 
 from app.core.digest import digest, sha256_hex
 from app.core.scope import Actor, Space
-from app.records.reading import find, require
+from app.records.reading import find, present, require_stored
 from app.records.writing import record, require_replay
 from app.store import Edit, Write
 from app.tools.kinds import ARTIFACT, EXECUTOR
@@ -44,11 +44,11 @@ async def prepare_artifact(
     (known,) = await find(write, address)
     if known:
         require_replay(known, known.value.proposal, proposal, f"{field}.id")
-        return known.value, None
+        return present(known, ARTIFACT, f"{field}.id").value, None
     await write.refuse_if_frozen()
     if proposal.parent_artifact_id is not None:
         parent = ARTIFACT.at(space, proposal.parent_artifact_id)
-        await require(write, parent, f"{field}.parent_artifact_id")
+        await require_stored(write, parent, f"{field}.parent_artifact_id")
     artifact = ToolArtifact(
         tenant=write.company_id,
         namespace=space.text,

@@ -7,7 +7,7 @@ The file's format and signature stay as they are.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from app.images.restrictions.erasures import FORGETS, RECEIPTS, REDACTIONS
+from app.images.restrictions.erasures import FORGETS, RECEIPTS, REDACTIONS, REWRITES
 from app.images.restrictions.freezes import FREEZES
 from app.images.restrictions.holds import HOLDS, RELEASES
 from app.images.restrictions.identities import IDENTITIES
@@ -20,7 +20,8 @@ from app.store import Company, Reader, Write
 from app.store.erasure.carried import CARRIED, Carried, carry
 from app.store.ledger.rows import Entry
 
-# In the order of applying. Freezes and stops go on chains that a forget may then delete, and
+# In the order of applying. Freezes and stops go on chains that a forget may then delete, a
+# redacted text is read off rows that any later erasure may take, and
 # forgets find summaries through messages that a redaction may then delete. Receipts follow,
 # since they mask whoever is forgotten by then. Holds enclose all, for the reason in `holds.py`.
 _ALL: Sequence[Restriction] = (
@@ -29,6 +30,7 @@ _ALL: Sequence[Restriction] = (
     SIGN_ON,
     FREEZES,
     STOPS,
+    REWRITES,
     FORGETS,
     REDACTIONS,
     RECEIPTS,

@@ -7,14 +7,21 @@ from app.erasure.redaction import TYPE_OF_TARGET
 from app.identity.tables import ACCOUNTS, CREDENTIALS
 from app.images.restrictions.restriction import Restriction, Sections, unchecked
 from app.images.schemas import TombstoneEntries
+from app.records.blanking import blank_resources_again
 from app.store import Company, Person, Reader, Statement, Write
 from app.store.erasure.forget import FORGET, forget_within, insert_forgotten
-from app.store.erasure.redact import REDACTION, redact
+from app.store.erasure.redact import REDACTION, record_redaction, redact
 from app.store.erasure.redact import REDACTIONS as REDACTED_IDS
+from app.store.erasure.text import redact_texts_again
 from app.store.ledger.rows import HEADS, Entry
 from app.store.tables.own import TOMBSTONES
 
 _SECTION_OF_TARGET = {"change": "redacted_changes", "thread": "redacted_messages"}
+# Texts first: their spots count characters in rows that no resource's redaction has blanked.
+_REWRITES = {
+    "text": ("redacted_texts", redact_texts_again),
+    "resource": ("redacted_resources", blank_resources_again),
+}
 _FORGOTTEN = Statement(sa.select(TOMBSTONES.c.hash).where(TOMBSTONES.of_company))
 _REDACTED = Statement(
     sa.select(REDACTED_IDS.c.target, REDACTED_IDS.c.erased_id).where(REDACTED_IDS.of_company)
@@ -61,10 +68,26 @@ async def _forget(write: Write, company: Company, entries: TombstoneEntries) -> 
 
 
 async def _gather_redactions(reader: Reader) -> dict[str, list[str]]:
-    sections: dict[str, list[str]] = {section: [] for section in _SECTION_OF_TARGET.values()}
+    section_of = _SECTION_OF_TARGET | {target: name for target, (name, _) in _REWRITES.items()}
+    sections: dict[str, list[str]] = {section: [] for section in section_of.values()}
     async for target, erased_id in unchecked(reader, _REDACTED):
-        sections[_SECTION_OF_TARGET.get(target, "redacted_messages")].append(str(erased_id))
+        section = section_of.get(str(target).partition(":")[0], "redacted_messages")
+        sections[section].append(str(erased_id))
     return sections
+
+
+async def _gather_nothing(_: Reader) -> Sections:
+    return {}
+
+
+async def _rewrite(write: Write, _: Company, entries: TombstoneEntries) -> dict[str, int]:
+    known, counts = await _gather_redactions(write), {}
+    for target, (section, repeat) in _REWRITES.items():
+        if lacking := sorted(set(getattr(entries, section)).difference(known[section])):
+            await repeat(write, lacking)
+            await record_redaction(write, target, lacking)
+        counts[section] = len(lacking)
+    return counts
 
 
 async def _redact(write: Write, _: Company, entries: TombstoneEntries) -> dict[str, int]:
@@ -90,4 +113,6 @@ FORGETS = Restriction(
 REDACTIONS = Restriction(
     gather=_gather_redactions, reapply=_redact, changed_by=lambda entry: entry.kind == REDACTION
 )
+# They share their table, and so their gathering, with the other redactions.
+REWRITES = Restriction(gather=_gather_nothing, reapply=_rewrite, changed_by=REDACTIONS.changed_by)
 RECEIPTS = Restriction(gather=_gather_receipts, reapply=_keep, changed_by=is_erasure)

@@ -25,9 +25,10 @@ class RedactedId(NamedTuple):
     """One thing that a redaction erased, so that it can be erased from a restored copy as well."""
 
     redaction_id: Ref
-    """The id of the redaction's ledger row on the company's chain. Ids sort by time."""
+    """The same for all that one call erased. Ids sort by time."""
     erased_id: Ref
     target: Ref
+    """Its sort. One that is done in pieces adds a colon and the `target` of its receipt."""
     redacted_at: int
     anchor: Anchor = UNANCHORED
 
@@ -49,7 +50,7 @@ async def redact(
     Done `again` after a restore, it records all the `refs`, to make the company's file whole.
     """
     redacted = await erase(write, record_type, refs)
-    redacted.ledger_row_id = await _record(write, target, refs if again else redacted.ids)
+    redacted.ledger_row_id = await record_redaction(write, target, refs if again else redacted.ids)
     return redacted
 
 
@@ -99,14 +100,21 @@ async def append_all(
         await write.append(chain, kind, *batch, facts=facts)
 
 
-async def _record(write: Write, target: str, refs: Sequence[str]) -> str:
+async def record_redaction(write: Write, target: str, refs: Sequence[str]) -> str:
+    fact_id = await announce(write, target, len(refs))
+    await record_erased(write, fact_id, target, refs)
+    return fact_id
+
+
+async def announce(write: Write, target: str, erased: int) -> str:
     """On the company's chain, which outlives any person's and names nobody."""
-    fact = await write.append(
-        COMPANY_CHAIN, REDACTION, facts={"target": target, "erased": len(refs)}
-    )
-    edits = [REDACTIONS.insert(RedactedId(fact.id, ref, target, write.now)) for ref in refs]
-    await append_all(write, COMPANY_CHAIN, "redacted_ids", edits, {"redaction_id": fact.id})
-    return fact.id
+    facts: Facts = {"target": target, "erased": erased}
+    return (await write.append(COMPANY_CHAIN, REDACTION, facts=facts)).id
+
+
+async def record_erased(write: Write, redaction_id: str, target: str, refs: Sequence[str]) -> None:
+    edits = [REDACTIONS.insert(RedactedId(redaction_id, ref, target, write.now)) for ref in refs]
+    await append_all(write, COMPANY_CHAIN, "redacted_ids", edits, {"redaction_id": redaction_id})
 
 
 @cache

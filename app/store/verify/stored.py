@@ -6,6 +6,7 @@ from typing import Any
 
 from app.store.database.statement import Values
 from app.store.ledger.rows import Body, LedgerRow
+from app.store.record_type import RecordType
 from app.store.tables.declarations import Chained, Derived, Feed, Totals
 from app.store.usage import STORED_BYTES
 from app.store.verify import wording
@@ -20,6 +21,7 @@ class StoredRows:
     def __init__(self, scan: Scan) -> None:
         self._scan = scan
         self._schema = scan.reader.schema
+        self._faults = {each.table: each.faults for each in self._schema.declared(RecordType)}
         self._chained = Balance()
         self._derived = {table: Balance() for table in self._schema.derived}
         self.balances = [self._chained, *self._derived.values()]
@@ -68,10 +70,17 @@ class StoredRows:
 
     async def _check_chained(self, table: Chained[Any], batch: Sequence[Values]) -> None:
         company_id = self._scan.reader.company_id
+        intact = []
         for values in batch:
-            if not table.is_intact(company_id, values):
+            if table.is_intact(company_id, values):
+                intact.append(values)
+            else:
                 reason = f"a row of `{table.name}` was changed: it does not match its digest"
                 await self._scan.fault(reason, _place_in(table, values))
+        if faults := self._faults.get(table):
+            async for row, fault in faults(self._scan.reader, list(map(table.load, intact))):
+                place = _place_in(table, table.values(row))
+                await self._scan.fault(f"a row of `{table.name}` {fault}", place)
         self._chained.withdraw(
             [(table.name, values[_DIGEST]) for values in batch],
             (_place_in(table, values) for values in batch),

@@ -56,4 +56,6 @@ DEVELOPMENT_EVENT: Kind[ToolDevelopmentEvent] = Kind(
     ),
     related=_request_and_artifact,
     agrees=_belongs_to_request,
+    parent_id=lambda event: event.record.id,
+    copies_from=[ARTIFACT.name],
 )

@@ -4,7 +4,7 @@ from app.core.bounds import require_bounds
 from app.core.digest import digest
 from app.core.errors import Forbidden, InvalidRequest
 from app.core.scope import Space
-from app.records.reading import find, in_order, looked_up, present, require
+from app.records.reading import find, in_order, looked_up, present, require, require_stored
 from app.records.writing import record, require_replay
 from app.store import Reader
 from app.tools.development.kinds import DEVELOPMENT, DEVELOPMENT_EVENT, state_prefix
@@ -122,4 +122,4 @@ async def _require_repairable(
     if request.parent_artifact_id is not None:
         require_bounds(request, "parent_artifact_id", "repair_evidence_ref", at="request")
         parent = ARTIFACT.at(space, request.parent_artifact_id)
-        await require(reader, parent, "request.parent_artifact_id")
+        await require_stored(reader, parent, "request.parent_artifact_id")
