@@ -61,6 +61,7 @@ _ACTIONS = (
     Action("changes.read", "memory"),
     Action("conversation.read", "thread"),
     Action("trace", "change"),
+    Action("find", "company"),
     # Access
     Action("key.issue", "key", ("credential_issued", "credential_bootstrapped")),
     Action("key.rotate", "key", ("credential_rotated",)),

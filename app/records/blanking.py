@@ -45,7 +45,9 @@ async def blank_resources_again(write: Write, entries: Iterable[str]) -> None:
     references = {entry.split(":")[1] for entry in entries}
     (record_type,) = (each for each in write.schema.declared(RecordType) if each.table is RECORDS)
     addresses = [
-        kinds_of(write.schema)[row.kind].at(space_of(row.namespace) if row.namespace else None, row.id)
+        kinds_of(write.schema)[row.kind].at(
+            space_of(row.namespace) if row.namespace else None, row.id
+        )
         async for rows in pages(write, RECORDS)
         for row in rows
         if row.stamp and reference(write, record_type, row) in references

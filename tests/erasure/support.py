@@ -5,6 +5,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from app.catalog.kinds import EVIDENCE_KINDS, RESOURCE_KINDS
 from app.core.scope import Actor, Scope, Space
 from app.store import Chain
 from app.store.database.postgres_connection import set_company
@@ -16,6 +17,7 @@ from tests.support.conversations import Conversation
 from tests.support.learners import Learning
 
 EXPORT = "/company/learners/export"
+FIND = "/company/find"
 FORGET = "/company/learners/forget"
 REDACT = "/company/redact"
 
@@ -114,3 +116,38 @@ async def write_artifacts(store, owners_and_words, count, scope=PRIVATE):
                 )
                 edit = ARTIFACT.at(namespace, members["id"]).created(artifact)
                 await write.append(Chain.of_space(namespace), ARTIFACT.name, edit)
+
+
+async def find(company, text, **members):
+    """Every item of a full pass."""
+    items, cursor = [], None
+    while True:
+        page = await company.admin.ok(FIND, text=text, cursor=cursor, **members)
+        items += page["items"]
+        if (cursor := page["next_cursor"]) is None:
+            return items
+
+
+async def read_every_resource(company):
+    """Each listed entry with the answer of its read, by kind and id. Its evidence is read too."""
+    admin, found = company.admin, {}
+    for kind in RESOURCE_KINDS:
+        query = {"kind": kind, "limit": 50}
+        for entry in (await admin.ok("/company/learning/query", query=query))["page"]["entries"]:
+            resource = entry["resource"]
+            answer = await admin.ok("/company/learning/read", resource=resource)
+            found[kind, resource["id"]] = entry | answer | {"evidence": []}
+            for name in (name for name, each in EVIDENCE_KINDS.items() if kind in each.parents):
+                query = {"resource": resource, "kind": name}
+                listed = await admin.ok("/company/learning/evidence/query", query=query)
+                found[kind, resource["id"]]["evidence"] += [
+                    await admin.ok("/company/learning/evidence/read", evidence=each["evidence"])
+                    for each in listed["page"]["entries"]
+                ]
+    return found
+
+
+async def own_tables_holding(company, marker):
+    """As `tables_holding`, where other companies in the database may hold it too."""
+    dump = await company.dump()
+    return {table for table, rows in dump.items() if any(holds(row, marker) for row in rows)}

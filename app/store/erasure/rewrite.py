@@ -210,7 +210,7 @@ class Redaction:
             if is_last:
                 await self._company.scrub()
                 return
-            await asyncio.sleep(_PAUSE_SECONDS)
+            await _pause()
 
     async def _catch_up(self, reader: Reader) -> None:
         since, self._moment = self._moment, await Moment.now(reader)
@@ -229,6 +229,11 @@ class Redaction:
             room -= len(some)
             if not whole and (room <= 0 or time.monotonic() > deadline):
                 return
+
+
+async def _pause() -> None:
+    """Lets the writers who waited for a piece go before the next."""
+    await asyncio.sleep(_PAUSE_SECONDS)
 
 
 def _unseen(

@@ -5,10 +5,16 @@ from collections.abc import AsyncGenerator, Generator
 
 from learning_ledger._connection import Area, AsyncArea
 from learning_ledger._listing import AsyncListing, Listing
+from learning_ledger._models.common import (
+    CompanyLearningResourceInputLike,
+)
 from learning_ledger._models.erasure import (
     ErasureExportCounts,
     ErasureExportRow,
+    ErasureFindItem,
+    ErasureFindResponse,
     ErasureForgetResponse,
+    ErasureMessageLike,
     ErasureReceipt,
     ErasureReceiptPage,
     ErasureReceiptsResponse,
@@ -20,6 +26,7 @@ from learning_ledger._route import Route
 
 _EXPORT = Route("POST", "/api/v1/company/learners/export", repeatable=True)
 _FORGET = Route("POST", "/api/v1/company/learners/forget")
+_FIND = Route("POST", "/api/v1/company/find", repeatable=True)
 _REDACT = Route("POST", "/api/v1/company/redact")
 _RECEIPTS = Route("POST", "/api/v1/company/receipts/query", repeatable=True)
 
@@ -71,24 +78,65 @@ class ErasureApi(Area):
         """
         return self._connection.call(_FORGET, locals(), ErasureForgetResponse)
 
+    def find(
+        self,
+        *,
+        text: str,
+        project_id: str | Omit | None = OMIT,
+        agent_id: str | Omit | None = OMIT,
+        user_id: str | Omit | None = OMIT,
+        limit: int | Omit = OMIT,
+        cursor: str | Omit | None = OMIT,
+        max_scanned_records: int | Omit = OMIT,
+    ) -> Listing[ErasureFindItem, ErasureFindResponse]:
+        """Find a text in all that the company has stored.
+
+        Each request scans a bounded number of records and bytes, so a page may be empty and
+        still have a cursor. Follow `next_cursor`, with the same text and filters, until it is
+        null: that misses nothing which was there throughout. It holds up no writer, and the text
+        is kept nowhere.
+
+        Needs `company_read`, or `credential_admin`.
+
+        Args:
+            text: 3 to 1024 UTF-8 bytes, not blank. It is no pattern, and matches whatever the
+                letter case or Unicode composition.
+            user_id: Only this person's own records.
+            limit: The default is `25`.
+            cursor: The `next_cursor` of the page before, made with the same filters.
+            max_scanned_records: The most records to look at, whether they match or not. A page
+                also ends after 4 MiB. The default is `1000`.
+        """
+        return self._connection.listing(_FIND, locals(), ErasureFindResponse, "items")
+
     def redact(
         self,
         *,
+        project_id: str | Omit | None = OMIT,
+        agent_id: str | Omit | None = OMIT,
+        user_id: str | Omit | None = OMIT,
         change_id: str | Omit | None = OMIT,
         thread: ErasureThreadLike | Omit | None = OMIT,
+        message: ErasureMessageLike | Omit | None = OMIT,
+        resource: CompanyLearningResourceInputLike | Omit | None = OMIT,
+        text: str | Omit | None = OMIT,
         dry_run: bool | Omit = OMIT,
         plan: str | Omit | None = OMIT,
     ) -> ErasureResponse:
-        """Remove one document or one thread for good.
+        """Remove a document, a thread, a message, a resource's content or a text, for good.
 
         Given a change, deletes its document and the content of every change to that document; of
         a pending or rejected change, only its own content. Given a thread, deletes all its
-        messages. Nobody is banned, and the name can be used again. The company's writers wait
-        meanwhile. After a 503, repeat the call.
+        messages, and given a message, that row and the summaries that cover it. Given a
+        resource, blanks it and its evidence, and no agent is served it again. Given a text,
+        replaces each occurrence with `[redacted]`; a procedure or tool that this changes is
+        stopped. Nobody is banned. The company's writers wait while rows are changed. After a 503
+        or a lost connection, repeat the call.
 
         Needs `company_erase`, or `credential_admin`.
 
         Args:
+            user_id: Only this person's own records.
             plan: That of a dry run. The call is refused if it would now reach more than that
                 showed.
         """
@@ -160,24 +208,65 @@ class AsyncErasureApi(AsyncArea):
         """
         return await self._connection.call(_FORGET, locals(), ErasureForgetResponse)
 
+    def find(
+        self,
+        *,
+        text: str,
+        project_id: str | Omit | None = OMIT,
+        agent_id: str | Omit | None = OMIT,
+        user_id: str | Omit | None = OMIT,
+        limit: int | Omit = OMIT,
+        cursor: str | Omit | None = OMIT,
+        max_scanned_records: int | Omit = OMIT,
+    ) -> AsyncListing[ErasureFindItem, ErasureFindResponse]:
+        """Find a text in all that the company has stored.
+
+        Each request scans a bounded number of records and bytes, so a page may be empty and
+        still have a cursor. Follow `next_cursor`, with the same text and filters, until it is
+        null: that misses nothing which was there throughout. It holds up no writer, and the text
+        is kept nowhere.
+
+        Needs `company_read`, or `credential_admin`.
+
+        Args:
+            text: 3 to 1024 UTF-8 bytes, not blank. It is no pattern, and matches whatever the
+                letter case or Unicode composition.
+            user_id: Only this person's own records.
+            limit: The default is `25`.
+            cursor: The `next_cursor` of the page before, made with the same filters.
+            max_scanned_records: The most records to look at, whether they match or not. A page
+                also ends after 4 MiB. The default is `1000`.
+        """
+        return self._connection.listing(_FIND, locals(), ErasureFindResponse, "items")
+
     async def redact(
         self,
         *,
+        project_id: str | Omit | None = OMIT,
+        agent_id: str | Omit | None = OMIT,
+        user_id: str | Omit | None = OMIT,
         change_id: str | Omit | None = OMIT,
         thread: ErasureThreadLike | Omit | None = OMIT,
+        message: ErasureMessageLike | Omit | None = OMIT,
+        resource: CompanyLearningResourceInputLike | Omit | None = OMIT,
+        text: str | Omit | None = OMIT,
         dry_run: bool | Omit = OMIT,
         plan: str | Omit | None = OMIT,
     ) -> ErasureResponse:
-        """Remove one document or one thread for good.
+        """Remove a document, a thread, a message, a resource's content or a text, for good.
 
         Given a change, deletes its document and the content of every change to that document; of
         a pending or rejected change, only its own content. Given a thread, deletes all its
-        messages. Nobody is banned, and the name can be used again. The company's writers wait
-        meanwhile. After a 503, repeat the call.
+        messages, and given a message, that row and the summaries that cover it. Given a
+        resource, blanks it and its evidence, and no agent is served it again. Given a text,
+        replaces each occurrence with `[redacted]`; a procedure or tool that this changes is
+        stopped. Nobody is banned. The company's writers wait while rows are changed. After a 503
+        or a lost connection, repeat the call.
 
         Needs `company_erase`, or `credential_admin`.
 
         Args:
+            user_id: Only this person's own records.
             plan: That of a dry run. The call is refused if it would now reach more than that
                 showed.
         """

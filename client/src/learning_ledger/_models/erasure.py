@@ -30,6 +30,35 @@ class ErasureExportRow(Model):
     row: Any
 
 
+class ErasureFindItem(Model):
+    """One field of one record that holds the text."""
+
+    type: str
+    """What receipts count the record under, such as `notes`, `changes` or `messages`."""
+    ref: dict[str, Any]
+    """Names the record, as the routes of its type take it."""
+    field: str
+    """Its path within the record, as in `after.content` or `data.calls[0].input`."""
+    snippet: str
+    """The first occurrence, with up to 40 characters on each side."""
+    matched: str
+    """That occurrence, as it is written in the snippet."""
+    occurrences: int
+    project_id: str | None
+    agent_id: str | None
+    user_id: str | None
+    redactable: bool
+    """False in an identifier, which a redaction of the text leaves as it is."""
+
+
+class ErasureFindResponse(Model):
+    contract_version: Literal[1]
+    items: list[ErasureFindItem]
+    next_cursor: str | None
+    """Null once everything is scanned. A page may be short, even empty, and still have one."""
+    scanned_records: int
+
+
 class ErasureRetained(Model):
     what: str
     """Stable, for programs to act on."""
@@ -73,6 +102,23 @@ class ErasureForgetResponse(Model):
     """False if the company did not know a project, agent or user named."""
     already_forgotten: bool
     """Whether an earlier call forgot this user, with the same `project_id`."""
+
+
+class ErasureMessage(Model):
+    project_id: str
+    agent_id: str
+    thread: str
+    seq: int
+
+
+class ErasureMessageDict(TypedDict):
+    project_id: str
+    agent_id: str
+    thread: str
+    seq: int
+
+
+ErasureMessageLike: TypeAlias = ErasureMessage | ErasureMessageDict
 
 
 class ErasureReceiptPage(Model):
