@@ -65,7 +65,8 @@ async def _build_a_tool(key, said):
     built = development.built(
         asked,
         **dict.fromkeys(["source", "dependency_lock", "entrypoint"], code),
-        **dict.fromkeys(["input_schema", "output_schema"], {code: code}),
+        input_schema={code: code},
+        output_schema={code: code},
         source_refs=["development:build", code],
     )
     await development.command(key, asked, development.cancellation(words))

@@ -1,12 +1,13 @@
 """Redacting within rows that stay: surveyed while writers go on, then rewritten in pieces."""
 
 import asyncio
+import math
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
-from itertools import count, groupby
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from app.core.clock import now_millis
@@ -31,8 +32,6 @@ from app.store.write import Write
 PIECE_ROWS = 208
 PIECE_SECONDS = 0.5
 _PAUSE_SECONDS = 0.02
-# Writers who keep adding the text must not keep a redaction from ending.
-_MOST_CATCH_UPS = 8
 _REFERENCE_DIGITS = 32
 
 _DAMAGED = Retained(
@@ -188,14 +187,15 @@ class Redaction:
     ) -> AsyncIterator[tuple[Write, Pass]]:
         """Gives the transaction of the last piece, in which nothing of the target is left."""
         done, redaction_id = Pass(self._target), str(time_ordered_id())
-        recorded, catch_ups = set[str](), count(1)
+        recorded, backlog = set[str](), math.inf
         while True:
             # Writers may have copied it since the survey. Most of that is found outside the gate.
             must_end = False
             if is_closing := len(self._tasks) <= PIECE_ROWS:
-                must_end = next(catch_ups) >= _MOST_CATCH_UPS
                 async with self._company.read(patient=True) as reader:
                     await self._catch_up(reader)
+                # Writers who add it as fast as it goes have to wait until it is all gone.
+                must_end, backlog = len(self._tasks) >= backlog, len(self._tasks)
             async with self._company.write_alone(credential_id) as write:
                 if is_closing:
                     await self._catch_up(write)
