@@ -5,7 +5,7 @@ from typing import Any
 
 from app.core.scope import space_of
 from app.records.kind import Address, kinds_of
-from app.records.rewriting import place_of, places_under
+from app.records.rewriting import place_of, places_under, records_type
 from app.records.tables import BLANKED, RECORDS, Record
 from app.store import Place, Reader, RecordType, Schema, Write
 from app.store.batching import in_batches
@@ -43,17 +43,15 @@ class ResourceTarget(Target):
 async def blank_resources_again(write: Write, entries: Iterable[str]) -> None:
     """Repeats, after a restore, the redactions whose entries these are."""
     references = {entry.split(":")[1] for entry in entries}
-    (record_type,) = (each for each in write.schema.declared(RecordType) if each.table is RECORDS)
-    addresses = [
-        kinds_of(write.schema)[row.kind].at(
-            space_of(row.namespace) if row.namespace else None, row.id
-        )
+    record_type, kinds = records_type(write.schema), kinds_of(write.schema)
+    resources = [
+        row
         async for rows in pages(write, RECORDS)
         for row in rows
         if row.stamp and reference(write, record_type, row) in references
-        if RECORDS.is_intact(write.company_id, RECORDS.values(row))
     ]
-    for address in addresses:
-        target = ResourceTarget(write.schema, address)
+    for row in resources:
+        space = space_of(row.namespace) if row.namespace else None
+        target = ResourceTarget(write.schema, kinds[row.kind].at(space, row.id))
         async for places in target.places(write):
             await Pass(target).rewrite(write, places)

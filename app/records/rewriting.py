@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -23,6 +24,7 @@ from app.store import (
     Retained,
     Rewriting,
     Rewritten,
+    Schema,
     Statement,
 )
 from app.store.erasure.strings import blanked, content_of
@@ -57,6 +59,11 @@ async def places_under(reader: Reader, prefix: bytes) -> list[Place]:
 
 def place_of(key: bytes) -> Place:
     return Place(RECORDS, (key,))
+
+
+@cache
+def records_type(schema: Schema) -> RecordType[Record]:
+    return next(each for each in schema.declared(RecordType) if each.table is RECORDS)
 
 
 class RecordRewriting:
@@ -140,20 +147,27 @@ class RecordRewriting:
                 rows = await reader.fetch(_TITLED, **asked, title=old.title)
                 yield [place_of(key) for (key,) in rows], _retitling(old, new)
             if old.kind in kind.copies_from and new.is_blanked and not old.is_blanked:
-                yield await self._resting_on(reader, old, asked), _without_content_of(old)
+                alter = _without_content_of(reader, old)
+                async for found in self._resting_on(reader, old, asked):
+                    if alter(records_type(reader.schema), found.record) != found.record:
+                        # Its evidence first, which only a record that has yet to follow brings.
+                        yield await self._with_evidence(reader, found), alter
 
     async def _resting_on(
         self, reader: Reader, source: Record, asked: Mapping[str, object]
-    ) -> list[Place]:
+    ) -> AsyncIterator[Found[Any]]:
         statement = _MAY_REST_ON_IN_CHAIN if source.namespace else _MAY_REST_ON_ANYWHERE
-        return [
-            place_of(record.key)
-            async for record in reader.intact(
-                RECORDS, statement, **asked, chain=source.anchor.chain
-            )
-            if source.key in dict(bonds(record.bound))
-            or source.key in related_keys(self._found(record))
-        ]
+        async for record in reader.intact(RECORDS, statement, **asked, chain=source.anchor.chain):
+            found = self._found(record)
+            if source.key in (*dict(bonds(record.bound)), *related_keys(found)):
+                yield found
+
+    async def _with_evidence(self, reader: Reader, found: Found[Any]) -> list[Place]:
+        places = []
+        for kind in self._kinds.values():
+            if found.kind.name in kind.parents:
+                places += await places_under(reader, kind.prefix(found.space, found.record.id))
+        return [*places, place_of(found.record.key)]
 
 
 def _retitling(old: Record, new: Record) -> Alter:
@@ -164,12 +178,6 @@ def _retitling(old: Record, new: Record) -> Alter:
     return alter
 
 
-def _without_content_of(source: Record) -> Alter:
-    content: set[bytes] = set()
-
-    def alter(record_type: RecordType[Record], record: Record) -> Record:
-        if not content:
-            content.update(content_of(record_type, source))
-        return blanked(record_type, record, only=content)
-
-    return alter
+def _without_content_of(reader: Reader, source: Record) -> Alter:
+    content = content_of(records_type(reader.schema), source)
+    return lambda record_type, record: blanked(record_type, record, only=content)

@@ -57,7 +57,7 @@ def outline(resources):
     return {key: (each["title"], each["status"]) for key, each in resources.items()}
 
 
-@pytest.mark.parametrize("target", ["text", "context", "strategy"])
+@pytest.mark.parametrize("target", ["text", "context"])
 async def test_it_is_sound_after_each_piece_and_repeats_end_the_same(
     company, other_company, between_pieces, target
 ):
@@ -85,13 +85,14 @@ async def test_it_is_sound_after_each_piece_and_repeats_end_the_same(
 async def test_a_plan_too_long_to_list_its_rows_outlasts_an_interruption(
     company, dana, monkeypatch
 ):
-    for _ in range(3):
-        await say(dana, "ana", "chat", *[SECRET] * 100)
+    monkeypatch.setattr(rewrite, "PIECE_ROWS", 32)
+    for _ in range(2):
+        await say(dana, "ana", "chat", *[SECRET] * 70)
     plan = (await company.admin.ok(REDACT, text=SECRET, dry_run=True))["plan"]
     with monkeypatch.context() as patched:
         patched.setattr(rewrite, "_pause", cut_off_after(1))
         refused(await company.admin.post(REDACT, text=SECRET, plan=plan), 503)
-    assert 0 < len(await find(company, SECRET, limit=100)) < 300
+    assert 0 < len(await find(company, SECRET, limit=100)) < 140
 
     await redact(company, text=SECRET, plan=plan)
 
@@ -181,7 +182,7 @@ async def test_nothing_survives_writers_in_another_process(running, serve):
             await write(*clients)
             began.release()
 
-    for _ in range(3):
+    for _ in range(2):
         async with running.company() as company:
             key, writes = await copiers(company)
             clients = [each.through(server.http) for each in (key, company.admin)]

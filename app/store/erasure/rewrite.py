@@ -89,7 +89,8 @@ class Pass:
         self.outcome = Rewritten(now_millis())
         self.spots: list[str] = []
         """Each begins with its row's reference."""
-        self._changed: set[Place] = set()
+        self.reached: set[Place] = set()
+        """The rows that it changes, or would if they were not damaged."""
 
     async def rewrite(self, write: Write, places: Sequence[Place]) -> None:
         await self.carry_out(write, [_Task(place, self.target.alter) for place in places], set())
@@ -138,13 +139,15 @@ class Pass:
         self, reader: Reader, record_type: RecordType[Any], old: Any, alter: Alter
     ) -> Any | None:
         table = record_type.table
+        place = Place(table, table.key_of(old))
         if not table.is_intact(reader.company_id, table.values(old)):
+            self.reached.add(place)
             self.outcome.note(_DAMAGED, table.name)
             return None
         if (new := alter(record_type, old)) == old:
             return None
-        if (place := Place(table, table.key_of(old))) not in self._changed:
-            self._changed.add(place)
+        if place not in self.reached:
+            self.reached.add(place)
             self.outcome.counts[record_type.label_of(old)] += 1
         if alter == self.target.alter:
             named = reference(reader, record_type, old)
@@ -169,16 +172,20 @@ class Redaction:
             self._moment = await Moment.now(reader)
         async for places in self._target.places(BriefReader(self._company)):
             tasks = [_Task(place, self._target.alter) for place in places]
-            self._tasks += tasks
+            is_copy = False
             while tasks:
                 copies: list[_Task] = []
                 async with self._company.read(patient=True) as reader:
                     holds = await holds_in_force(reader)
                     async for record_type, old, _ in surveyed.changes(reader, tasks, seen, copies):
                         await holds.require_free(reader, record_type, old)
+                due = [task for task in tasks if task.place in surveyed.reached]
                 # Copies go first: once their source is rewritten, a repeat could not find them.
-                self._tasks.extendleft(copies)
-                tasks = copies
+                if is_copy:
+                    self._tasks.extendleft(reversed(due))
+                else:
+                    self._tasks.extend(due)
+                tasks, is_copy = copies, True
         return surveyed
 
     @asynccontextmanager
