@@ -52,7 +52,9 @@ _ACTIONS = (
     Action("hold.release", "hold", ("hold_released",)),
     Action("user.forget", "person", ("user_forgotten",)),
     Action("redact", "redaction"),
-    Action("content.erase", "memory", ("messages_erased",)),
+    Action("content.erase", "memory", ("messages_erased", "aged_out")),
+    Action("retention.set", "company", ("retention_set",)),
+    Action("retention.run", "company", ("retention_run",)),
     Action("restrictions.carry", "company", ("tombstones_carried",)),
     # Looks
     Action("user.export", "person"),
@@ -92,6 +94,7 @@ _ACCOMPANYING = {
     "receipt",
     "receipt_masked",
     "redacted_ids",
+    "retention_cutoff",
     "sso_anonymised",
 }
 

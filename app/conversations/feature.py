@@ -2,6 +2,7 @@ from app.conversations import tables
 from app.conversations.forgetting import export_summaries, forget_summaries, people_summarised
 from app.conversations.recalling import NO_LONGER_RECALLED, RECALLED_MESSAGES
 from app.conversations.redaction import erase_messages
+from app.conversations.retention import OLD_MESSAGES
 from app.conversations.rewriting import MESSAGE_REWRITING
 from app.conversations.routes import router
 from app.conversations.table_check import check_memory_table
@@ -22,6 +23,7 @@ MESSAGE = RecordType(
     erase=erase_messages,
     rewriting=MESSAGE_REWRITING,
     found_as=tables.address_of,
+    retention=[OLD_MESSAGES],
     forget_elsewhere=forget_summaries,
     export_elsewhere=export_summaries,
     exported=tables.exported,

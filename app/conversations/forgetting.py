@@ -63,6 +63,12 @@ _SUMMARISED = Statement(
     .where(MESSAGES.of_company, OneOf(MESSAGES.c.thread_id, "ids"), IS_SUMMARY)
     .distinct()
 )
+# Null for the content, which a deletion does not need.
+_SUMMARIES_IN = Statement(
+    sa.select(
+        *(sa.null() if name in ("data", "text") else MESSAGES.c[name] for name in MESSAGES.columns)
+    ).where(MESSAGES.of_company, OneOf(MESSAGES.c.thread_id, "ids"), IS_SUMMARY)
+)
 _NEXT_SUMMARIES = Statement(
     MESSAGES.select()
     .where(MESSAGES.c.thread_id == THREAD_ID, MESSAGES.c.position > AFTER, IS_SUMMARY)
@@ -136,6 +142,11 @@ async def export_summaries(
                     shown = None if hidden else exported_withdrawal(mark)
                     yield Exported(WITHDRAWALS.name, shown, True)
             after = summaries[-1].position
+
+
+async def summaries_in(reader: Reader, thread_ids: list[bytes]) -> list[MessageRow]:
+    """Without their content, and unchecked: damage must not stand in the way of an erasure."""
+    return list(map(MESSAGES.load, await reader.fetch(_SUMMARIES_IN, ids=thread_ids)))
 
 
 async def people_summarised(reader: Reader, row: MessageRow) -> list[Learner]:

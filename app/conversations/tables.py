@@ -196,6 +196,7 @@ MESSAGES = Chained(
         ["company_id", "thread_id"], ["threads.company_id", "threads.id"], name="messages_thread"
     ),
     index("messages_by_id", "id"),
+    index("messages_by_time", "recorded_at"),
     index("messages_summaries", "thread_id", "position", where="who = 'summary'"),
     index("messages_by_call", "thread_id", "call_position", where="call_position IS NOT NULL"),
     key=("thread_id", "position"),

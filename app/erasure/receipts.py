@@ -57,7 +57,6 @@ def draft(
     retained: Iterable[Retained],
 ) -> ErasureReceipt:
     """The receipt as a dry run shows it."""
-    assert write.credential_id is not None
     return ErasureReceipt(
         id=None,
         type=type,

@@ -31,6 +31,10 @@ _IMAGES = Retained(
     "The images in the image directory are replaced. One that was dumped or copied elsewhere "
     "holds the data until you replace it.",
 )
+_OLDER_IMAGES = Retained(
+    "images",
+    "Earlier images hold the data until newer ones replace them. A restore erases it again.",
+)
 _DATABASE = {
     "postgresql": Retained(
         "database",
@@ -62,6 +66,12 @@ def beyond_a_text_redaction(store: Store, in_identifiers: Counter[str]) -> list[
     )
     identifiers = Retained("identifiers", reason, in_identifiers.total(), sorted(in_identifiers))
     return [identifiers, _OTHER_FORMS, *_earlier_copies(store)]
+
+
+def beyond_retention(store: Store, held: int) -> list[Retained]:
+    reason = "So many records are past their time, and stay until their legal holds are released."
+    left = [Retained("legal_holds", reason, held)] if held else []
+    return [*left, _OLDER_IMAGES, _DATABASE[store.dialect]] if store.durable else left
 
 
 def _earlier_copies(store: Store) -> list[Retained]:

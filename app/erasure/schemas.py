@@ -14,7 +14,7 @@ from app.store import Person
 from app.web.paging import Paged, Paging
 from app.web.schemas import ApiRequest, ApiResponse
 
-ReceiptType = Literal["forget", "redaction"]
+ReceiptType = Literal["forget", "redaction", "retention"]
 
 
 class ErasureExportRequest(ApiRequest):
@@ -94,7 +94,8 @@ class ErasureRetained(Model):
 class ErasureActor(Model):
     """Who erased, by ids alone: they may be forgotten themselves."""
 
-    credential_id: Ref
+    credential_id: Ref | None
+    """Null if the heartbeat applied the retention rules."""
     account_id: Ref | None
     """The account, if they had signed in."""
 
@@ -108,16 +109,16 @@ class ErasureReceipt(Model):
     actor: ErasureActor
     created_at_millis: Millis
     target: Digest
-    """A keyed hash of the user, or of what was redacted. Their receipts all have the same."""
+    """A keyed hash of the user, or of what was redacted; zeros for a run of retention."""
     tombstone: Digest | None
-    """A keyed hash of the project and the user. Null for a redaction."""
+    """A keyed hash of the project and the user. Null unless it is a forget."""
     dry_run: bool
     deleted: dict[Ref, U64]
     """Rows by table, zeros included."""
     ledger_row_id: Ref | None
     """The fact on the company's chain that records this erasure. Null for a dry run."""
     forgotten_at_millis: Millis | None
-    """When the user was first forgotten, or the time of the redaction. Null for a dry run."""
+    """When the user was first forgotten, or the time of the erasure. Null for a dry run."""
     retained: list[ErasureRetained]
     signature: Ref | None
     """By the key of the company's checkpoints, over the other members. Null for a dry run."""

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from app.core.marks import Ref
-from app.store import UNANCHORED, Anchor, Chained, Learner, RecordType, index
+from app.store import UNANCHORED, Anchor, Chained, Learner, RecordType, Retention, index
 
 
 class Version(NamedTuple):
@@ -58,5 +58,6 @@ EXPOSURE = RecordType(
     owner=lambda row: Learner(row.project_id, row.agent_id, row.user_id),
     ref="id",
     written_at="shown_at",
+    retention=[Retention("exposures")],
     exported=_exported,
 )

@@ -13,6 +13,7 @@ from app.images.keeping import become_copy, stands_in_for_keeper
 from app.images.periodic import replace_stale_images
 from app.images.recording import take_folder_over
 from app.images.restrictions.identities import has_administrator
+from app.images.restrictions.retention import PAST_RETENTION
 from app.store import Company, Write
 from app.store.tree.sealing import start_new_origin
 from app.values.expiring import erase_expired
@@ -64,7 +65,7 @@ class Restore:
             await start_new_origin(write, self._company)
         erasures = await count_erasures(write)
         applied = await restrictions.reapply(write, self._company, self._entries)
-        self.has_erased = await count_erasures(write) > erasures
+        self.has_erased = await count_erasures(write) > erasures or applied[PAST_RETENTION] > 0
         is_copy = take_over is False
         self.outcome = Restored(self._files, applied, await has_administrator(write), is_copy)
 

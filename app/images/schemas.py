@@ -33,6 +33,12 @@ class TombstoneEntries(Model):
     """Where each text lay: its redaction's id, a keyed hash of the row, the field and the span."""
     redacted_resources: list[str] = Field(default_factory=list)
     """The redaction's id, and a keyed hash of the resource or of a piece of its evidence."""
+    retention_rules: dict[str, str] = Field(default_factory=dict)
+    """Each revision of the retention rules, encrypted."""
+    retention_runs: dict[str, int] = Field(default_factory=dict)
+    """When retention last erased something, for each revision and each state of the holds."""
+    undecided_changes: list[str] = Field(default_factory=list)
+    """The changes that are old enough for the `history` rule, and still wait for a verdict."""
 
     @property
     def erasures(self) -> int:

@@ -6,7 +6,6 @@ note, undoing that edit shows it again, and a name that was deleted starts afres
 no step: it only returns to a text, and must not lend it to the project that asked.
 """
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
@@ -16,17 +15,15 @@ from typing import Any, NamedTuple
 import orjson
 import sqlalchemy as sa
 
-from app.core.digest import encode
 from app.core.errors import Forbidden
 from app.core.scope import Scope
 from app.memory.changes import no_such_change
 from app.memory.documents import Document, document
+from app.memory.note_steps import NOTHING, fingerprint, step_of
 from app.memory.schemas import Verdict
 from app.memory.tables import CHANGES, ChangeRow
 from app.store import COMPANY, Chain, Derived, Learner, OneOf, Reader, Statement, Totals, Values
 from app.web.caller import Caller
-
-_NOTHING = b""
 
 
 class NoteStep(NamedTuple):
@@ -47,21 +44,9 @@ class NoteProject(NamedTuple):
     total: int
 
 
-def fingerprint(name: str, body: Any) -> bytes:
-    return _NOTHING if body is None else hashlib.sha256(encode([name, body])).digest()
-
-
 def _steps(change: ChangeRow) -> Iterator[NoteStep]:
-    if change.shelf != "user" or change.verdict not in ("kept", "reverted") or change.restores:
-        return
-    name = change.subject
-    try:
-        content = orjson.loads(change.body)
-        old, new = fingerprint(name, content["before"]), fingerprint(name, content["after"])
-    except (ValueError, LookupError, TypeError):
-        return  # Damage must not stand in the way of an erasure.
-    if new != _NOTHING:
-        yield NoteStep(change.anchor.chain, change.project_id, name, change.id, old, new)
+    if step := step_of(change):
+        yield NoteStep(change.anchor.chain, change.project_id, change.subject, change.id, *step)
 
 
 def _projects(change: ChangeRow) -> Iterator[NoteProject]:
@@ -173,7 +158,7 @@ def _reached(steps: Iterable[Values]) -> set[bytes]:
     following = defaultdict(list)
     for old, new in steps:
         following[old].append(new)
-    reached, waiting = set(), [_NOTHING]
+    reached, waiting = set(), [NOTHING]
     while waiting:
         reached.add(text := waiting.pop())
         waiting += following.pop(text, ())

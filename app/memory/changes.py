@@ -32,7 +32,7 @@ from app.store import Chain, Edit, Reader, Statement, Write
 from app.store.ledger.reads import candidate_rows
 
 _STEPS = {("pending", "kept"), ("pending", "rejected"), ("kept", "reverted")}
-_KIND_OF_TABLE = {table: kind for kind, table in TABLE_OF_KIND.items()}
+KIND_OF_TABLE = {table: kind for kind, table in TABLE_OF_KIND.items()}
 
 _BY_REQUEST = Statement(
     CHANGES.select().where(
@@ -85,7 +85,7 @@ async def replayed(
     for known in await reader.rows(CHANGES, _BY_REQUEST, chain=chain.id, request_id=request_id):
         if known.request_digest == request_digest:
             return known
-        spent_on = "a change that was redacted" if known.redacted else "a different change"
+        spent_on = "a change that was redacted" if known.blank else "a different change"
         raise IdempotencyConflict(f"request_id: this id already names {spent_on}; choose another")
     return None
 
@@ -166,6 +166,8 @@ async def decide(
         raise InvalidState("change_id: this change was redacted, and takes no further verdict")
     if verdict == change.verdict:
         return change
+    if change.aged:
+        raise InvalidState("change_id: retention took its content, so it takes no further verdict")
     key = change.document_key
     if key and verdict == "kept":
         await write.refuse_if_frozen(change.learner)
@@ -192,7 +194,7 @@ async def move(
         agent_id=agent_id,
         request_id=request_id,
         request_digest=digest(request_id),
-        kind=_KIND_OF_TABLE[key.table],
+        kind=KIND_OF_TABLE[key.table],
         subject=key.id,
         after=body,
         reason=reason,

@@ -73,6 +73,7 @@ DOCUMENTS = Chained(
     index("documents_by_age", "chain", "table_name", "created_at", "id"),
     index("documents_by_user", "user_id", "table_name", "namespace", "agent_key", "id"),
     index("documents_by_agent", "agent_key", "table_name", "namespace", "user_id", "id"),
+    index("documents_by_time", "updated_at"),
     key=("table_name", "namespace", "agent_key", "user_id", "id"),
 )
 

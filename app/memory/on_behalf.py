@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Sequence
 import sqlalchemy as sa
 
 from app.core.digest import encode
-from app.memory.tables import CHANGES, ChangeRow, present
+from app.memory.tables import AGED, CHANGES, ChangeRow, present
 from app.store import LIMIT, Chain, Exported, Learner, OneOf, Person, Reader, Statement, Write
 from app.store.ledger.rows import LEDGER, read_body
 
@@ -65,7 +65,8 @@ async def anonymise(write: Write, change: ChangeRow) -> None:
     # Anchored anew, a row that was altered would pass `verify`.
     if CHANGES.is_intact(write.company_id, CHANGES.values(change)):
         body = encode(change.content.replace(for_user_id=None))
-        nameless = change._replace(body=body, request_digest=secrets.token_hex(32))
+        request_digest = AGED if change.aged else secrets.token_hex(32)
+        nameless = change._replace(body=body, request_digest=request_digest)
         await write.append(change.home, _ANONYMISED, CHANGES.replace(change, nameless))
 
 

@@ -9,6 +9,7 @@ from app.memory.documents import DOCUMENTS, Document, DocumentTable
 from app.memory.forgetting import report_outside_stores, report_project_notes
 from app.memory.on_behalf import export_project_notes, made_for
 from app.memory.redaction import erase_changes
+from app.memory.retention import HISTORY_OF_THE_DELETED, IDLE_DOCUMENTS, OLD_HISTORY, note_writers
 from app.memory.rewriting import CHANGE_REWRITING, DOCUMENT_REWRITING
 from app.memory.sessions import SESSIONS, session_members
 from app.memory.tables import CHANGES, ChangeRow, present
@@ -50,9 +51,11 @@ SESSION = RecordType(
 DOCUMENT = RecordType(
     DOCUMENTS,
     owner=lambda row: Learner(row.namespace, row.agent_key, row.user_id or None),
+    also_about=note_writers,
     written_at="updated_at",
     rewriting=DOCUMENT_REWRITING,
     found_as=lambda row: {"table": row.table_name, "id": row.id, "change_id": row.change_id},
+    retention=[IDLE_DOCUMENTS],
     exported=_exported,
     labels=get_args(DocumentTable),
     label=lambda row: row.table_name,
@@ -74,6 +77,7 @@ CHANGE = RecordType(
         "subject": row.subject,
         "verdict": row.verdict,
     },
+    retention=[OLD_HISTORY, HISTORY_OF_THE_DELETED],
     forget_elsewhere=report_project_notes,
     export_elsewhere=export_project_notes,
     exported=present,

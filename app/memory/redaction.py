@@ -76,9 +76,9 @@ async def _redact(write: Write, changes: list[ChangeRow], redacted: Redacted) ->
     edits = []
     for change in changes:
         if change.verdict == "pending":
-            await record_verdict(write, change, "rejected", None, altered=_emptied(change))
+            await record_verdict(write, change, "rejected", None, altered=emptied(change))
         else:
-            edits.append(CHANGES.replace(change, _emptied(change)))
+            edits.append(CHANGES.replace(change, emptied(change)))
     key = changes[0].document_key
     current = await document(write, key) if key else None
     if current and current.change_id in ids:
@@ -90,7 +90,7 @@ async def _redact(write: Write, changes: list[ChangeRow], redacted: Redacted) ->
     redacted.ids.extend(ids)
 
 
-def _emptied(change: ChangeRow) -> ChangeRow:
+def emptied(change: ChangeRow) -> ChangeRow:
     content = change.content
     history = [decision.replace(reason=None) for decision in content.history]
     emptied = ChangeBody(history=history, proposed_by_account=content.proposed_by_account)

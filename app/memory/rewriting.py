@@ -14,11 +14,10 @@ import sqlalchemy as sa
 from app.core.digest import digest, encode
 from app.core.marks import AnyContent, Prose, Ref
 from app.core.types import Model
+from app.memory.changes import KIND_OF_TABLE
 from app.memory.documents import DOCUMENTS, Document, DocumentKey
-from app.memory.tables import CHANGES, TABLE_OF_KIND, ChangeBody, ChangeRow
+from app.memory.tables import AGED, CHANGES, ChangeBody, ChangeRow
 from app.store import Chain, Learner, Place, Reader, Rewriting, Rewritten, Statement
-
-_KIND_OF_TABLE = {table: kind for kind, table in TABLE_OF_KIND.items()}
 
 _TO_DOCUMENT = Statement(
     sa.select(CHANGES.c.id).where(
@@ -81,7 +80,7 @@ async def _kin_of_changes(reader: Reader, rows: Sequence[ChangeRow]) -> list[Pla
 async def _versions(reader: Reader, keys: Sequence[DocumentKey]) -> list[Place]:
     places = [Place(DOCUMENTS, key.columns) for key in keys]
     for owner, table, id in dict.fromkeys(keys):
-        chain, kind = Chain.of_learner(owner).id, _KIND_OF_TABLE[table]
+        chain, kind = Chain.of_learner(owner).id, KIND_OF_TABLE[table]
         found = await reader.fetch(_TO_DOCUMENT, chain=chain, kind=kind, subject=id)
         places += (Place(CHANGES, (change_id,)) for (change_id,) in found)
     return places
@@ -89,7 +88,7 @@ async def _versions(reader: Reader, keys: Sequence[DocumentKey]) -> list[Place]:
 
 def _mended_change(old: ChangeRow, new: ChangeRow, _: Rewritten) -> ChangeRow:
     # The content could be guessed from the request's digest, and a retry must not match it.
-    if old.request_digest not in (None, "aged", digest(old.request_id)):
+    if old.request_digest not in (None, AGED, digest(old.request_id)):
         new = new._replace(request_digest=secrets.token_hex(32))
     if new.verdict == "pending" and not _patch_holds(orjson.loads(new.body)):
         new = new._replace(body=encode(new.content.replace(patch=None)))

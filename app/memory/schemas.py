@@ -78,5 +78,7 @@ class LearnerChange(Model):
     created_at_millis: Millis
     history: list[LearnerDecision]
     redacted: bool
+    past_retention: Annotated[bool, Field(exclude_if=lambda past: not past)] = False
+    """True if it was retention that took its content, and its document may live on. Else absent."""
     if_kept: Annotated[LearnerKeepPreview | None, Field(exclude_if=lambda shown: not shown)] = None
     """Only on a pending change in the company's review queue."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 import orjson
+from pydantic import Field
 
 from app.core.digest import digest
 from app.core.marks import AnyContent, Holds, Prose, Ref
@@ -23,6 +24,10 @@ TABLE_OF_KIND: dict[ChangeKind, DocumentTable] = {
 }
 
 
+AGED = "aged"
+"""Stands for the request's digest in a change that retention has blanked."""
+
+
 class ChangeBody(Model):
     """A change's body. A redaction leaves only who acted and when."""
 
@@ -35,6 +40,8 @@ class ChangeBody(Model):
     history: list[LearnerDecision]
     proposed_by_account: ActingAccount = None
     for_user_id: ForUser = None
+    step: Annotated[list[Ref] | None, Field(exclude_if=lambda step: step is None)] = None
+    """What retention leaves of a change to a person's note: the fingerprints of its two texts."""
 
 
 class ChangeRow(NamedTuple):
@@ -71,6 +78,15 @@ class ChangeRow(NamedTuple):
     @property
     def restores(self) -> bool:
         return is_restoring(self.request_id, self.request_digest)
+
+    @property
+    def aged(self) -> bool:
+        """Retention took its content. Unlike a redaction, that leaves its document as it is."""
+        return self.request_digest == AGED
+
+    @property
+    def blank(self) -> bool:
+        return self.redacted or self.aged
 
     @property
     def last_step_at(self) -> int:
@@ -132,7 +148,8 @@ def present(row: ChangeRow) -> LearnerChange:
         proposed_by_account=content.proposed_by_account,
         created_at_millis=row.created_at,
         history=content.history,
-        redacted=row.redacted,
+        redacted=row.blank,
+        past_retention=row.aged,
     )
 
 
@@ -141,6 +158,7 @@ _QUEUE = ("verdict", "created_at", "id")
 
 KEPT_NOTES = "kind = 'note' AND verdict = 'kept' AND request_digest IS NOT NULL"
 WHOLE_VALUE_CHANGES = "kind = 'value' AND request_digest IS NOT NULL"
+DECIDED_AND_WHOLE = f"verdict != 'pending' AND request_digest != '{AGED}'"
 _BY_NOTE = ("kind", "verdict", "chain_key", "subject")
 
 CHANGES = Chained(
@@ -168,6 +186,7 @@ CHANGES = Chained(
     index("changes_to_notes_by_project", "project_id", *_BY_NOTE, where=KEPT_NOTES),
     index("changes_to_notes_by_agent", "agent_id", *_BY_NOTE, where=KEPT_NOTES),
     index("changes_to_values", "chain", "subject", "id", where=WHOLE_VALUE_CHANGES),
+    index("changes_by_age", "created_at", where=DECIDED_AND_WHOLE),
     key=("id",),
 )
 

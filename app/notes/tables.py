@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import orjson
 
 from app.core.digest import sha256_hex
-from app.learners.sight import fingerprint
 from app.memory.documents import DOCUMENTS, Document
+from app.memory.note_steps import fingerprint
 from app.notes.schemas import content_hash
 from app.notes.sections import section
 from app.store import Derived

@@ -26,7 +26,7 @@ async def record(
     # A strategy is suspended by revising its procedure alone.
     written = [edit.new for edit in edits if edit.table is RECORDS]
     resource = of.record if of else next((r for r in written if r.key == address.key), written[0])
-    facts = {**(facts or {}), "resource": resource.stamp and resource.stamp.hex()}
+    facts = {**(facts or {}), "resource": resource.stamp.hex() if resource.stamp else None}
     await write.append(Chain.of_space(address.space), address.kind.name, *edits, facts=facts)
 
 

@@ -15,7 +15,8 @@ from app.core.clock import now_millis
 from app.core.digest import same
 from app.core.errors import StorageInconsistency
 from app.learners.queries import changes_by_id
-from app.memory.documents import DocumentKey
+from app.memory.changes import body_of
+from app.memory.documents import DocumentKey, document
 from app.memory.expiry import has_expired
 from app.memory.tables import CHANGES, ChangeRow
 from app.store import Reader, Statement
@@ -24,6 +25,9 @@ from app.store.ledger.rows import LEDGER
 from app.store.tables.own import LEAVES, SEAL_QUEUE
 
 BATCH = 20
+
+GONE = object()
+"""Stands for a body that retention has taken."""
 
 _ROWS_SINCE = sa.union_all(
     sa.select(LEAVES.c.row_id).where(LEAVES.of_company, LEAVES.c.position >= sa.bindparam("size")),
@@ -50,14 +54,14 @@ class Drift:
 
     key: DocumentKey
     original: Any
-    """None if it was absent."""
+    """None if it was absent, or `GONE`."""
     current: Any = None
     last_selected: ChangeRow | None = None
     changed_by_others: bool = False
 
     def follow(self, change: ChangeRow, body: Any, *, selected: bool) -> None:
         self.current = body
-        if same(body, self.original):
+        if body is not GONE and self.original is not GONE and same(body, self.original):
             self.last_selected, self.changed_by_others = None, False
         elif selected:
             self.last_selected = change
@@ -76,11 +80,20 @@ async def drifts_since(
             assert key is not None
             if drift is None or drift.key != key:
                 if drift:
-                    yield drift
+                    yield await _settled(reader, drift)
                 drift = Drift(key, old)
             drift.follow(change, new, selected=selects(change))
     if drift:
-        yield drift
+        yield await _settled(reader, drift)
+
+
+async def _settled(reader: Reader, drift: Drift) -> Drift:
+    """The document itself has the body that its last change no longer tells."""
+    if drift.current is GONE:
+        drift.current = body_of(await document(reader, drift.key))
+        if drift.original is not GONE and same(drift.current, drift.original):
+            drift.last_selected = None
+    return drift
 
 
 async def _applied_since(reader: Reader, size: int) -> AsyncGenerator[tuple[ChangeRow, Any, Any]]:
@@ -99,8 +112,12 @@ async def _applied_since(reader: Reader, size: int) -> AsyncGenerator[tuple[Chan
                 continue
             if spared and await has_expired(reader, change, now):
                 continue
-            content = change.content
-            if verdict == "kept":
-                yield change, content.before, content.after
-            else:
-                yield change, content.after, content.before
+            before, after = _bodies(change)
+            yield (change, before, after) if verdict == "kept" else (change, after, before)
+
+
+def _bodies(change: ChangeRow) -> tuple[Any, Any]:
+    if change.aged:
+        return GONE if change.base_version else None, GONE
+    content = change.content
+    return content.before, content.after

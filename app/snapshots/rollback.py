@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import aclosing, suppress
+from dataclasses import replace
 
 from app.core.digest import encode
 from app.core.errors import StorageUnavailable
@@ -9,12 +10,13 @@ from app.core.plans import Reach
 from app.memory.changes import move
 from app.snapshots import queries
 from app.snapshots.activations import activated_since
-from app.snapshots.history import drifts_since
+from app.snapshots.history import GONE, drifts_since
 from app.snapshots.parts import Part
 from app.snapshots.schemas import (
     MOST_LISTED,
     Snapshot,
     SnapshotChoice,
+    SnapshotDocument,
     SnapshotDocumentChange,
     SnapshotRollback,
     SnapshotRollbackResponse,
@@ -78,13 +80,21 @@ async def _go_back(
     reason = f"Rollback to the snapshot {snapshot.id}."
     counts: Counter[str] = Counter()
     listed: list[SnapshotDocumentChange] = []
+    left_alone: list[SnapshotDocument] = []
     listed_bytes = 0
     async with aclosing(drifts_since(reader, snapshot.size, part.selects)) as drifts:
         async for drift in drifts:
             if not drift.last_selected:
                 continue
             project_id, agent_id, user_id = learner = drift.last_selected.learner
-            if not await part.admits(reader, learner, drift):
+            is_lost = drift.original is GONE
+            shown = replace(drift, original=drift.current) if is_lost else drift
+            if not await part.admits(reader, learner, shown):
+                continue
+            if is_lost:
+                counts["left_alone"] += 1
+                if len(left_alone) < MOST_LISTED:
+                    left_alone.append(SnapshotDocument.of(drift.key, learner))
                 continue
             reach.add(*drift.key.columns, drift.current, drift.original, drift.changed_by_others)
             moved = write and await move(
@@ -118,6 +128,8 @@ async def _go_back(
         restored=counts["restored"],
         removed=counts["removed"],
         changes=listed,
+        left_alone=counts["left_alone"],
+        past_retention=left_alone,
         undo_snapshot_id=None,
         activated_since=activated[:MOST_LISTED],
         more_activated=len(activated) > MOST_LISTED,

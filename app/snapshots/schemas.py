@@ -8,8 +8,9 @@ from app.core.plans import Plan
 from app.core.types import U64, Id, Millis, Model, Name, Text
 from app.learners.names import Exact, Known
 from app.learners.schemas import LearnerRequest
-from app.memory.documents import DocumentTable
+from app.memory.documents import DocumentKey, DocumentTable
 from app.snapshots.tables import Origin, SnapshotRow
+from app.store import Learner
 from app.store.tree.checkpoints import to_base64
 from app.web.paging import Paged, Paging
 from app.web.schemas import ApiQuery, ApiRequest, ApiResponse, ScopedRequest
@@ -118,6 +119,20 @@ class SnapshotDocumentChange(Model):
     """The kept change that moved it. Null for a dry run."""
 
 
+class SnapshotDocument(Model):
+    """A document, with the project and agent that changed it."""
+
+    table: DocumentTable
+    id: str
+    project_id: str
+    agent_id: str
+    user_id: str | None
+
+    @classmethod
+    def of(cls, key: DocumentKey, changed_by: Learner) -> Self:
+        return cls(table=key.table, id=key.id, **changed_by._asdict())
+
+
 class SnapshotRollback(Model):
     snapshot: Snapshot
     dry_run: bool
@@ -127,6 +142,10 @@ class SnapshotRollback(Model):
     """Documents that did not exist at the snapshot."""
     changes: list[SnapshotDocumentChange]
     """The first 100 documents, or fewer once their bodies pass 16 MiB."""
+    left_alone: U64
+    """Documents that stay as they are, since retention has taken the body that they had."""
+    past_retention: list[SnapshotDocument]
+    """The first 100 of those."""
     undo_snapshot_id: str | None
     """Roll the same part back to this snapshot to undo. Null for a dry run."""
     activated_since: list[CompanyLearningResource]

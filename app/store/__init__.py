@@ -17,7 +17,7 @@ from app.store.database.statement import (
     array_of,
 )
 from app.store.outcomes import Exported, Forgetting, Redacted, Retained, Rewritten
-from app.store.record_type import Alter, Place, RecordType, Rewriting
+from app.store.record_type import Alter, HoldOn, Place, RecordType, Retention, Rewriting
 from app.store.store import Store
 from app.store.tables.declarations import (
     UNANCHORED,

@@ -1,7 +1,7 @@
 """What a write must know once it holds its locks, read in one statement."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -13,7 +13,7 @@ from app.store.tables.own import FREEZES, TOMBSTONES
 from app.store.transaction import Reader
 from app.store.usage import BYTES_SUM, OF_EVERYTHING
 
-_FINDINGS = (
+_FINDINGS: tuple[sa.Select[*tuple[Any, ...]], ...] = (
     sa.select(
         sa.literal_column("'head'"),
         HEADS.c.chain,
@@ -26,7 +26,9 @@ _FINDINGS = (
     ).where(TOMBSTONES.of_company, OneOf(TOMBSTONES.c.hash, "tombstones")),
     sa.select(FREEZES.c.mode, sa.null(), sa.null(), sa.null(), sa.null()).where(COVERING),
 )
-_STORED = sa.select(sa.literal_column("'stored'"), sa.null(), sa.null(), sa.null(), BYTES_SUM)
+_STORED: sa.Select[*tuple[Any, ...]] = sa.select(
+    sa.literal_column("'stored'"), sa.null(), sa.null(), sa.null(), BYTES_SUM
+)
 _PREFLIGHT = Statement(sa.union_all(*_FINDINGS))
 _METERED_PREFLIGHT = Statement(sa.union_all(*_FINDINGS, _STORED.where(OF_EVERYTHING)))
 

@@ -5,12 +5,39 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic, NamedTuple
 
 import orjson
+import sqlalchemy as sa
 
 from app.store.chains import Chain, Learner, Person
 from app.store.outcomes import Exported, Forgetting, Redacted, Rewritten
 from app.store.tables.declarations import Chained, Edit, R, Table
 from app.store.transaction import Reader
 from app.store.write import Write
+
+HoldOn = Callable[[R], Awaitable[str | None]]
+"""Gives the id of a legal hold that covers a row."""
+
+
+@dataclass(frozen=True, eq=False)
+class Retention(Generic[R]):
+    """Puts a type's rows under a company's rules, by their `owner` and `written_at`.
+
+    That column should lead an index, and `owner` must read no binary column outside the key.
+    """
+
+    rule: str
+    """The `type` of those rules. Several record types can share one."""
+    _: KW_ONLY
+    among: Sequence[sa.ColumnExpressionArgument[bool] | sa.TextClause] = ()
+    """Conditions that leave other rows out."""
+    is_due: Callable[[Reader, R, int], Awaitable[bool]] | None = None
+    """Whether a row that was written before this cut-off may go, if that is not enough."""
+    erase: Callable[[Write, Sequence[R], Redacted, HoldOn[R]], Awaitable[None]] | None = None
+    """If not as a redaction does. The rows are free of holds; what goes along may not be."""
+    counted_as: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.counted_as or self.rule
 
 
 class Place(NamedTuple):
@@ -69,6 +96,8 @@ class RecordType(Generic[R]):
     """What a find gives as a row's `ref`, by which other routes take it. By default, its key."""
     faults: Callable[[Reader, Sequence[R]], AsyncIterator[tuple[R, str]]] | None = None
     """For `verify`: those of these intact rows that disagree with others, each with how."""
+    retention: Sequence[Retention[R]] = ()
+    """The rules under which its rows go when they are old."""
     forget_elsewhere: Callable[[Write, Forgetting], Awaitable[None]] | None = None
     """Changes or reports the rows about a person on chains that are not theirs, before those go."""
     export_elsewhere: (

@@ -2,14 +2,13 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from app.core.clock import now_millis
-from app.core.errors import StorageInconsistency, StorageUnavailable
+from app.core.errors import StorageInconsistency
 from app.core.types import MIN_I64
 from app.memory.changes import body_of
 from app.memory.documents import DOCUMENTS
@@ -20,15 +19,13 @@ from app.store import LIMIT, Chain, Company, Reader, Statement, Write
 from app.store.erasure.holds import holds_in_force
 from app.store.erasure.redact import erase
 from app.store.ledger.reads import head
-from app.web.background import for_each_company
+from app.web.background import Scrubs, for_each_company
 from app.web.service import Service
 
 log = logging.getLogger(__name__)
 
 # The company's other writers wait for each batch.
 _VALUES_AT_ONCE = 50
-# SQLite's scrub rewrites the file while all writers wait, so it gets a twentieth of the time.
-_PAUSES_PER_SCRUB = 20
 
 _ORDER = [EXPIRIES.c[name] for name in ("expires_at", *EXPIRIES.key)]
 _DUE = Statement(
@@ -58,32 +55,28 @@ class Swept(NamedTuple):
 
 
 async def keep_expiring(service: Service) -> None:
-    unscrubbed: Company | None = None
-    next_scrub = 0.0
+    scrubs = Scrubs("Expired values")
 
     async def sweep(company: Company) -> None:
-        nonlocal unscrubbed
         swept = await sweep_expired(company)
         if swept.due:
-            unscrubbed = company
+            scrubs.owe(company)
         if swept.held:
             log.info("Expiry passed over %d values of %r under legal holds", swept.held, company.id)
 
     while True:
         await asyncio.sleep(service.settings.heartbeat_seconds)
         await for_each_company(service, "Expiry", sweep)
-        if unscrubbed and (began := time.monotonic()) >= next_scrub:
-            try:
-                await unscrubbed.scrub()  # It covers the whole database.
-                unscrubbed = None
-            except StorageUnavailable as failure:
-                log.warning("Expired values are not yet scrubbed: %s", failure.message)
-            next_scrub = began + (time.monotonic() - began) * _PAUSES_PER_SCRUB
+        await scrubs.catch_up()
 
 
 async def erase_expired(company: Company) -> bool:
     """Whether any were due, in which case the caller owes the database a scrub."""
     return (await sweep_expired(company)).due > 0
+
+
+async def count_held(company: Company) -> int:
+    return (await sweep_expired(company, dry_run=True)).held
 
 
 async def sweep_expired(company: Company, *, dry_run: bool = False) -> Swept:

@@ -116,7 +116,7 @@ async def _replayed(reader: Reader, batch: _Batch) -> dict[str, ChangeRow]:
     """The changes that an equal request made under this id, as they now stand."""
     first, last = batch.request_id_at(0), batch.request_id_at(MOST_AT_ONCE - 1)
     rows = await reader.rows(CHANGES, _OF_REQUEST, chain=batch.chain.id, first=first, last=last)
-    if any(row.redacted for row in rows):
+    if any(row.blank for row in rows):
         raise _spent_on("a change that was redacted, or has expired")
     known = {row.subject: row for row in rows}
     for id, row in known.items():

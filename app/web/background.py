@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
@@ -15,6 +16,30 @@ Task = Callable[[Service], Coroutine[Any, Any, None]]
 log = logging.getLogger(__name__)
 
 _RESTART_SECONDS = 1
+# SQLite's scrub rewrites the file while all writers wait, so it gets a twentieth of the time.
+_PAUSES_PER_SCRUB = 20
+
+
+class Scrubs:
+    """Those that a task owes the database for what it has erased. One covers all companies."""
+
+    def __init__(self, what: str) -> None:
+        """`what` is for the log."""
+        self._what = what
+        self._owed: Company | None = None
+        self._not_before = 0.0
+
+    def owe(self, company: Company) -> None:
+        self._owed = company
+
+    async def catch_up(self) -> None:
+        if self._owed and (began := time.monotonic()) >= self._not_before:
+            try:
+                await self._owed.scrub()
+                self._owed = None
+            except StorageUnavailable as failure:
+                log.warning("%s are not yet scrubbed: %s", self._what, failure.message)
+            self._not_before = began + (time.monotonic() - began) * _PAUSES_PER_SCRUB
 
 
 @asynccontextmanager

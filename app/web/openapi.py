@@ -90,6 +90,7 @@ def _complete(operation: Node, route: Route) -> None:
 
 def _refusals(route: Route) -> Iterable[type[errors.ApiError]]:
     permission = route.declared.permission
+    refusals: list[type[errors.ApiError]]
     refusals = [errors.InvalidRequest, errors.UnsupportedContractVersion, errors.InternalError]
     if not permission.public:
         refusals += [errors.Unauthorized, errors.StorageInconsistency, errors.StorageUnavailable]

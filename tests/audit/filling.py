@@ -1,15 +1,19 @@
 """A small company with two rows or more in every table that `verify` reads."""
 
+import asyncio
+
 from app.conversations.routes import MESSAGES_EXAMPLE
 from app.demo import registry
 from app.learners.routes import CHANGE_EXAMPLE
+from app.retention.receipts import count
 from app.sso.routes import SSO_EXAMPLE
 from app.store.erasure.carried import Carried, carry
 from tests.audit.support import append, checkpoint
 from tests.support.api import SHARED
-from tests.support.conversations import Conversation
+from tests.support.conversations import Conversation, assistant
 from tests.support.notes import Shelf
 from tests.support.procedures import Lab
+from tests.support.retention import rule, run, set_rules
 from tests.support.values import Values
 
 
@@ -45,7 +49,17 @@ async def fill(company):
             "/company/holds", target={"type": "user", "user_id": user}, reason="Suit"
         )
         await admin.ok("/company/holds/release", hold_id=held["hold"]["id"])
+    await _age(company, host)
     await append(company.store, count=2)
+
+
+async def _age(company, host):
+    await Conversation(host, "brief", SHARED | {"project_id": "brief"}).append(assistant())
+    await asyncio.sleep(0.002)
+    await run(company, rule("messages", 1e-9, project_id="brief"))
+    await set_rules(company, rule("messages", 3650))
+    async with company.store.write_alone(None) as write:  # As a run that is under way does.
+        await count(write, {"messages": 1})
 
 
 async def _talk(host, user):

@@ -46,6 +46,8 @@ _STOPS = {
     "items": ("conversation", {"thread": "damaged-parcel", **SUPPORT}),
     "receipts": ("receipts", {}, "Show the command"),
     "activity": ("activity", {}, "Open…"),
+    "retention": ("retention", {}, "Add a rule…"),
+    "holds": ("retention", {}, "Place a hold…"),
     "freezes": ("freezes", {}, "Freeze…"),
     "snapshots": ("snapshots", {}, "Roll back…", "Preview"),
     "integrity": ("integrity", {}, "Verify"),

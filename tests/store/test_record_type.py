@@ -10,7 +10,9 @@ from app.store import Learner, Store
 from app.store.declaring import schema_of
 from app.store.erasure.redact import redact
 from tests.erasure.support import export, forget, tables_holding
+from tests.images.support import dump, save_tombstones
 from tests.store.toy import BOOKMARK, BOOKMARKS, save
+from tests.support.retention import hold, release, rule, run
 
 ANA, BEN = Learner("billing", "clerk", "ana"), Learner("billing", "clerk", "ben")
 WITH_TOY = schema_of([*wiring.DECLARATIONS, BOOKMARK])
@@ -82,3 +84,19 @@ async def test_it_is_imaged(fresh, running, company, tmp_path):
     assert await remarks(company) == []
     await loading.load(Store(fresh.settings(), WITH_TOY), path, no_tombstones=True)
     assert sorted(await company.rows(BOOKMARKS)) == sorted(before)
+
+
+async def test_it_ages_unless_it_is_held_and_stays_gone(fresh, running, company, tmp_path):
+    image = await dump(running, company, tmp_path / "image")
+    placed = await hold(company, user_id="ben")
+
+    done = await run(company, rule("bookmarks", 1e-9))
+
+    assert (done["erased"]["bookmarks"], done["held"]["bookmarks"]) == (1, 1)
+    assert done["receipt"]["deleted"]["bookmarks"] == 1
+    assert await remarks(company) == ["zq-ben"]
+    await release(company, placed)
+    file = await save_tombstones(company, tmp_path / "tombstones")
+    await running.store.delete_company(company.id)
+    await loading.load(Store(fresh.settings(), WITH_TOY), image, tombstone_file=file)
+    assert await remarks(company) == ["zq-ben"]

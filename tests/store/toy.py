@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from app.core.marks import Prose, Ref
-from app.store import UNANCHORED, Anchor, Chain, Chained, Learner, RecordType
+from app.store import UNANCHORED, Anchor, Chain, Chained, Learner, RecordType, Retention
 
 
 class Bookmark(NamedTuple):
@@ -22,6 +22,7 @@ BOOKMARK = RecordType(
     owner=lambda row: Learner(row.project_id, row.agent_id, row.user_id),
     ref="id",
     written_at="saved_at",
+    retention=[Retention("bookmarks")],
     learning=lambda old, new: True,
     exported=lambda row: {"id": row.id, "remark": row.remark},
 )

@@ -33,3 +33,18 @@ async def drop_company(store, company_id):
 
 async def stores(company, text):
     return text in repr(await company.dump())
+
+
+def rule(type, days=30, **place):
+    return {"type": type, "days": days, **place}
+
+
+async def set_rules(company, *rules, **members):
+    return await company.admin.ok("/company/retention", rules=rules, **members)
+
+
+async def run(company, *rules, **members):
+    """Sets the rules first, if any are given."""
+    if rules:
+        await set_rules(company, *rules)
+    return await company.admin.ok("/company/retention/run", **members)

@@ -28,7 +28,7 @@ def list_receipts(user: User = None, limit: Limit = None, as_json: JsonLines = F
         "id": attrgetter("id"),
         "type": attrgetter("type"),
         "when": lambda receipt: moment(receipt.created_at_millis),
-        "by key": lambda receipt: receipt.actor.credential_id,
+        "by key": lambda receipt: receipt.actor.credential_id or "(the heartbeat)",
         "rows": lambda receipt: sum(receipt.deleted.values()),
     }
     with connect() as ledger:

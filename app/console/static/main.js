@@ -25,6 +25,7 @@ import { personView } from "./views/person.js";
 import { receiptsView } from "./views/receipts.js";
 import { resourceView } from "./views/resource.js";
 import { resourcesView } from "./views/resources.js";
+import { retentionView } from "./views/retention.js";
 import { reviewView } from "./views/review.js";
 import { signInOnArrival, signInView } from "./views/sign-in.js";
 import { snapshotsView } from "./views/snapshots.js";
@@ -48,6 +49,7 @@ const ROUTES = new Map(
     conversation: { draw: conversationView, under: "conversations", needs: ["project", "agent", "thread"] },
     receipts: { draw: receiptsView },
     activity: { draw: activityView },
+    retention: { draw: retentionView },
     freezes: { draw: freezesView },
     snapshots: { draw: snapshotsView },
     integrity: { draw: integrityView },

@@ -13,6 +13,7 @@ from app.images.restrictions.holds import HOLDS, RELEASES
 from app.images.restrictions.identities import IDENTITIES
 from app.images.restrictions.procedures import STOPS
 from app.images.restrictions.restriction import Restriction, unchecked
+from app.images.restrictions.retention import RETENTION
 from app.images.restrictions.sign_on import SIGN_ON
 from app.images.schemas import TombstoneEntries
 from app.images.tombstones import NO_ENTRIES, merged
@@ -33,6 +34,7 @@ _ALL: Sequence[Restriction] = (
     REWRITES,
     FORGETS,
     REDACTIONS,
+    RETENTION,
     RECEIPTS,
     HOLDS,
 )

@@ -94,9 +94,13 @@ class Holds:
         _refuse_for(await self.over(reader, record_type, row))
 
 
-async def holds_in_force(reader: Reader) -> Holds:
+async def standing_holds(reader: Reader) -> Sequence[Sequence[str]]:
     # Unchecked: a damaged hold still forbids.
-    return Holds(await reader.fetch(_IN_FORCE))
+    return await reader.fetch(_IN_FORCE)
+
+
+async def holds_in_force(reader: Reader) -> Holds:
+    return Holds(await standing_holds(reader))
 
 
 @asynccontextmanager
@@ -144,7 +148,7 @@ async def require_chains_free(reader: Reader, chains: Sequence[Chain]) -> None:
 
 
 async def require_no_hold(reader: Reader) -> None:
-    for id, *_ in await reader.fetch(_IN_FORCE):
+    for id, *_ in await standing_holds(reader):
         _refuse_for(id)
 
 

@@ -24,6 +24,7 @@ from learning_ledger._models.notes import *
 from learning_ledger._models.operator import *
 from learning_ledger._models.policies import *
 from learning_ledger._models.procedures import *
+from learning_ledger._models.retention import *
 from learning_ledger._models.review import *
 from learning_ledger._models.service import *
 from learning_ledger._models.snapshots import *

@@ -21,6 +21,7 @@ const MENU = {
   "Personal data": [
     ["people", "People", "person"],
     ["conversations", "Conversations", "conversation"],
+    ["retention", "Retention and holds", "clock"],
     ["receipts", "Receipts", "receipt"],
   ],
   Controls: [

@@ -21,6 +21,7 @@ const WAYS_FORWARD = {
   revision_conflict: "Refresh to see what is there now, then decide again.",
   invalid_state: "Refresh to see what is there now, then decide again.",
   learning_frozen: "Lift the freeze under Freezes, then try again.",
+  legal_hold: "Retention and holds lists the hold and its reason.",
   user_forgotten: "Nothing more can be stored about this person.",
   storage_inconsistency: "Trying again will not help. Run a verification under Integrity.",
   internal_error: "The service's log has the cause, under the request id.",

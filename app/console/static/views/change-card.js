@@ -43,11 +43,16 @@ export function changeCard(change, listed, list, { box, isItsPage } = {}) {
       h("div.line", h("div.selectable", box, heading(change)), badge(outcome(change, change.verdict))),
       h("p.hint", separated(about)),
     ),
-    change.redacted ? h("p.muted", `Its content was redacted${change.kind === "value" ? ", or has expired" : ""}.`) : content(change),
+    change.redacted ? h("p.muted", whyBlank(change)) : content(change),
     change.history.map((each) => decision(change, each)),
-    !change.redacted && h("div.actions", actions(change, listed, list)),
+    (!change.redacted || change.past_retention) && h("div.actions", actions(change, listed, list)),
     advanced(change, { Id: change.id, "Proposed by": actorLink(proposer) }),
   );
+}
+
+function whyBlank({ kind, past_retention }) {
+  if (past_retention) return "Its content was erased by a retention rule.";
+  return `Its content was redacted${kind === "value" ? ", or has expired" : ""}.`;
 }
 
 export function isDeletion({ kind, after, redacted }) {
@@ -150,7 +155,7 @@ function actions(change, listed, list) {
     may("company_review") && [
       change.if_kept?.refusal === null && action(keeping, keep, isDeletion(change) ? "danger" : "primary"),
       change.verdict === "pending" && action("Reject…", reject),
-      change.verdict === "kept" && action(`${undoing}…`, revert),
+      change.verdict === "kept" && !change.redacted && action(`${undoing}…`, revert),
     ],
     may("company_erase") && action("Redact…", () => list.after(erase(change)), "quiet"),
   ];

@@ -12,13 +12,13 @@ import { advanced, card, code, pageHeader, section, table } from "../ui/parts.js
 const COLUMNS = {
   Erasure: ({ type, id }) => [words(type), h("span.hint", id)],
   When: (receipt) => dateAndTime(receipt.created_at_millis),
-  By: ({ actor }) => actorLink(actor),
+  By: ({ actor }) => (actor.credential_id ? actorLink(actor) : "The heartbeat"),
   "Rows erased": ({ deleted }) => integer(Object.values(deleted).reduce((sum, count) => sum + count, 0)),
   Actions: (receipt) => [action("Open…", () => open(receipt)), receiptDownload(receipt, "Download")],
 };
 
 export function receiptsView(view) {
-  const empty = "Each forget and each redaction leaves one.";
+  const empty = "Each forget, redaction and run of the retention rules leaves one.";
   const list = receiptList(view, () => view.parameters.person, empty, isFiltered(view));
   const lead = "Signed proof of each erasure, newest first. A receipt names nobody who was forgotten, but their name finds it.";
   return [

@@ -69,7 +69,7 @@ async function rollBack({ id, label, created_at_millis }) {
   const { members, answer } = asked;
   const unknown = !answer.known && unknownNotice(members, "");
   if (!answer.rollback.changes.length) {
-    const asItWas = unknown || h("p", "That memory is as it was.");
+    const asItWas = leftAlone(answer.rollback) || unknown || h("p", "That memory is as it was.");
     return tell("Nothing to roll back", scope(members), asItWas, stillActive(answer.rollback));
   }
   const done = await confirmPreview(ROLLBACK, members, answer, ({ rollback }) => ({
@@ -97,6 +97,7 @@ function scope({ project_id, agent_id, user_id }) {
 function preview(rollback) {
   return [
     h("p", h("strong", `Preview: ${totals(rollback)}.`), " A snapshot is taken first, by which you can undo it."),
+    leftAlone(rollback),
     stillActive(rollback),
     documentMoves(rollback.changes, rollback, "Another project or agent changed it too, and loses that change."),
   ];
@@ -104,6 +105,13 @@ function preview(rollback) {
 
 function totals({ restored, removed }) {
   return `${counted(restored, "document")} restored, ${integer(removed)} removed`;
+}
+
+function leftAlone({ left_alone, past_retention }) {
+  if (!left_alone) return null;
+  const names = past_retention.map((each) => separated([each.id, words(each.table), each.user_id, place(each)]));
+  const text = `Retention has erased the earlier body of ${counted(left_alone, "document")}, which a rollback leaves alone.`;
+  return callout("caution", h("div", h("p", text), bullets(left_alone > names.length ? [...names, "and more"] : names)));
 }
 
 function stillActive({ activated_since: resources, more_activated }) {

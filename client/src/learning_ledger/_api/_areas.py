@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from learning_ledger._connection import Area, AsyncArea
 
 if TYPE_CHECKING:
+    from learning_ledger._api.activity import ActivityApi, AsyncActivityApi
     from learning_ledger._api.audit import AsyncAuditApi, AuditApi
     from learning_ledger._api.catalog import AsyncCatalogApi, CatalogApi
     from learning_ledger._api.contexts import AsyncContextsApi, ContextsApi
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from learning_ledger._api.operator import AsyncOperatorApi, OperatorApi
     from learning_ledger._api.policies import AsyncPoliciesApi, PoliciesApi
     from learning_ledger._api.procedures import AsyncProceduresApi, ProceduresApi
+    from learning_ledger._api.retention import AsyncRetentionApi, RetentionApi
     from learning_ledger._api.review import AsyncReviewApi, ReviewApi
     from learning_ledger._api.service import AsyncServiceApi, ServiceApi
     from learning_ledger._api.snapshots import AsyncSnapshotsApi, SnapshotsApi
@@ -38,6 +40,12 @@ if TYPE_CHECKING:
 
 
 class Areas(Area):
+    @cached_property
+    def activity(self) -> "ActivityApi":
+        from learning_ledger._api.activity import ActivityApi
+
+        return ActivityApi(self._connection)
+
     @cached_property
     def audit(self) -> "AuditApi":
         from learning_ledger._api.audit import AuditApi
@@ -153,6 +161,12 @@ class Areas(Area):
         return ProceduresApi(self._connection)
 
     @cached_property
+    def retention(self) -> "RetentionApi":
+        from learning_ledger._api.retention import RetentionApi
+
+        return RetentionApi(self._connection)
+
+    @cached_property
     def review(self) -> "ReviewApi":
         from learning_ledger._api.review import ReviewApi
 
@@ -208,6 +222,12 @@ class Areas(Area):
 
 
 class AsyncAreas(AsyncArea):
+    @cached_property
+    def activity(self) -> "AsyncActivityApi":
+        from learning_ledger._api.activity import AsyncActivityApi
+
+        return AsyncActivityApi(self._connection)
+
     @cached_property
     def audit(self) -> "AsyncAuditApi":
         from learning_ledger._api.audit import AsyncAuditApi
@@ -321,6 +341,12 @@ class AsyncAreas(AsyncArea):
         from learning_ledger._api.procedures import AsyncProceduresApi
 
         return AsyncProceduresApi(self._connection)
+
+    @cached_property
+    def retention(self) -> "AsyncRetentionApi":
+        from learning_ledger._api.retention import AsyncRetentionApi
+
+        return AsyncRetentionApi(self._connection)
 
     @cached_property
     def review(self) -> "AsyncReviewApi":

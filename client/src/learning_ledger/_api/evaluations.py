@@ -5,10 +5,7 @@ from learning_ledger._connection import Area, AsyncArea
 from learning_ledger._models.common import (
     ScopeInputLike,
 )
-from learning_ledger._models.evaluations import (
-    EvaluationResponse,
-    EvaluationSubmissionInputLike,
-)
+from learning_ledger._models.evaluations import EvaluationResponse, EvaluationSubmissionInputLike
 from learning_ledger._route import Route
 
 _SUBMIT = Route("POST", "/api/v1/learning/evaluations", repeatable=True)

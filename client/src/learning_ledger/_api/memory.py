@@ -8,9 +8,7 @@ from learning_ledger._connection import Area, AsyncArea
 from learning_ledger._models.common import (
     ScopeInputLike,
 )
-from learning_ledger._models.memory import (
-    RecallResponse,
-)
+from learning_ledger._models.memory import RecallResponse
 from learning_ledger._omit import OMIT, Omit
 from learning_ledger._route import Route
 

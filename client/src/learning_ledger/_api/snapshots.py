@@ -3,9 +3,7 @@
 
 from learning_ledger._connection import Area, AsyncArea
 from learning_ledger._listing import AsyncListing, Listing
-from learning_ledger._models.common import (
-    ScopeInputLike,
-)
+from learning_ledger._models.common import ScopeInputLike
 from learning_ledger._models.snapshots import (
     Snapshot,
     SnapshotPage,

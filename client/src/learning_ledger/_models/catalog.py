@@ -28,9 +28,7 @@ from learning_ledger._models.policies import PolicyEntry
 from learning_ledger._models.procedures import (
     Procedure,
 )
-from learning_ledger._models.strategies import (
-    StrategyReceipt,
-)
+from learning_ledger._models.strategies import StrategyReceipt
 from learning_ledger._models.tools import (
     ToolArtifact,
     ToolDevelopment,
@@ -78,6 +76,8 @@ class CompanyLearningEntry(Model):
     revision: int | None
     recorded_at_millis: int
     """Unix milliseconds."""
+    redacted: bool = False
+    """Present if the resource was redacted whole, and so has no content left."""
 
 
 class CompanyLearningEvaluationSubmissionDetails(Model):
@@ -108,6 +108,8 @@ class CompanyLearningEvidenceEntry(Model):
     revision: int | None
     recorded_at_millis: int
     """Unix milliseconds."""
+    redacted: bool = False
+    """Present if the resource was redacted whole, and so has no content left."""
 
 
 CompanyLearningStopReason: TypeAlias = Annotated[
@@ -158,6 +160,8 @@ class CompanyLearningEvidenceReadResponse(Model):
         | CompanyLearningToolDevelopmentEventDetails,
         Variants("kind"),
     ]
+    redacted: bool = False
+    """Present if the resource was redacted whole, and so has no content left."""
 
 
 class CompanyLearningEvidenceRefInput(Model):
@@ -300,6 +304,8 @@ class CompanyLearningReadResponse(Model):
         | CompanyLearningExecutorDetails,
         Variants("kind"),
     ]
+    redacted: bool = False
+    """Present if the resource was redacted whole, and so has no content left."""
 
 
 class CompanyLearningSearchPage(Model):

@@ -185,6 +185,8 @@ class LearnerChange(Model):
     """Unix milliseconds."""
     history: list[LearnerDecision]
     redacted: bool
+    past_retention: bool = False
+    """True if it was retention that took its content, and its document may live on. Else absent."""
     if_kept: LearnerKeepPreview | None = None
     """Only on a pending change in the company's review queue."""
 

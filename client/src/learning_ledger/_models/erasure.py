@@ -11,7 +11,8 @@ from learning_ledger._model import OPEN, Model
 class ErasureActor(Model):
     """Who erased, by ids alone: they may be forgotten themselves."""
 
-    credential_id: str
+    credential_id: str | None
+    """Null if the heartbeat applied the retention rules."""
     account_id: str | None
     """The account, if they had signed in."""
 
@@ -72,22 +73,22 @@ class ErasureRetained(Model):
 class ErasureReceipt(Model):
     id: str | None
     """Null for a dry run."""
-    type: Annotated[Literal["forget", "redaction"], OPEN]
+    type: Annotated[Literal["forget", "redaction", "retention"], OPEN]
     company_id: str
     actor: ErasureActor
     created_at_millis: int
     """Unix milliseconds."""
     target: str
-    """A keyed hash of the user, or of what was redacted. Their receipts all have the same."""
+    """A keyed hash of the user, or of what was redacted; zeros for a run of retention."""
     tombstone: str | None
-    """A keyed hash of the project and the user. Null for a redaction."""
+    """A keyed hash of the project and the user. Null unless it is a forget."""
     dry_run: bool
     deleted: dict[str, int]
     """Rows by table, zeros included."""
     ledger_row_id: str | None
     """The fact on the company's chain that records this erasure. Null for a dry run."""
     forgotten_at_millis: int | None
-    """When the user was first forgotten, or the time of the redaction. Null for a dry run."""
+    """When the user was first forgotten, or the time of the erasure. Null for a dry run."""
     retained: list[ErasureRetained]
     signature: str | None
     """By the key of the company's checkpoints, over the other members. Null for a dry run."""

@@ -6,7 +6,9 @@ from typing import Annotated, Literal, TypeAlias
 from typing_extensions import NotRequired, TypedDict
 
 from learning_ledger._model import OPEN, Model
-from learning_ledger._models.common import Actor
+from learning_ledger._models.common import (
+    Actor,
+)
 from learning_ledger._models.procedures import (
     ProcedureState,
 )

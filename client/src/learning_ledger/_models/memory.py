@@ -4,9 +4,7 @@
 from typing import Annotated, Literal
 
 from learning_ledger._model import OPEN, Model, Variants
-from learning_ledger._models.common import (
-    NoteShelf,
-)
+from learning_ledger._models.common import NoteShelf
 
 
 class RecalledNote(Model):

@@ -4,10 +4,7 @@
 from typing import Literal
 
 from learning_ledger._model import Model
-from learning_ledger._models.common import (
-    LearnerChange,
-    NoteShelf,
-)
+from learning_ledger._models.common import LearnerChange, NoteShelf
 
 
 class Note(Model):

@@ -8,9 +8,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from learning_ledger._model import OPEN, Model, Variants
-from learning_ledger._models.policies import (
-    PolicyParameters,
-)
+from learning_ledger._models.policies import PolicyParameters
 
 
 class ProcedureProposal(Model):

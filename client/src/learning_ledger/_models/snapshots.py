@@ -24,6 +24,16 @@ class Snapshot(Model):
     """Unix milliseconds."""
 
 
+class SnapshotDocument(Model):
+    """A document, with the project and agent that changed it."""
+
+    table: LearnerTable
+    id: str
+    project_id: str
+    agent_id: str
+    user_id: str | None
+
+
 class SnapshotDocumentChange(Model):
     """What a rollback does to one document."""
 
@@ -69,6 +79,10 @@ class SnapshotRollback(Model):
     """Documents that did not exist at the snapshot."""
     changes: list[SnapshotDocumentChange]
     """The first 100 documents, or fewer once their bodies pass 16 MiB."""
+    left_alone: int
+    """Documents that stay as they are, since retention has taken the body that they had."""
+    past_retention: list[SnapshotDocument]
+    """The first 100 of those."""
     undo_snapshot_id: str | None
     """Roll the same part back to this snapshot to undo. Null for a dry run."""
     activated_since: list[CompanyLearningResource]

@@ -28,6 +28,16 @@ class TombstoneEntries(Model):
     """Each legal hold ever placed, by its id: its type, a colon, and a keyed hash of its target."""
     released_holds: dict[str, str]
     """The id of each one's release."""
+    redacted_texts: list[str]
+    """Where each text lay: its redaction's id, a keyed hash of the row, the field and the span."""
+    redacted_resources: list[str]
+    """The redaction's id, and a keyed hash of the resource or of a piece of its evidence."""
+    retention_rules: dict[str, str]
+    """Each revision of the retention rules, encrypted."""
+    retention_runs: dict[str, int]
+    """When retention last erased something, for each revision and each state of the holds."""
+    undecided_changes: list[str]
+    """The changes that are old enough for the `history` rule, and still wait for a verdict."""
 
 
 class TombstoneFile(Model):

@@ -1,0 +1,26 @@
+"""What the `messages` rule does. A summary has no age of its own: it goes with what it covers."""
+
+from collections.abc import Sequence
+
+from app.conversations.forgetting import summaries_in
+from app.conversations.queries import IS_SUMMARY
+from app.conversations.redaction import erase_messages
+from app.conversations.tables import MessageRow
+from app.store import HoldOn, Redacted, Retention, Write
+
+
+async def _erase_with_summaries(
+    write: Write, rows: Sequence[MessageRow], erased: Redacted, hold_on: HoldOn[MessageRow]
+) -> None:
+    first_in: dict[bytes, int] = {}
+    for row in rows:
+        first_in[row.thread_id] = min(row.position, first_in.get(row.thread_id, row.position))
+    summaries = [
+        summary
+        for summary in await summaries_in(write, list(first_in))
+        if summary.position > first_in[summary.thread_id] and not await hold_on(summary)
+    ]
+    await erase_messages(write, [*rows, *summaries], erased)
+
+
+OLD_MESSAGES = Retention[MessageRow]("messages", among=[~IS_SUMMARY], erase=_erase_with_summaries)
