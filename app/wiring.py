@@ -25,6 +25,7 @@ from app.store.declaring import schema_of
 from app.tools.feature import TOOLS
 from app.values.feature import VALUES
 from app.web import health
+from app.webhooks.feature import WEBHOOKS
 
 # Routes are matched in this order, so the busiest come first.
 FEATURES = (
@@ -44,6 +45,7 @@ FEATURES = (
     RETENTION,
     AUDIT,
     ACTIVITY,
+    WEBHOOKS,
     IMAGES,
     SNAPSHOTS,
     COMPANIES,

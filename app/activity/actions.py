@@ -75,6 +75,9 @@ _ACTIONS = (
     Action("account.update", "account", ("login_account_updated",)),
     Action("sso.set", "sso"),
     Action("sso.remove", "sso"),
+    Action("webhook.create", "webhook"),
+    Action("webhook.test", "webhook"),
+    Action("webhook.delete", "webhook"),
     Action("login", "account"),
     Action("logout", "account"),
     # The operator

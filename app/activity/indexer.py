@@ -16,6 +16,7 @@ from app.web.background import for_each_company
 from app.web.service import Service
 
 POLL_SECONDS = 0.2
+CATCH_UP_SECONDS = 20
 
 
 class Indexer:
@@ -37,6 +38,17 @@ class Indexer:
             self._latest[company.id] = run
             run.add_done_callback(lambda _: self._ended(company.id, run))
         return await asyncio.shield(self._latest[company.id])
+
+    async def caught_up_soon(self, company: Company) -> None:
+        """For a request, which must not wait for as long as a whole ledger takes."""
+        try:
+            async with asyncio.timeout(CATCH_UP_SECONDS):
+                await self.caught_up(company)
+        except TimeoutError:
+            raise StorageUnavailable(
+                "the feed is still being indexed, as after an upgrade, a restore or a long "
+                "erasure; try again shortly"
+            ) from None
 
     async def grown_beyond(self, company: Company, position: int) -> None:
         """Waits until the feed ends after this position, whichever process writes."""

@@ -4,15 +4,12 @@ import time
 from app.activity.indexer import Indexer
 from app.activity.reading import Page, Place, events_after, events_before
 from app.activity.schemas import ActivityFilter, ActivityRequest, ActivityResponse
-from app.core.errors import StorageUnavailable
 from app.web.authentication import bearer_token
 from app.web.paging import Pager
 from app.web.permissions import COMPANY_AUDIT
 from app.web.routing import Call, Router
 
 router = Router("/api/v1/company", tag="Activity")
-
-CATCH_UP_SECONDS = 20
 
 
 @router.post("/activity", COMPANY_AUDIT, example={"actions": ["freeze.set", "key.issue"]})
@@ -27,7 +24,7 @@ async def activity_query(call: Call, body: ActivityRequest) -> ActivityResponse:
     pager = Pager(call, body, "activity", body.order, filters)
     place = pager.after and Place(*pager.after)
     deadline = time.monotonic() + body.wait_millis / 1000
-    await _catch_up(call)
+    await call.service.component(Indexer).caught_up_soon(call.caller.company)
     read = events_after if body.order == "oldest" else events_before
     page = await read(call.caller.company, place, body, body.limit)
     if body.wait_millis:
@@ -35,17 +32,6 @@ async def activity_query(call: Call, body: ActivityRequest) -> ActivityResponse:
     goes_on = page.more or body.order == "oldest"
     cursor = pager.cursor_at(list(page.place)) if goes_on else None
     return ActivityResponse(items=page.events, next_cursor=cursor, more=page.more)
-
-
-async def _catch_up(call: Call) -> None:
-    try:
-        async with asyncio.timeout(CATCH_UP_SECONDS):
-            await call.service.component(Indexer).caught_up(call.caller.company)
-    except TimeoutError:
-        raise StorageUnavailable(
-            "the feed is still being indexed, as after an upgrade, a restore or a long erasure; "
-            "try again shortly"
-        ) from None
 
 
 async def _first_with_events(

@@ -91,14 +91,15 @@ async def shown(reader: Reader, events: Sequence[EventRow]) -> list[ActivityEven
 
 
 def without_names(event: ActivityEvent) -> ActivityEvent:
-    """For a copy that no forget can reach. A thread is often named after its person."""
+    """For a copy that no forget can reach. A person's own things are often named after them."""
     target, resource = event.target, event.target.resource
+    is_private = bool(resource and resource.private_subject_id)
     return event.replace(
         actor=event.actor.replace(subject_id=None, username=None),
         target=target.replace(
-            id=None if target.type == "thread" else target.id,
+            id=None if is_private or target.type == "thread" else target.id,
             user_id=None,
-            resource=None if resource and resource.private_subject_id else resource,
+            resource=None if is_private else resource,
         ),
     )
 

@@ -164,3 +164,5 @@ class CompanyLearningReadResponse(CompanyResponse):
     resource: CompanyLearningResource
     details: ResourceDetails
     redacted: Blanked = False
+    withdrawn: Annotated[bool, Field(exclude_if=lambda withdrawn: not withdrawn)] = False
+    """Present for a tool whose code a redaction changed, and which no agent is given."""

@@ -14,6 +14,7 @@ from app.core.scope import NAMESPACE_PREFIX, parse_space
 from app.core.text import fold
 from app.records.kind import Address
 from app.records.reading import read_closure, stored
+from app.records.tables import WITHDRAWN
 from app.store import Company, Reader
 
 _NO_FILTER = CompanyLearningFilter()
@@ -52,7 +53,10 @@ async def query(company: Company, cursor_key: bytes, asked: CompanyLearningQuery
 
 
 async def read_details(reader: Reader, address: Address[Any], field: str) -> Members:
-    """The `details` of an answer, and `redacted` if it is."""
+    """The `details` of an answer, and what a redaction did to the record."""
     closure = await read_closure(reader, [address.key])
     found = stored(closure.get(address.key), address.kind, field)
-    return {"details": presentation.details(found, closure), **presentation.marks(found.record)}
+    marks = presentation.marks(found.record)
+    if found.record.status == WITHDRAWN:
+        marks["withdrawn"] = True
+    return {"details": presentation.details(found, closure), **marks}

@@ -22,8 +22,9 @@ SECTIONS = {
     "Control what they learn": ("change", "suspend", "agents", "freeze", "snapshot", "checkpoint"),
     "Respond to a bad memory": ("trace", "contain", "uncontain"),
     "Answer for a person's data": ("people", "export", "forget", "receipt"),
+    "Erase and keep": ("find", "redact", "retention", "hold"),
     "Move in": ("import",),
-    "Give access": ("whoami", "key", "account", "sso", "project-id", "mcp"),
+    "Give access": ("whoami", "key", "account", "sso", "webhook", "project-id", "mcp"),
 }
 
 _CODES = ", ".join(f"{code.value} {code.name.lower().replace('_', ' ')}" for code in ExitCode)

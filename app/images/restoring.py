@@ -17,6 +17,7 @@ from app.images.restrictions.retention import PAST_RETENTION
 from app.store import Company, Write
 from app.store.tree.sealing import start_new_origin
 from app.values.expiring import erase_expired
+from app.webhooks.subscriptions import set_paused
 
 
 class Restored(NamedTuple):
@@ -61,6 +62,7 @@ class Restore:
         if take_over is not None:
             # Also one that takes over is a copy until `finish` has made it the keeper.
             await become_copy(write)
+            await set_paused(write, not take_over)
         with suppress(StorageInconsistency):  # A damaged tree must not stand in an erasure's way.
             await start_new_origin(write, self._company)
         erasures = await count_erasures(write)

@@ -17,7 +17,7 @@ class TombstoneEntries(Model):
     """The latest revision of each credential that has more than one."""
     account_revisions: dict[str, int]
     ended: list[str]
-    """The credentials that are revoked, accounts that are disabled and past sign-on settings."""
+    """Revoked credentials, disabled accounts, past sign-on settings and deleted webhooks."""
     # A file from before a section was added lacks it, so each later one has a default.
     freezes: list[str] = Field(default_factory=list)
     """Each freeze that is set: its mode, a colon, and a keyed hash of its target."""

@@ -60,8 +60,12 @@ async def for_each_company(
     work: Callable[[Company], Awaitable[object]],
     *,
     only: Iterable[str] | None = None,
-) -> None:
-    """One at a time, so that it never holds more than one connection. `name` is for the log."""
+) -> list[str]:
+    """One at a time, so that it never holds more than one connection. `name` is for the log.
+
+    Gives those that it passed over because the database was away.
+    """
+    passed_over = []
     for company_id in [id for id, _ in await service.store.companies()] if only is None else only:
         try:
             await work(await service.store.company(company_id))
@@ -70,10 +74,12 @@ async def for_each_company(
         except StorageUnavailable as failure:
             # As for a request: nothing is lost, and the next round makes up for it.
             log.warning("%s passed over the company %r: %s", name, company_id, failure.message)
+            passed_over.append(company_id)
         except LedgerError as failure:
             log.error("%s failed for the company %r: %s", name, company_id, failure.message)
         except Exception:
             log.exception("%s failed for the company %r", name, company_id)
+    return passed_over
 
 
 async def _keep_running(task: Task, service: Service) -> None:

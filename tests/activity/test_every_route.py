@@ -32,6 +32,7 @@ SHOW_NO_PERSONAL_CONTENT = {
     "review_query_learners",
     "snapshot_list",
     "tombstones_read",
+    "webhook_list",
 }
 READ_ONLY_AREAS = ("catalog_", "ledger_")
 

@@ -36,6 +36,8 @@ async def fill(company):
             await admin.ok("/company/freezes", target=learner, mode="frozen", reason=reason)
         await admin.ok("/company/snapshots", label="After a freeze")
         await admin.ok("/company/sso", **SSO_EXAMPLE)
+        # No event has this action, so nobody is called.
+        await admin.ok("/company/webhooks", url="https://hooks.example.com/", actions=["other"])
     thread = {"project_id": "billing", "agent_id": "clerk", "thread": "with-carol"}
     async with company.store.write_alone(None) as write:  # As a restore does.
         await carry(write, [Carried("stopped_procedures", digit * 64, 0) for digit in "01"])

@@ -39,7 +39,7 @@ async def tab():
 def site(tmp_path_factory):
     """On SQLite alone: the console sees only the API, which is the same on both databases."""
     deployment = Deployment.of(tmp_path_factory.mktemp("console") / "data")
-    return deployment.configured(heartbeat_seconds=3600)
+    return deployment.configured(heartbeat_seconds=3600, outbound_allow="127.0.0.1")
 
 
 @pytest.fixture(scope="package")

@@ -44,6 +44,7 @@ _STOPS = {
     "conversations": ("conversations", {}),
     "conversation": ("conversation", {"thread": "northwind-invoice", **BILLING}),
     "items": ("conversation", {"thread": "damaged-parcel", **SUPPORT}),
+    "find": ("find", {"name": "omar"}, "Redact it everywhere…"),
     "receipts": ("receipts", {}, "Show the command"),
     "activity": ("activity", {}, "Open…"),
     "retention": ("retention", {}, "Add a rule…"),
@@ -55,6 +56,7 @@ _STOPS = {
     "keys": ("keys", {}, "Issue a key…"),
     "accounts": ("accounts", {}, "Create an account…"),
     "single sign-on": ("sso", {}, "Set up…"),
+    "webhooks": ("webhooks", {}, "Add a webhook…"),
     "nowhere": ("nowhere", {}),
 }
 # What shows that a button has done its work, where that is not a dialog of the same name.

@@ -15,10 +15,10 @@ SUBJECT = "fuzzer"
 # These come last, since each may take away what the routes before it need.
 _RANKS = {"snapshot_roll_back_as_agent": 1, "snapshot_roll_back": 2, "freeze_set": 3}
 _RANKS |= {"erasure_redact": 4, "erasure_forget": 5, "hold_place": 6, "hold_release": 6}
-# These would call whatever issuer a generated request has set. `tests/sso` gives them a provider.
-_CALLING_A_PROVIDER = {"sso_redirect", "sso_start", "sso_finish"}
+# These would call whatever URL a generated request has set. Their own tests give them a listener.
+_CALLING_OUT = {"sso_redirect", "sso_start", "sso_finish", "webhook_test"}
 ROUTES_IN_ORDER = sorted(
-    (route for route in ROUTES if route.name not in _CALLING_A_PROVIDER),
+    (route for route in ROUTES if route.name not in _CALLING_OUT),
     key=lambda route: _RANKS.get(route.name, 0),
 )
 
@@ -142,6 +142,11 @@ class ValidRequests:
                 body["change_id"] = (await self.create("note_save"))["change"]["id"]
             case "hold_release":
                 body["hold_id"] = (await self.create("hold_place"))["hold"]["id"]
+            case "webhook_create":  # A company has only so many.
+                for each in succeeded(await self._admin.get("/company/webhooks"))["webhooks"]:
+                    await self._admin.ok("/company/webhooks/delete", webhook_id=each["id"])
+            case "webhook_delete":
+                body["webhook_id"] = (await self.create("webhook_create"))["webhook"]["id"]
             case "erasure_redact":
                 body["thread"]["thread"] = self._example("conversation_append")["body"]["thread"]
         return None

@@ -7,6 +7,7 @@ from app.cli.remote import (
     activity,
     catalog,
     changes,
+    finding,
     freezes,
     holds,
     imports,
@@ -19,6 +20,7 @@ from app.cli.remote import (
     snapshots,
     sso,
     usage,
+    webhooks,
 )
 
 commands = typer.Typer()
@@ -28,6 +30,7 @@ for _part in (
     recall,
     activity,
     people,
+    finding,
     receipts,
     retention,
     holds,
@@ -39,5 +42,6 @@ for _part in (
     accounts,
     imports,
     usage,
+    webhooks,
 ):
     commands.add_typer(_part.commands)

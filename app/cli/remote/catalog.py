@@ -140,7 +140,7 @@ def show(
         print_json(answer.to_dict())
         return
     place = {**dict(resource.scope or {}), "owner": resource.private_subject_id}
-    say(f"{kind} {id} ({entry.status})", bold=True)
+    say(f"{kind} {id} ({entry.status}{', redacted' if entry.redacted else ''})", bold=True)
     for line in outline({name: value for name, value in place.items() if value is not None}):
         say(line)
     say()

@@ -1,4 +1,4 @@
-"""What `forget` and `change redact` share: a dry run, the question, and the receipt."""
+"""What `forget` and the redactions share: a dry run, the question, and the receipt."""
 
 from __future__ import annotations
 
@@ -25,10 +25,12 @@ class Erasure(Protocol):
     ) -> ErasureForgetResponse | ErasureResponse: ...
 
 
-def erase(erasure: Erasure, act: str, *, route: str, dry_run: bool, yes: bool) -> None:
+def erase(
+    erasure: Erasure, act: str, *, route: str, dry_run: bool, yes: bool, effect: str = "deletes"
+) -> None:
     """`act` says what is about to be done, as in "forget erin in every project"."""
     answer = erasure(dry_run=True)
-    _describe(answer, act)
+    _describe(answer, f"To {act} {effect}")
     if not dry_run:
         if not yes:
             confirm(f"This cannot be undone. Do you want to {act}?")
@@ -44,17 +46,17 @@ def erase(erasure: Erasure, act: str, *, route: str, dry_run: bool, yes: bool) -
     tell("That was a dry run: nothing was changed." if dry_run else "Done. Keep the receipt.")
 
 
-def _describe(answer: ErasureForgetResponse | ErasureResponse, act: str) -> None:
+def _describe(answer: ErasureForgetResponse | ErasureResponse, opening: str) -> None:
     receipt = answer.receipt
     if not getattr(answer, "known", True):
         tell(UNKNOWN)
     deleted = {table: count for table, count in receipt.deleted.items() if count}
     if deleted:
-        tell(f"To {act} deletes {counted(sum(deleted.values()), 'row')}:")
+        tell(f"{opening} {counted(sum(deleted.values()), 'row')}:")
     elif getattr(answer, "already_forgotten", False):
-        tell(f"To {act} deletes nothing: it was done already.")
+        tell(f"{opening} nothing: it was done already.")
     else:
-        tell(f"To {act} deletes nothing. Is it misspelt, or done already?")
+        tell(f"{opening} nothing. Is it misspelt, or done already?")
     for table, count in deleted.items():
         tell(f"  {count:>7,}  {table}")
 

@@ -15,6 +15,7 @@ import { changeView } from "./views/change.js";
 import { conversationView } from "./views/conversation.js";
 import { conversationsView } from "./views/conversations.js";
 import { evidenceView } from "./views/evidence.js";
+import { findView } from "./views/find.js";
 import { freezesView } from "./views/freezes.js";
 import { integrityView } from "./views/integrity.js";
 import { keyView } from "./views/key.js";
@@ -32,6 +33,7 @@ import { snapshotsView } from "./views/snapshots.js";
 import { ssoView } from "./views/sso.js";
 import { traceView } from "./views/trace.js";
 import { usageView } from "./views/usage.js";
+import { webhooksView } from "./views/webhooks.js";
 
 /** By path: what draws it, the menu entry it lies under, and the parameters it cannot do without. */
 const ROUTES = new Map(
@@ -47,6 +49,7 @@ const ROUTES = new Map(
     person: { draw: personView, under: "people", needs: ["id"] },
     conversations: { draw: conversationsView },
     conversation: { draw: conversationView, under: "conversations", needs: ["project", "agent", "thread"] },
+    find: { draw: findView },
     receipts: { draw: receiptsView },
     activity: { draw: activityView },
     retention: { draw: retentionView },
@@ -58,6 +61,7 @@ const ROUTES = new Map(
     key: { draw: keyView, under: "keys", needs: ["id"] },
     accounts: { draw: accountsView },
     sso: { draw: ssoView },
+    webhooks: { draw: webhooksView },
   }),
 );
 

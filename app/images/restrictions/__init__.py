@@ -15,6 +15,7 @@ from app.images.restrictions.procedures import STOPS
 from app.images.restrictions.restriction import Restriction, unchecked
 from app.images.restrictions.retention import RETENTION
 from app.images.restrictions.sign_on import SIGN_ON
+from app.images.restrictions.webhooks import DELETED_WEBHOOKS
 from app.images.schemas import TombstoneEntries
 from app.images.tombstones import NO_ENTRIES, merged
 from app.store import Company, Reader, Write
@@ -29,6 +30,7 @@ _ALL: Sequence[Restriction] = (
     RELEASES,
     IDENTITIES,
     SIGN_ON,
+    DELETED_WEBHOOKS,
     FREEZES,
     STOPS,
     REWRITES,

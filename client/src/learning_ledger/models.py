@@ -34,3 +34,4 @@ from learning_ledger._models.tombstones import *
 from learning_ledger._models.tools import *
 from learning_ledger._models.usage import *
 from learning_ledger._models.values import *
+from learning_ledger._models.webhooks import *

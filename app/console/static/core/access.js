@@ -14,6 +14,7 @@ const PAGES = {
   key: "credential_admin",
   accounts: "credential_admin",
   sso: "credential_admin",
+  webhooks: "credential_admin",
 };
 
 export function may(capability, held = session()?.capabilities ?? []) {

@@ -32,6 +32,7 @@ export const ACTION_GROUPS = {
     "snapshot.take": "Took a snapshot",
     "snapshot.prune": "Dropped old snapshots",
     rollback: "Rolled back",
+    contain: "Contained a memory",
     other: "Wrote something else",
   },
   Erasure: {
@@ -40,6 +41,8 @@ export const ACTION_GROUPS = {
     "user.forget": "Forgot a person",
     redact: "Redacted",
     "content.erase": "Erased content",
+    "retention.set": "Set retention rules",
+    "retention.run": "Applied retention rules",
     "restrictions.carry": "Carried restrictions over",
   },
   Looks: {
@@ -48,6 +51,8 @@ export const ACTION_GROUPS = {
     "memory.recall": "Asked what is recalled",
     "changes.read": "Read changes",
     "conversation.read": "Read a conversation",
+    trace: "Traced a memory",
+    find: "Looked for a text",
   },
   Access: {
     "key.issue": "Issued a key",
@@ -60,6 +65,9 @@ export const ACTION_GROUPS = {
     "account.update": "Updated an account",
     "sso.set": "Set single sign-on",
     "sso.remove": "Turned single sign-on off",
+    "webhook.create": "Added a webhook",
+    "webhook.test": "Tested a webhook",
+    "webhook.delete": "Deleted a webhook",
     "company.quota": "Set the quota",
     "company.suspend": "Suspended the company",
     "company.resume": "Resumed the company",

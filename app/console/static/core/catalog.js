@@ -11,7 +11,7 @@ export const KINDS = new Map([
   kind("procedure", "Procedure", "Procedures", STATES),
   kind("strategy", "Strategy", "Strategies", STATES),
   kind("tool_development", "Development request", "Development requests", [...UNDER_WAY, ...ENDINGS]),
-  kind("tool_artifact", "Tool artifact", "Tool artifacts", ["registered"]),
+  kind("tool_artifact", "Tool artifact", "Tool artifacts", ["registered", "withdrawn"]),
   kind("policy", "Policy", "Policies", ["registered"]),
   kind("context", "Context", "Contexts", ["registered"]),
   kind("executor", "Executor", "Executors", ["registered"]),
@@ -38,8 +38,13 @@ export function beside(resource, kind, id) {
   return isCompanyWide(kind) ? { kind, id } : { ...resource, kind, id };
 }
 
+export async function readResource(resource, options) {
+  const { details, redacted, withdrawn } = await read("/company/learning/read", { resource }, options);
+  return { record: details.record, redacted, withdrawn };
+}
+
 export async function readRecord(resource, options) {
-  return (await read("/company/learning/read", { resource }, options)).details.record;
+  return (await readResource(resource, options)).record;
 }
 
 function kind(name, singular, plural, statuses) {

@@ -22,7 +22,9 @@ const PLACES = {
   namesake_accounts: ["accounts", "id"],
   project_notes: ["change", "id"],
   shared_records: ["resources", "text"],
+  suspended_procedures: ["resources", "text"],
   thread_names: ["conversations", "thread"],
+  withdrawn_tools: ["resources", "text"],
 };
 
 export function receiptSummary({ dry_run, deleted, retained }) {
@@ -44,14 +46,20 @@ export function receiptDownload(receipt, text = "Download the receipt", style = 
   return action(text, () => download(`receipt-${receipt.id}.json`, [pretty(receipt), "\n"]), style);
 }
 
-/** Resolves to the receipt, or to null. @param {object} target A `change_id` or a `thread`. */
+/** Resolves to the receipt, or to null. @param {object} target The members of the request. */
 export async function redact(target, title, effect) {
+  const receipt = await confirmRedaction(target, title, effect);
+  if (receipt) announce("Redacted. The receipt is under Receipts.");
+  return receipt;
+}
+
+/** As `redact`, for a caller that shows the receipt itself. */
+export async function confirmRedaction(target, title, effect) {
   const done = await confirmPreview(REDACT, target, await dryRun(REDACT, target), ({ receipt }) => ({
     title,
     body: [h("p", `${effect} No rollback brings it back.`), receiptSummary(receipt)],
     confirm: "Redact for good",
   }));
-  if (done) announce("Redacted. The receipt is under Receipts.");
   return done?.receipt ?? null;
 }
 

@@ -33,7 +33,7 @@ export function resourceTable(entries) {
         alike.get(look(entry)).length > 1 && ` · ${entry.resource.id}`,
       ),
     ],
-    Status: ({ status, isServed }) => [badge(status), isServed && [" ", badge("served")]],
+    Status: ({ status, isServed, redacted }) => [badge(status), isServed && [" ", badge("served")], redacted && [" ", badge("redacted")]],
     "Project / agent": ({ resource }) => place(resource.scope ?? {}),
     Owner: ({ resource }) => ownerOf(resource),
     Recorded: (entry) => time(entry.recorded_at_millis),

@@ -1,4 +1,4 @@
-// A key's secret, which the service sends once.
+// A key's or a webhook's secret, which the service sends once.
 
 import { h } from "../core/dom.js";
 import { session } from "../core/session.js";
@@ -7,7 +7,7 @@ import { input } from "./forms.js";
 import { callout } from "./parts.js";
 
 /** However its dialog is closed, a secret that was not copied goes only after a question. */
-export async function showSecret(title, secret) {
+export async function showSecret(title, secret, remedy = "rotate the key") {
   let isCopied = false;
   const oncopy = () => (isCopied = true);
   const field = input("Secret", "secret", { value: secret, readonly: true, class: "secret", oncopy });
@@ -31,14 +31,14 @@ export async function showSecret(title, secret) {
   const warning = callout("caution", "Copy the secret now. It is never shown again.");
   addEventListener("beforeunload", onUnload);
   do await tell(title, warning, field, h("div.actions", action("Copy", copy), outcome));
-  while (isAtStake() && !(await mayDiscard()) && session());
+  while (isAtStake() && !(await mayDiscard(remedy)) && session());
   removeEventListener("beforeunload", onUnload);
 }
 
-function mayDiscard() {
+function mayDiscard(remedy) {
   return ask({
     title: "Discard the secret?",
-    body: h("p", "You have not copied it. To get another, you would have to rotate the key."),
+    body: h("p", `You have not copied it. To get another, you would have to ${remedy}.`),
     dismiss: "Show it again",
     confirm: "Discard",
     danger: true,

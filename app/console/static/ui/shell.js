@@ -21,7 +21,8 @@ const MENU = {
   "Personal data": [
     ["people", "People", "person"],
     ["conversations", "Conversations", "conversation"],
-    ["retention", "Retention and holds", "clock"],
+    ["find", "Find", "search"],
+    ["retention", "Retention and holds", "hourglass"],
     ["receipts", "Receipts", "receipt"],
   ],
   Controls: [
@@ -33,6 +34,7 @@ const MENU = {
     ["keys", "Keys", "key"],
     ["accounts", "Accounts", "account"],
     ["sso", "Single sign-on", "door"],
+    ["webhooks", "Webhooks", "more"],
   ],
 };
 

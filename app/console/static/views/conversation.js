@@ -40,9 +40,14 @@ export function conversationView(view) {
   const list = new PagedList(view, {
     name: "messages",
     source: () => source,
-    draw: transcript,
+    draw: (rows) => transcript(rows, may("company_erase") && eraseOne),
     empty: "The thread was erased, or never existed.",
   });
+
+  function eraseOne({ seq }) {
+    const effect = "It goes, with the summaries that cover it.";
+    return list.after(redact({ message: { ...thread, seq } }, `Redact message ${integer(seq)}?`, effect));
+  }
 
   async function erase() {
     const effect = "Every message of the thread goes, whoever wrote it.";
@@ -60,13 +65,13 @@ export function conversationView(view) {
   ];
 }
 
-export function transcript(rows) {
+export function transcript(rows, erase = null) {
   const tools = calledTools(rows);
   const withoutItems = rows.map((row) => (holdsItem(row) ? { ...row, data: withoutBlobs(row.data) } : row));
-  return [h("ol.messages", rows.map((row) => message(row, tools))), advanced(withoutItems)];
+  return [h("ol.messages", rows.map((row) => message(row, tools, erase))), advanced(withoutItems)];
 }
 
-function message(row, tools) {
+function message(row, tools, erase) {
   const [speaker, content] = holdsItem(row) ? spokenItem(row, tools) : SPEAKERS[row.who](row);
   const when = h("span.hint", `No. ${integer(row.seq)} · `, time(row.recorded_at_millis));
   const isWithdrawn = "withdrawn_at_millis" in row;
@@ -76,5 +81,6 @@ function message(row, tools) {
     h("div.line", h("strong", speaker), when),
     isWithdrawn && h("p.hint", badge("withdrawn"), " ", time(row.withdrawn_at_millis), ". The agent no longer reads it."),
     content,
+    erase && h("div.actions", action("Redact this message…", () => erase(row), "quiet")),
   );
 }

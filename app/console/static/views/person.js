@@ -58,11 +58,12 @@ export function personView(view) {
   }
 
   const history = link("every change proposed about them", "review", { person: id, verdict: "any" });
+  const mentions = link("find their name in other people's words", "find", { name: id });
   return [
     pageHeader({
       title: id,
       parent: parentLink("People", "people"),
-      lead: ["What is held on this person now. See also ", history, "."],
+      lead: ["What is held on this person now. See ", history, ", or ", mentions, "."],
       actions: [
         activityLink({ person: id }),
         may("company_erase") && [action("Export…", () => exportPerson(id)), action("Forget…", forget, "danger")],

@@ -1,6 +1,10 @@
-import { KINDS, fromParameters, readRecord } from "../core/catalog.js";
+import { may } from "../core/access.js";
+import { KINDS, fromParameters, readResource } from "../core/catalog.js";
+import { h } from "../core/dom.js";
 import { activityLink } from "../ui/activity.js";
-import { advanced, pageHeader, parentLink, retitle } from "../ui/parts.js";
+import { action } from "../ui/dialog.js";
+import { redact } from "../ui/erasure.js";
+import { advanced, callout, pageHeader, parentLink, retitle } from "../ui/parts.js";
 import { whereabouts } from "../ui/resources.js";
 import { loaded } from "../ui/states.js";
 import { resourceFilters } from "./activity.js";
@@ -38,16 +42,28 @@ export function resourceView(view) {
   });
 
   async function read(request) {
-    const record = await readRecord(resource, request);
-    return { record, more: await VIEWS[resource.kind].readMore?.(resource, record, request) };
+    const found = await readResource(resource, request);
+    if (found.redacted) return found;
+    return { ...found, more: await VIEWS[resource.kind].readMore?.(resource, found.record, request) };
+  }
+
+  async function erase(reload) {
+    const effect = "Its content and that of its evidence go. It stays listed, and no agent is given it again.";
+    if (await redact({ resource }, `Redact “${resource.id}”?`, effect)) await reload();
   }
 
   function draw(found, reload) {
     const kind = VIEWS[resource.kind];
+    const raw = advanced(found.record, { Id: resource.id });
+    if (found.redacted) {
+      retitle(header, resource.id);
+      return [callout("neutral", "Its content was redacted, and no agent is given it."), raw];
+    }
     retitle(header, kind.title(found));
     return [
       kind.draw({ ...found, view, resource, reload }),
-      advanced(found.record, { Id: resource.id }),
+      may("company_erase") && h("div.actions", action("Redact…", () => erase(reload), "quiet")),
+      raw,
     ];
   }
 

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from learning_ledger._api.tools import AsyncToolsApi, ToolsApi
     from learning_ledger._api.usage import AsyncUsageApi, UsageApi
     from learning_ledger._api.values import AsyncValuesApi, ValuesApi
+    from learning_ledger._api.webhooks import AsyncWebhooksApi, WebhooksApi
 
 
 class Areas(Area):
@@ -220,6 +221,12 @@ class Areas(Area):
 
         return ValuesApi(self._connection)
 
+    @cached_property
+    def webhooks(self) -> "WebhooksApi":
+        from learning_ledger._api.webhooks import WebhooksApi
+
+        return WebhooksApi(self._connection)
+
 
 class AsyncAreas(AsyncArea):
     @cached_property
@@ -401,3 +408,9 @@ class AsyncAreas(AsyncArea):
         from learning_ledger._api.values import AsyncValuesApi
 
         return AsyncValuesApi(self._connection)
+
+    @cached_property
+    def webhooks(self) -> "AsyncWebhooksApi":
+        from learning_ledger._api.webhooks import AsyncWebhooksApi
+
+        return AsyncWebhooksApi(self._connection)

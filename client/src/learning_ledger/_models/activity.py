@@ -41,6 +41,7 @@ class ActivityTarget(Model):
             "thread",
             "tool_artifact",
             "tool_development",
+            "webhook",
         ],
         OPEN,
     ]
@@ -116,6 +117,9 @@ class ActivityEvent(Model):
             "account.update",
             "sso.set",
             "sso.remove",
+            "webhook.create",
+            "webhook.test",
+            "webhook.delete",
             "login",
             "logout",
             "company.quota",

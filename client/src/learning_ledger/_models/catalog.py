@@ -306,6 +306,8 @@ class CompanyLearningReadResponse(Model):
     ]
     redacted: bool = False
     """Present if the resource was redacted whole, and so has no content left."""
+    withdrawn: bool = False
+    """Present for a tool whose code a redaction changed, and which no agent is given."""
 
 
 class CompanyLearningSearchPage(Model):

@@ -12,13 +12,14 @@ import { history } from "./history.js";
 export const artifact = {
   title: ({ record }) => record.proposal.entrypoint,
 
-  draw({ resource, record }) {
+  draw({ resource, record, withdrawn }) {
     const { proposal } = record;
     return [
       callout("neutral", "This source is on record. The service has not run, tested or approved it."),
+      withdrawn && callout("caution", "A redaction changed its code, so no agent is given it."),
       card(
         facts({
-          Status: badge("registered"),
+          Status: badge(withdrawn ? "withdrawn" : "registered"),
           Author: actorLink(record.actor),
           Recorded: time(record.recorded_at_millis),
           Repairs: relatedLink(resource, "tool_artifact", proposal.parent_artifact_id),
