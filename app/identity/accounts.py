@@ -31,7 +31,9 @@ from app.web.caller import Caller
 _LISTING = SubjectListing(ACCOUNTS, order_by="username")
 _NAMED = Statement(ACCOUNTS.select().where(ACCOUNTS.c.username == sa.bindparam("username")))
 _BETWEEN = Statement(
-    ACCOUNTS.select().where(ACCOUNTS.c.username.between(sa.bindparam("low"), sa.bindparam("high")))
+    ACCOUNTS.select().where(
+        ACCOUNTS.c.username >= sa.bindparam("low"), ACCOUNTS.c.username <= sa.bindparam("high")
+    )
 )
 
 

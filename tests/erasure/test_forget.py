@@ -33,6 +33,7 @@ NOTHING = {
     "notes": 0,
     "values": 0,
     "messages": 0,
+    "withdrawals": 0,
 }
 ONE_ARTIFACT = {"ledger": 1, "heads": 1, "resources": 1}
 
