@@ -89,9 +89,11 @@ def _summarize(journal: Journal, seconds: float) -> None:
         "longest request, with its retries": f"{journal.longest_wait:.1f} s",
         "people forgotten": sum(len(account.forgotten) for account in accounts),
         "writes refused for that": journal.refused,
+        "texts redacted": sum(account.redactions for account in accounts),
         "snapshots": sum(len(account.snapshot_ids) for account in accounts),
         "checkpoints": sum(len(account.checkpoints) for account in accounts),
         "events followed": f"{sum(len(account.followed) for account in accounts):,}",
+        "webhook deliveries so far": f"{sum(len(each.receiver.requests) for each in accounts):,}",
         "facts to find": f"{sum(account.expected().total() for account in accounts):,}",
     }
     for name, value in lines.items():

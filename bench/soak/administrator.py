@@ -5,6 +5,7 @@ from typing import Any
 
 from app.core.capabilities import CAPABILITIES, COMPANY_WIDE
 from bench.soak.caller import Caller
+from bench.soak.erasing import RULES
 from bench.soak.journal import Account, Journal, Person
 from bench.soak.writers import ENGINE, Task
 from tests.support import samples
@@ -23,6 +24,9 @@ class Administrator:
         self._random = chance
 
     async def prepare(self) -> None:
+        receiver = self._account.receiver
+        receiver.secret = (await self._post("/company/webhooks", url=receiver.url))["secret"]
+        await self._post("/company/retention", rules=RULES)
         await self._post("/learning/contexts", id="invoices", context=samples.context())
         self._account.engine_secret = await self._enrol(ENGINE)
         for _ in range(_PEOPLE):
@@ -36,6 +40,14 @@ class Administrator:
     async def keep_checkpoint(self) -> None:
         taken = await self._post("/company/ledger/checkpoint")
         self._account.checkpoints.append(taken["checkpoint"])
+
+    async def redact_the_secret(self) -> None:
+        """Pastes of it that are on their way go on, and later ones have another."""
+        account, secret = self._account, self._account.secret
+        account.redactions += 1
+        earlier = [id for id, pasted in account.pastes.items() if pasted == secret]
+        await self._post("/company/redact", text=secret)
+        account.redacted_pastes.update(earlier)
 
     async def forget_someone(self) -> None:
         """The writers go on choosing them until the forget is acknowledged."""

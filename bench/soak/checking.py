@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from typing import Any
 
+from bench.soak.erasing import PROJECTS, messages_in, misredacted, misretained
+from bench.soak.following import misdelivered
 from bench.soak.journal import Account, Fact, change_fact, message_fact
-from bench.soak.writers import PLACE
 from tests.audit.outsider import extends, open_note
 from tests.support.api import SHARED, Client, succeeded
 from tests.support.conversations import Conversation, user
@@ -15,7 +16,16 @@ from tests.support.conversations import Conversation, user
 
 async def check(admin: Client, account: Account) -> list[str]:
     """Every way in which the service broke its word."""
-    checks = (_differences, _returns, _lost_snapshots, _unsoundness, _broken_checkpoints)
+    checks = (
+        misdelivered,
+        _differences,
+        misredacted,
+        misretained,
+        _returns,
+        _lost_snapshots,
+        _unsoundness,
+        _broken_checkpoints,
+    )
     return [problem for each in checks async for problem in each(admin, account)]
 
 
@@ -118,19 +128,13 @@ async def _versions(admin: Client) -> AsyncIterator[Fact]:
 
 
 async def _messages(admin: Client) -> AsyncIterator[Fact]:
-    for listed in await admin.pages("/company/conversations/query", limit=100):
-        query = {**PLACE, "thread": listed["thread"], "limit": 200}
-        page = {"more": True}
-        while page["more"]:
-            page = await admin.ok("/company/conversations/read", **query)
-            for message in page["messages"]:
-                query["after_seq"] = message["seq"]
-                yield message_fact(message)
+    async for message in messages_in(admin, SHARED):
+        yield message_fact(message)
 
 
 async def _ledger_rows(admin: Client) -> AsyncIterator[Fact]:
     """The company's own chain is left out: keys and snapshots are not replayed."""
     for head in await admin.pages("/company/ledger/chains", limit=100):
-        if head["chain_key"] != "c":
+        if head["chain_key"] != "c" and head["project_id"] not in PROJECTS:
             for _ in range(head["seq"]):
                 yield Fact(head["user_id"], "ledger row")

@@ -1,11 +1,15 @@
-"""A follower of one company's activity feed, and what it must have seen in the end."""
+"""A follower of one company's activity feed, and what it and a webhook must have seen."""
 
+import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from itertools import dropwhile
 from typing import Any
 
 from bench.soak.caller import Caller
+from bench.soak.erasing import PROJECTS
 from bench.soak.journal import Account, Fact, Journal
+from tests.support.api import Client, succeeded
 
 Event = dict[str, Any]
 
@@ -57,6 +61,8 @@ def misfollowed(account: Account, events: Iterable[Event]) -> Iterator[str]:
 
 def _shown(event: Event) -> Fact | None:
     action, target = event["action"], event["target"]
+    if target["project_id"] in PROJECTS:
+        return None
     if action in _NAMED or action == "snapshot.take":
         return Fact(target["user_id"], action, target["id"])
     return Fact(target["user_id"], action) if action == "change.keep" else None
@@ -74,3 +80,18 @@ def _promised(fact: Fact) -> Fact | None:
         case _, [id, *_] if what in _ACTION_OF_RESOURCE:
             return Fact(owner, _ACTION_OF_RESOURCE[what], id)
     return None
+
+
+async def misdelivered(admin: Client, account: Account) -> AsyncIterator[str]:
+    """The receiver must have had what the follower had, and first had it in the same order."""
+    while succeeded(await admin.get("/company/webhooks"))["webhooks"][0]["backlog"]:  # noqa: ASYNC110
+        await asyncio.sleep(0.2)
+    arrived = [event["id"] for event in account.receiver.first_arrivals]
+    since_creation = dropwhile(lambda event: event["action"] != "webhook.create", account.followed)
+    followed = {event["id"]: event for event in since_creation}
+    gone = {person.name for person in account.forgotten}
+    for id in (missed := followed.keys() - set(arrived)):
+        if followed[id]["target"]["user_id"] not in gone:
+            yield f"the receiver never got {followed[id]['action']} {id}"
+    if [id for id in arrived if id in followed] != [id for id in followed if id not in missed]:
+        yield "the receiver got the events in another order than the feed's"

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from tests.support.receiver import Receiver
+
 
 class Fact(NamedTuple):
     """One thing that a write leaves behind. Shared things have no owner."""
@@ -29,6 +31,7 @@ class Account:
 
     company_id: str
     admin_secret: str
+    receiver: Receiver
     engine_secret: str = ""
     people: list[Person] = field(default_factory=list)
     forgotten: list[Person] = field(default_factory=list)
@@ -37,6 +40,17 @@ class Account:
     checkpoints: list[dict[str, Any]] = field(default_factory=list)
     followed: list[dict[str, Any]] = field(default_factory=list)
     """The events that its follower was given, in order."""
+    redactions: int = 0
+    pastes: dict[str, str] = field(default_factory=dict)
+    """The secret in each acknowledged paste, by its id."""
+    redacted_pastes: set[str] = field(default_factory=set)
+    """Those that were acknowledged before the redaction of their secret was sent."""
+    brief_messages: int = 0
+
+    @property
+    def secret(self) -> str:
+        """What is being pasted now."""
+        return f"secret-{self.redactions}!"
 
     def expected(self) -> Counter[Fact]:
         gone = {person.name for person in self.forgotten}

@@ -13,6 +13,7 @@ from bench.soak.proxy import Proxy
 from tests.support.deployment import Deployment
 from tests.support.postgres import Cluster
 from tests.support.processes import Server
+from tests.support.receiver import Receiver
 
 Fault = Callable[[], Awaitable[None]]
 
@@ -23,6 +24,7 @@ _SETTINGS = {
     "lock_timeout_millis": None,
     "heartbeat_seconds": 5,
     "activity_seconds": None,
+    "outbound_allow": "127.0.0.1",
     "log_level": "error",
 }
 _OTHER_BACKENDS = """
@@ -44,6 +46,7 @@ class Rig:
         self._proxy = proxy
         self._random = random.Random(seed)
         self._started: list[Server] = []
+        self._receivers = AsyncExitStack()
 
     def faults(self) -> dict[str, Fault]:
         faults = {"kill -9 of a server": self._kill_server, "clients cut off": self._cut_clients}
@@ -74,9 +77,13 @@ class Rig:
         await asyncio.to_thread(server.wait_until_ready)
         self.servers.append(server)
 
-    def close(self) -> None:
+    async def receiver(self) -> Receiver:
+        return await self._receivers.enter_async_context(Receiver().listening())
+
+    async def close(self) -> None:
         for server in self._started:
             server.close()
+        await self._receivers.aclose()
 
     async def _kill_server(self) -> None:
         self.servers.pop(self._random.randrange(SERVERS)).kill()
@@ -108,6 +115,6 @@ async def open_rig(dialect: str, seed: int, **postgresql: str) -> AsyncIterator[
             cluster = stack.enter_context(Cluster(fsync="on", **postgresql))
             proxy = await stack.enter_async_context(Proxy(cluster.port))
         rig = Rig(Deployment.of(directory, cluster and cluster.url), cluster, proxy, seed)
-        stack.callback(rig.close)
+        stack.push_async_callback(rig.close)
         await asyncio.gather(*(rig.start_server() for _ in range(SERVERS)))
         yield rig

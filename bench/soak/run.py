@@ -23,6 +23,7 @@ from tests.support.api import Client
 
 _COMPANIES = ("acme", "acme-corp")
 _WRITERS = 32
+_FORGETS_FOR_EACH_REDACTION = 5
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,9 @@ class Soak:
         async with Store(self._rig.direct.settings(), SCHEMA) as store:
             for company_id in _COMPANIES:
                 first = await create_company(store, company_id, "admin")
-                self.journal.accounts.append(Account(company_id, first.secret))
+                self.journal.accounts.append(
+                    Account(company_id, first.secret, await self._rig.receiver())
+                )
         for account in self.journal.accounts:
             with self._administrator(account) as administrator:
                 await administrator.prepare()
@@ -82,11 +85,13 @@ class Soak:
 
     async def _administer(self, account: Account) -> None:
         with self._administrator(account) as administrator:
-            for mark in self._marks(self._plan.forgets):
+            for number, mark in enumerate(self._marks(self._plan.forgets), 1):
                 await self._reach(mark)
                 await administrator.take_snapshot()
                 await administrator.keep_checkpoint()
                 await administrator.forget_someone()
+                if (self._plan.forgets - number) % _FORGETS_FOR_EACH_REDACTION == 0:
+                    await administrator.redact_the_secret()
 
     async def _inflict_faults(self) -> None:
         faults = itertools.cycle(self._rig.faults().items())

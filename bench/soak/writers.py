@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from bench.soak.caller import Caller
+from bench.soak.erasing import BRIEF, PASTED
 from bench.soak.journal import Account, Fact, Journal, Person, change_fact, message_fact
 from tests.support import conversations, experiences, learners, procedures, samples
 from tests.support.api import PRIVATE, SHARED
@@ -109,6 +110,31 @@ class Task:
         self._account.facts.update(map(message_fact, answer["messages"]))
         self._note(self._person.name, "ledger row")
 
+    async def paste(self) -> None:
+        secret = self._account.secret
+        members = self._ownerless(PASTED, f"{self._id} {secret}")
+        if await self._append_erasable("paste", members):
+            self._account.pastes[self._id] = secret
+
+    async def brief_message(self) -> None:
+        if await self._append_erasable("brief message", self._ownerless(BRIEF, self._id)):
+            self._account.brief_messages += 1
+
+    def _ownerless(self, scope: dict[str, str], text: str) -> dict[str, object]:
+        thread = f"thread-{self._random.randrange(_THREADS)}"
+        turn = {"request_id": self._id, "started_by": None, "messages": [conversations.user(text)]}
+        return {"scope": scope, "thread": thread, **turn}
+
+    async def _append_erasable(self, kind: str, members: dict[str, object]) -> bool:
+        secret, path = self._account.engine_secret, "/conversations/append"
+        status, body = await self._caller.post(secret, path, **members)
+        # A retry is refused if the first try was stored, and has been erased since.
+        if status == 200 or body["error"]["code"] == "idempotency_conflict":
+            self._journal.writes[kind] += 1
+            return True
+        self._journal.problems[f"{path} answered {body['error']}"] += 1
+        return False
+
     async def _propose(self, subject: str, *, keep: bool) -> dict[str, Any]:
         proposed = learners.proposed(request_id=self._id, subject=subject, after=self._id)
         answer = await self._learn("change", "/learners/changes", change=proposed, keep=keep)
@@ -160,4 +186,6 @@ _WEIGHTS: dict[Callable[[Task], Awaitable[None]], int] = {
     Task.reviewed_change: 2,
     Task.note: 4,
     Task.messages: 8,
+    Task.paste: 2,
+    Task.brief_message: 2,
 }

@@ -28,10 +28,14 @@ SHOW_NO_PERSONAL_CONTENT = {
     "hold_list",
     "login_list_accounts",
     "login_read_account",
+    "retention_read",
+    "retention_run",
     "review_query_agents",
     "review_query_learners",
     "snapshot_list",
+    "sso_read",
     "tombstones_read",
+    "usage_read",
     "webhook_list",
 }
 READ_ONLY_AREAS = ("catalog_", "ledger_")

@@ -8,7 +8,7 @@ from bench.soak.rig import open_rig
 from bench.soak.run import Plan, Soak
 from tests.support.postgres import find_programs, need
 
-KINDS = {"experience", "event", "artifact", "change", "verdict", "note", "append"}
+KINDS = {"experience", "event", "artifact", "change", "verdict", "note", "append", "paste"}
 
 
 async def test_exactly_what_was_acknowledged_is_stored_after_every_fault(dialect):
@@ -40,12 +40,18 @@ async def break_each_promise(rig, account):
     account.checkpoints[-1] = await signed_otherwise(rig, account, account.checkpoints[-1])
     repeated, *_ = account.followed
     account.followed.append(repeated)
-    account.followed.append(
-        {"id": "x", "action": "artifact.register", "target": {"id": "never-sent", "user_id": None}}
-    )
+    target = {"id": "never-sent", "user_id": None, "project_id": "billing"}
+    account.followed.append({"id": "x", "action": "artifact.register", "target": target})
+    account.receiver.requests.reverse()
+    account.pastes["never-pasted"] = account.secret
+    account.brief_messages += 1
     return [
         f"the follower saw the event {repeated['id']} 2 times",
         f"acknowledged and not followed: 1 of {lost._replace(what='artifact.register')}",
+        "the receiver never got artifact.register x",
+        "the receiver got the events in another order",
+        "the paste never-pasted is stored 0 times",
+        "retention erased",
         "followed beyond what was acknowledged",
         f"acknowledged and not stored: 1 of {lost}",
         f"stored beyond what was acknowledged: 1 of {twice}",
