@@ -135,6 +135,6 @@ async def _messages(admin: Client) -> AsyncIterator[Fact]:
 async def _ledger_rows(admin: Client) -> AsyncIterator[Fact]:
     """The company's own chain is left out: keys and snapshots are not replayed."""
     for head in await admin.pages("/company/ledger/chains", limit=100):
-        if head["chain_key"] != "c" and head["project_id"] not in PROJECTS:
+        if head["chain_key"] != "c" and head["namespace"] not in PROJECTS:
             for _ in range(head["seq"]):
                 yield Fact(head["user_id"], "ledger row")

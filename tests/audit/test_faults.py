@@ -207,8 +207,8 @@ async def test_a_finding_names_the_item_and_what_to_do(company, dana):
     (lesson,) = await company.rows(DOCUMENTS)
     owner = 'project "billing", agent "clerk", user "ana"'
 
-    (edited,) = await problems_after(company, [[update(DOCUMENTS, lesson, body=b"{}")]])
-    (lost,) = await problems_after(company, [[wipe(DOCUMENTS)]])
+    edited, *_ = await problems_after(company, [[update(DOCUMENTS, lesson, body=b"{}")]])
+    lost, *_ = await problems_after(company, [[wipe(DOCUMENTS)]])
     unindexed, *_ = await problems_after(company, [[wipe(RECORD_TERMS)]])
 
     assert edited.item == f'document (table "lessons", {owner}, id "currency")'

@@ -23,14 +23,14 @@ from tests.support.contract import document
 from tests.support.fuzzing import SEED, fuzzed
 
 EXAMPLES = {GenerationMode.POSITIVE: 3, GenerationMode.NEGATIVE: 2}
-CHECKS = [
+ANSWER_CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,
     checks.content_type_conformance,
     checks.response_headers_conformance,
     checks.response_schema_conformance,
-    checks.negative_data_rejection,
 ]
+CHECKS = [*ANSWER_CHECKS, checks.negative_data_rejection]
 
 
 @cache
@@ -100,8 +100,10 @@ async def send(http, case, token, failures):
         content=content,
         headers={**given["headers"], "Authorization": f"Bearer {token}"},
     )
+    # An empty list or object has no form in a URL, so what made the case invalid was never sent.
+    is_whole = set(case.query or ()) <= set(response.request.url.params)
     try:
-        case.validate_response(response, checks=CHECKS)
+        case.validate_response(response, checks=CHECKS if is_whole else ANSWER_CHECKS)
     except FailureGroup as group:
         # It is no `Exception`, and would stop the event loop that all tests share.
         failures.append(f"{case.operation.label}: {group.message}")
