@@ -45,7 +45,8 @@ async def seconds(work: Work) -> float:
 def print_table(results: Sequence[tuple[str, Result]]) -> None:
     table = Table("Work", "Database", "Median", "Spread", "Target", "Detail", box=box.MARKDOWN)
     for database, result in results:
-        digits = 0 if result.unit else 2
+        # Two places would show a small ratio, such as that to the peer, as nothing.
+        digits = 0 if result.unit else 4 if result.median < 0.1 else 2
         low, high = min(result.samples), max(result.samples)
         table.add_row(
             result.work,

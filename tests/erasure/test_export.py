@@ -84,7 +84,8 @@ async def test_damage_ends_an_export_with_an_error_and_does_not_stop_a_forget(co
 
     assert json.loads(response.text.splitlines()[-1])["error"]["code"] == "storage_inconsistency"
     assert (await forget(company, "dana"))["deleted"]["resources"] == 2
-    assert (await company.verify()).problems == []
+    # Nothing can tell any more how large the row was before the damage.
+    assert {each.item for each in (await company.verify()).problems} == {"the table `stored_bytes`"}
 
 
 async def test_slow_readers_and_those_who_hang_up_hold_no_connection(

@@ -130,6 +130,9 @@ async def test_everyone_elses_rows_stay_byte_for_byte(company, owners):
     assert sorted(head[1] for head in missing.pop("heads")) == ["a|billing|clerk", "c"]
     del missing["record_counts"], missing["stored_bytes"]
     assert len(missing.pop("threads")) == 3
+    # And the mark of a withdrawn summary about them, which goes with that summary.
+    marks = [missing.pop(name) for name in ("withdrawals", "search_withdrawn", "search_sizes")]
+    assert list(map(len, marks)) == [1, 1, 1]
     assert {table: rows for table, rows in missing.items() if rows} == {}
     assert await export(company, staying.name) == exported
 

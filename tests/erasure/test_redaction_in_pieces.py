@@ -79,7 +79,11 @@ async def test_it_is_sound_after_each_piece_and_repeats_end_the_same(
     assert cuts > 0
     ended, whole = await read_every_resource(company), await read_every_resource(other_company)
     assert outline(ended) == outline(whole)
-    assert await find(company, SECRET) == await find(other_company, SECRET)
+    # The order is that of the keys, which differ from company to company.
+    left, expected = [
+        sorted(await find(each, SECRET), key=str) for each in (company, other_company)
+    ]
+    assert left == expected
 
 
 async def test_a_plan_too_long_to_list_its_rows_outlasts_an_interruption(

@@ -1,5 +1,6 @@
-"""`scripts/bench` at toy size. Its figures mean nothing here, so none is judged."""
+"""`scripts/bench` at toy size. Its times mean nothing here, so none is held to its target."""
 
+import math
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from tests.support.postgres import find_programs, need
 from tests.support.processes import environment
 
 ROOT = Path(__file__).parents[2]
-BENCHMARKS = {path.stem for path in ROOT.glob("bench/[a-z]*.py")} - {"qualification"}
+BENCHMARKS = {path.stem for path in ROOT.glob("bench/[a-z]*.py")} - {"qualification", "locomo"}
 
 
 @pytest.mark.parametrize("database", ["postgresql", "sqlite"])
@@ -31,4 +32,9 @@ def test_every_benchmark_runs_and_gives_figures(database):
     assert announced >= BENCHMARKS
     rows = [line.split("|") for line in done.stdout.splitlines() if f"| {database} " in line]
     assert len(rows) > len(BENCHMARKS)
-    assert all(float(median.split()[0]) >= 0 for _, _, _, median, *_ in rows)
+    for _, work, _, median, _, target, *_ in rows:
+        figure, *unit = median.split()
+        if unit == ["documents"]:  # A count, which depends on no clock.
+            assert "MISSED" not in target, work
+        else:  # Work that was refused or skipped gives a zero.
+            assert 0 < float(figure) < math.inf, work

@@ -5,6 +5,8 @@ import uuid
 
 import pytest
 
+from app.records import tables
+from app.store import Statement
 from bench.paging import last_page_cursor
 from bench.support import dataset
 from tests.performance.statement_log import logging_cluster, observing, rows_visited
@@ -36,47 +38,60 @@ def cluster():
 
 
 @pytest.fixture(scope="module")
-async def requests(anyio_backend, cluster, tmp_path_factory):
+async def running(anyio_backend, cluster, tmp_path_factory):
     deployment = Deployment.of(tmp_path_factory.mktemp("hot") / "data", cluster.url)
-    async with deployment.running() as running, running.company() as company:
-        admin, writer = company.admin, await company.key("bench")
-        await dataset.fill(company.store, admin.credential["id"], RECORDS)
+    async with deployment.running() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+async def company(running):
+    async with running.company() as company:
+        await dataset.fill(company.store, company.admin.credential["id"], RECORDS)
         company.damaged = True
-        superuser = deployment.configured(database_url=cluster.url.replace("ledger@", "postgres@"))
-        for statement in (UNEVEN_COMPANIES, "ANALYZE"):
-            await superuser.sql(statement)
-        cursor = await last_page_cursor(running.store, company.store)
+        yield company
 
-        # After ANALYZE, so that the planner takes it for as short as most threads are.
-        chat = Conversation(writer, "long")
-        for _ in range(5):
-            await chat.append(*[user()] * 100, started_by="regular")
 
-        def catalog(path, **members):
-            return lambda: admin.ok(CATALOG + path, **members)
+@pytest.fixture(scope="module")
+async def requests(cluster, running, company):
+    admin, writer = company.admin, await company.key("bench")
+    superuser = running.deployment.configured(
+        database_url=cluster.url.replace("ledger@", "postgres@")
+    )
+    for statement in (UNEVEN_COMPANIES, "ANALYZE"):
+        await superuser.sql(statement)
+    cursor = await last_page_cursor(running.store, company.store)
 
-        async def reading(kind):
-            page = await admin.ok(f"{CATALOG}/query", query={"kind": kind})
-            return catalog("/read", resource=page["page"]["entries"][0]["resource"])
+    # After ANALYZE, so that the planner takes it for as short as most threads are.
+    chat = Conversation(writer, "long")
+    for _ in range(5):
+        await chat.append(*[user()] * 100, started_by="regular")
 
-        def write():
-            request = experiences.request(id=uuid.uuid4().hex, context_id=dataset.CONTEXT_ID)
-            return writer.ok("/experiences", scope=SCOPE, request=request)
+    def catalog(path, **members):
+        return lambda: admin.ok(CATALOG + path, **members)
 
-        fruitless = {"kind": KIND, "filter": {"text": "nowhere"}, "max_scanned_records": 200}
-        yield {
-            "first page": catalog("/query", query={"kind": KIND}),
-            "last page": catalog("/query", query={"kind": KIND, "cursor": cursor}),
-            "fruitless scan": catalog("/query", query=fruitless),
-            "read an experience": await reading(KIND),
-            "read a procedure": await reading("procedure"),
-            "rare word": catalog("/search", query={"filter": {"text": dataset.RARE_WORD}}),
-            "common word": catalog("/search", query={"filter": {"text": dataset.COMMON_WORD}}),
-            "rare status": catalog("/search", query={"status": dataset.RARE_STATUS}),
-            "summary": catalog("/summary"),
-            "write": write,
-            "end of a thread": lambda: chat.read(after_seq=400),
-        }
+    async def reading(kind):
+        page = await admin.ok(f"{CATALOG}/query", query={"kind": kind})
+        return catalog("/read", resource=page["page"]["entries"][0]["resource"])
+
+    def write():
+        request = experiences.request(id=uuid.uuid4().hex, context_id=dataset.CONTEXT_ID)
+        return writer.ok("/experiences", scope=SCOPE, request=request)
+
+    fruitless = {"kind": KIND, "filter": {"text": "nowhere"}, "max_scanned_records": 200}
+    return {
+        "first page": catalog("/query", query={"kind": KIND}),
+        "last page": catalog("/query", query={"kind": KIND, "cursor": cursor}),
+        "fruitless scan": catalog("/query", query=fruitless),
+        "read an experience": await reading(KIND),
+        "read a procedure": await reading("procedure"),
+        "rare word": catalog("/search", query={"filter": {"text": dataset.RARE_WORD}}),
+        "common word": catalog("/search", query={"filter": {"text": dataset.COMMON_WORD}}),
+        "rare status": catalog("/search", query={"status": dataset.RARE_STATUS}),
+        "summary": catalog("/summary"),
+        "write": write,
+        "end of a thread": lambda: chat.read(after_seq=400),
+    }
 
 
 # Each begins with the credential's look-up, and BEGIN and COMMIT take one each.
@@ -123,7 +138,20 @@ async def test_every_table_is_read_through_an_index_under_row_level_security(
 
     assert any("current_setting" in str(plan) for plan in observed.plans)
     assert len(observed.scans) > RUNS
-    for scan in observed.scans:
-        assert scan["Node Type"] != "Seq Scan", scan
-        # The summary adds up 64 rows for each kind and status.
-        assert rows_visited(scan) <= (400 if name == "summary" else 110), scan
+    # The summary adds up 64 rows for each kind and status.
+    assert walks(observed, most_rows=400 if name == "summary" else 110) == []
+
+
+async def test_a_statement_that_no_index_serves_is_caught(cluster, company):
+    """With sequential scans off, it gets an index plan too, and so only its rows give it away."""
+    by_title = Statement(tables.RECORDS.select().where(tables.RECORDS.c.title == "nothing"))
+    with observing(cluster) as observed:
+        async with company.store.read(keyed=True) as reader:
+            assert not await reader.fetch(by_title)
+
+    (walk,) = walks(observed, most_rows=400)
+    assert walk["Node Type"] != "Seq Scan"
+
+
+def walks(observed, *, most_rows):
+    return [scan for scan in observed.scans if rows_visited(scan) > most_rows]

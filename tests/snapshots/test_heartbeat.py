@@ -128,7 +128,7 @@ async def test_a_busy_database_is_a_warning_and_the_next_beat_makes_up_for_it(fr
         async with company.store.read():
             await heartbeat.beat(replica(running))
         assert [(each.levelname, each.name) for each in caplog.records] == [
-            ("WARNING", heartbeat.log.name)
+            ("WARNING", "app.web.background")
         ]
         await heartbeat.beat(replica(running))
         assert await origins(company) == ["heartbeat"]
