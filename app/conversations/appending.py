@@ -67,13 +67,16 @@ async def append(
     while True:
         starter = await _expected_starter(caller, thread, request, spent_id)
         async with _writing(caller, thread, request, starter, seat) as write:
-            if spent := await write.row(THREAD_REQUESTS, spent_id):
+            spent, stored = await write.at_once(
+                write.row(THREAD_REQUESTS, spent_id), write.row(THREADS, thread.id)
+            )
+            if spent:
                 return await _replay(write, thread, request, spent, origin)
             if request.continues_turn and await last_starter(write, thread) != starter:
                 continue  # Another turn began meanwhile.
             if seat:
                 await seat.join(write, conversation_ids=[thread.name])
-            return await _write_batch(write, thread, request, starter, spent_id, origin)
+            return await _write_batch(write, thread, stored, request, starter, spent_id, origin)
 
 
 async def _expected_starter(
@@ -159,12 +162,13 @@ async def _replay(
 async def _write_batch(
     write: Write,
     thread: Thread,
+    stored: ThreadRow | None,
     request: ConversationAppendRequest,
     starter: str | None,
     spent_id: bytes,
     origin: bytes,
 ) -> list[MessageRow]:
-    before = await write.row(THREADS, thread.id) or ThreadRow(thread.id, *thread, 0, 0, None)
+    before = stored or ThreadRow(thread.id, *thread, 0, 0, None)
     await check_summaries(write, before, request.messages)
     calls = Calls(write, thread.id)
 
@@ -203,7 +207,7 @@ async def _write_batch(
 
     spent = ThreadRequest(spent_id, rows[0].position, rows[-1].position)
     # The thread comes first, because its messages are linked to it.
-    await write.apply(
+    write.apply_later(
         *_counter_steps(thread, before, rows), THREAD_REQUESTS.inserts([spent]), *calls.steps()
     )
     for owner in dict.fromkeys(row.owner for row in rows):

@@ -25,11 +25,15 @@ async def search(
 
 
 async def _views(reader: Reader, shelves: Sequence[Shelf]) -> list[View]:
-    return [
-        View(RECALLED_NOTES, shelf.chain, set(map(str.encode, await shelf.hidden_notes(reader))))
-        for shelf in shelves
-        if await shelf.is_served(reader)
-    ]
+    async def view_of(shelf: Shelf) -> View | None:
+        is_served, hidden = await reader.at_once(
+            shelf.is_served(reader), shelf.hidden_notes(reader)
+        )
+        return (
+            View(RECALLED_NOTES, shelf.chain, set(map(str.encode, hidden))) if is_served else None
+        )
+
+    return list(filter(None, await reader.each_at_once(map(view_of, shelves))))
 
 
 async def _views_for(reader: Reader, asking: Asking) -> list[View]:

@@ -101,7 +101,7 @@ async def keep_rule(
         note = NoteBody.from_stored(current.body)
         return Patch.model_validate(patch).applied_to(note, unfit=InvalidState).model_dump()
     if current is None and after is not None:
-        await _require_room(reader, Chain.of_learner(key.owner))
+        _require_room(await _stock(reader, Chain.of_learner(key.owner)))
     return after
 
 
@@ -117,19 +117,23 @@ async def _ask(
     # The three sorts of request differ in their fields, and so in their digests.
     request_digest = digest(request)
     async with shelf.write() as write:
-        sight = await shelf.sight(write, request.name)
-        if known := await changes.replayed(write, shelf.chain, request_id, request_digest):
+        sight, known, current, stock = await write.at_once(
+            shelf.sight(write, request.name),
+            changes.replayed(write, shelf.chain, request_id, request_digest),
+            document(write, shelf.key(request.name)),
+            _stock(write, shelf.chain),
+        )
+        if known:
             # A patch that was kept later shows the note as it stood by then.
             if not sight.shows_change(known):
                 raise _out_of_sight(request)
             return known
         await write.refuse_if_frozen()
-        current = await document(write, shelf.key(request.name))
         if current and not sight.shows_note(current):
             raise _out_of_sight(request)
         after = revise(NoteBody.from_stored(current.body) if current else None)
         if current is None:
-            await _require_room(write, shelf.chain)
+            _require_room(stock)
         proposal = changes.Proposal(
             chain=shelf.chain,
             project_id=request.project_id,
@@ -143,12 +147,12 @@ async def _ask(
             after=after.model_dump() if after else None,
             patch=edit.model_dump() if edit else None,
         )
-        change = await changes.propose(write, proposal)
+        keep = caller.may("memory_review")
+        (change,) = await changes.propose_all(write, [(proposal, current)], keep=keep)
         if shelf.for_chain:
             await point_to(write, shelf.for_chain, change)
-        if caller.may("memory_review"):
-            return await changes.decide(write, change, "kept")
-        write.refuse_if_full()
+        if not keep:
+            write.refuse_if_full()
         return change
 
 
@@ -164,8 +168,12 @@ def _require_hash(note: NoteBody | None, expected: str | None) -> None:
     )
 
 
-async def _require_room(reader: Reader, chain: Chain) -> None:
-    if (await Part.open(reader, View(RECALLED_NOTES, chain))).entries >= SHELF_CAPACITY:
+async def _stock(reader: Reader, chain: Chain) -> int:
+    return (await Part.open(reader, View(RECALLED_NOTES, chain))).entries
+
+
+def _require_room(stock: int) -> None:
+    if stock >= SHELF_CAPACITY:
         raise InvalidState(
             f"shelf: is full, with {SHELF_CAPACITY} notes; "
             "forget one that is out of date, or add to an existing note"

@@ -50,11 +50,17 @@ class Shelf:
         return caller.company.write(caller.actor.credential_id, *chains, learner=self.learner)
 
     async def is_served(self, reader: Reader) -> bool:
+        is_closed, mode = await reader.at_once(
+            self._is_closed(reader), mode_of(reader, self.learner)
+        )
+        return not is_closed and mode != "off"
+
+    async def _is_closed(self, reader: Reader) -> bool:
+        """A user's own shelf outlives a forget in one project, but is closed to that project."""
         project_id, _, user_id = self.learner
-        # A user's own shelf outlives a forget in one project, but is closed to that project.
-        if user_id and await self.caller.company.has_forgotten(reader, Person(user_id, project_id)):
+        if user_id is None:
             return False
-        return await mode_of(reader, self.learner) != "off"
+        return await self.caller.company.has_forgotten(reader, Person(user_id, project_id))
 
     async def sight(self, reader: Reader, name: str) -> Sight:
         return await sight_of(reader, self.caller, self.learner, [name])

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from app.search.kinship import Kinship
 from app.search.matching import Matched, match
 from app.search.query import Query
-from app.search.reading import Hit, Part, Place
+from app.search.reading import Hit, Part, Place, in_each
 
 POSTINGS_BUDGET = 2000
 
@@ -56,12 +56,19 @@ async def score(parts: Sequence[Part], query: Query, effort: int) -> Scored:
     )
     few = max(left // max(len(common), 1), effort * _POSTINGS_OF_A_COMMON_WORD)
     cut_short: set[_Stored] = set()
-    for view, part in enumerate(parts):
-        for stored, limit in ((rare, effort * POSTINGS_BUDGET + 1), (common, few)):
-            words = [word for at, word in stored if at == view]
-            found = await part.newest(words, limit, query.since, query.until)
-            cut_short.update((view, word) for word, hits in found if len(hits) == limit)
-            tally.add(view, found)
+
+    async def read(view: int, part: Part, stored: Sequence[_Stored], limit: int) -> None:
+        words = [word for at, word in stored if at == view]
+        found = await part.newest(words, limit, query.since, query.until)
+        cut_short.update((view, word) for word, hits in found if len(hits) == limit)
+        tally.add(view, found)
+
+    async def read_both(view: int, part: Part) -> None:
+        await part.reader.at_once(
+            read(view, part, rare, effort * POSTINGS_BUDGET + 1), read(view, part, common, few)
+        )
+
+    await in_each(parts, read_both)
 
     least = tally.worth(by_worth[0]) * _NEGLIGIBLE if by_worth else 0
     unread = [each for each in by_worth if each in cut_short or each not in finding]
@@ -88,11 +95,14 @@ def _split(
 async def _probe(parts: Sequence[Part], tally: "_Tally", unread: Sequence[_Stored]) -> None:
     totals = tally.totals()
     leading = heapq.nlargest(_LEADING, totals, key=totals.__getitem__)
-    for view, part in enumerate(parts):
+
+    async def probe(view: int, part: Part) -> None:
         places = [place for place in leading if place[0] == view]
         words = [word for at, word in unread if at == view][:_MOST_WORDS_PROBED]
         wanted = ((word, tally.times[place], *place[1:]) for word in words for place in places)
         tally.add(view, await part.probe(wanted))
+
+    await in_each(parts, probe)
 
 
 class _Tally:

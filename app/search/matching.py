@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from app.search.kinship import Kinship, Word
 from app.search.query import Term
-from app.search.reading import Part
+from app.search.reading import Part, in_each
 from app.search.words import SHORTEST_PART, TAIL, tails, takes_prefixes
 
 MOST_WORDS = 128
@@ -70,10 +70,9 @@ async def _look_up(
         return True
     share = max(KEYS_BUDGET // len(all_starts), _LEAST_KEYS_OF_A_START)
     limit = effort * min(share, _MOST_KEYS_OF_A_START)
-    complete = True
-    for view, part in enumerate(parts):
+
+    async def look_in(view: int, part: Part) -> bool:
         found = await part.vocabulary(all_starts, limit) if part.entries else {}
-        complete &= all(len(keys) < limit for keys in found.values())
         kin = [
             (matched, kinship, stored, int(entries))
             for (matched, word), own in zip(sought, starts, strict=True)
@@ -84,7 +83,9 @@ async def _look_up(
         for matched, kinship, stored, entries in sorted(kin, key=lambda each: each[1]):
             if seen := entries - hidden.get(stored, 0):
                 matched.words[view, stored] = Match(kinship, seen)
-    return complete
+        return all(len(keys) < limit for keys in found.values())
+
+    return all(await in_each(parts, look_in))
 
 
 def _kinship(matched: Matched, word: Word, key: str, stored: str) -> Kinship | None:

@@ -7,7 +7,7 @@ from app.search import by_words
 from app.search.meaning.fusion import fuse
 from app.search.neighbours import with_neighbours
 from app.search.query import Query
-from app.search.reading import Part, Place
+from app.search.reading import Part, Place, in_each
 from app.search.sources import Address, Shown, View
 from app.store import Reader
 
@@ -49,7 +49,7 @@ class _Candidate(NamedTuple):
 
 
 async def rank(reader: Reader, views: Sequence[View], query: Query, count: int) -> Ranking:
-    parts = [await Part.open(reader, view) for view in views]
+    parts = await reader.each_at_once(Part.open(reader, view) for view in views)
     by_meaning = query.sense and await query.sense.search(parts, query.since, query.until)
     entries = sum(part.entries - part.withdrawn for part in parts)
     loaded: dict[Place, Shown | None] = {}
@@ -106,8 +106,10 @@ async def _candidates(
     parts: Sequence[Part], query: Query, scores: Mapping[Place, float], places: Sequence[Place]
 ) -> list[_Candidate]:
     candidates = []
-    for view, part in enumerate(parts):
-        entries = await part.keys_and_times(place for place in places if place[0] == view)
+    found = await in_each(
+        parts, lambda view, part: part.keys_and_times(each for each in places if each[0] == view)
+    )
+    for view, (part, entries) in enumerate(zip(parts, found, strict=True)):
         for (slot, position), (key, at) in entries.items():
             place = view, slot, position
             if query.since <= at <= query.until and part.view.shows(key):
@@ -119,8 +121,10 @@ async def _candidates(
 async def _load(
     parts: Sequence[Part], batch: Sequence[_Candidate], loaded: dict[Place, Shown | None]
 ) -> None:
-    for number, part in enumerate(parts):
+    async def load(number: int, part: Part) -> None:
         view = part.view
         if places := {each.address: each.place for each in batch if each.place[0] == number}:
             rows = await (view.load or view.source.load)(part.reader, view.chain, list(places))
             loaded.update({place: rows.get(address) for address, place in places.items()})
+
+    await in_each(parts, load)

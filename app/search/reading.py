@@ -1,10 +1,11 @@
 """Reading one view's part of the index. A statement looks up a whole list of keys or ranges."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from itertools import starmap
+from typing import Any, TypeVar
 
 import orjson
 import sqlalchemy as sa
@@ -13,6 +14,8 @@ from sqlalchemy.dialects.postgresql import JSONB
 from app.search.sources import View
 from app.search.tables import ENTRIES, POSTINGS, SIZES, VOCABULARY, WITHDRAWN, slot_of
 from app.store import INTEGER, LIMIT, Dialect, Reader, Statement, Table, Values
+
+T = TypeVar("T")
 
 # No word holds it, and it sorts after every character that one can.
 _LAST_CHARACTER = "\U0010ffff"
@@ -215,6 +218,13 @@ class Part:
             return []
         found = await self.fetch(statement, wanted=rows, **params)
         return [tuple(row) for row in found if row[-1] is not None]
+
+
+async def in_each(
+    parts: Sequence[Part], read: Callable[[int, Part], Coroutine[Any, Any, T]]
+) -> list[T]:
+    """Given each part with its number. They share their round trips."""
+    return await parts[0].reader.each_at_once(starmap(read, enumerate(parts))) if parts else []
 
 
 def _as_json(rows: Iterable[Sequence[object]]) -> str:

@@ -3,7 +3,7 @@
 import copy
 import hmac
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Literal, NamedTuple
 
 from app.core.digest import encode
@@ -56,12 +56,14 @@ class LearningStore:
         async with self._database.transaction(self.id, work) as connection:
             yield Reader(connection, self.id, self.schema, self._pseudonym_key)
 
-    @asynccontextmanager
-    async def transaction(
+    def transaction(
         self, *locks: Lock, patient: bool = False, restoring: bool = False
-    ) -> AsyncIterator[Transaction]:
+    ) -> AbstractAsyncContextManager[Transaction]:
         """Unguarded, so for operational tables alone: it could fork a chain or pass a freeze."""
-        work = Work(True, locks, patient=patient, keyed=not patient, restoring=restoring)
+        return self._begin(Work(True, locks, patient, keyed=not patient, restoring=restoring))
+
+    @asynccontextmanager
+    async def _begin(self, work: Work) -> AsyncIterator[Transaction]:
         async with self._database.transaction(self.id, work) as connection:
             yield Transaction(connection, self.id, self.schema, self._pseudonym_key)
 
@@ -125,10 +127,8 @@ class Company(LearningStore):
 
     async def has_forgotten(self, reader: Reader, person: Person) -> bool:
         """In the person's project, or in all. `write` asks this itself; `write_alone` cannot."""
-        for each in {person, Person(person.user_id)}:
-            if await is_forgotten(reader, self.person_hash(each)):
-                return True
-        return False
+        hashes = map(self.person_hash, {person, Person(person.user_id)})
+        return await is_forgotten(reader, *hashes)
 
     @asynccontextmanager
     async def write(
@@ -158,7 +158,8 @@ class Company(LearningStore):
         quota = self.max_stored_bytes if credential_id else None
         # All locks at once and in one order: taken as they are needed, they would deadlock.
         names = sorted({*(f"chain {chain.key}" for chain in chains), *locks})
-        async with self.transaction(Lock(GATE, shared=True), *map(Lock, names)) as transaction:
+        taken = (Lock(GATE, shared=True), *map(Lock, names))
+        async with self._begin(Work(True, taken, keyed=True, reads_first=True)) as transaction:
             # A later statement than the locks, so that it sees a forget or freeze that held them.
             preflight = await _preflight(
                 transaction, chains, tombstones + of_author, learner, quota

@@ -42,20 +42,22 @@ class Derivation:
     def total_steps(self) -> list[Step]:
         """In one order for all writers, since totals are the only rows that chains share."""
         return [
-            _additions(table, changes)
+            step
             for table in self._schema.derived
-            if isinstance(table, Totals) and any((changes := self._totals[table]).values())
+            if isinstance(table, Totals) and table in self._totals
+            for step in _settling(table, self._totals[table])
         ]
 
-    def cleanup_steps(self, *, alone: bool) -> list[Step]:
-        """Drops the totals that fell to zero, whose keys could outlive what was erased.
+    def cleanup_steps(self) -> list[Step]:
+        """Drops the shared totals that fell to zero, whose keys could outlive what was erased.
 
-        Those that chains share are dropped only by a write that is `alone` in its company.
+        Only for a write that is alone in its company.
         """
         return [
-            _cleanup(table, changes)
+            table.drops_zeros(fallen)
             for table, changes in self._totals.items()
-            if (alone or table.per_chain) and any(total < 0 for total in changes.values())
+            if not table.per_chain
+            and (fallen := [key for key, total in sorted(changes.items()) if total < 0])
         ]
 
     def _difference(
@@ -87,15 +89,16 @@ class Derivation:
         """Those of one chain need not wait, since its lock keeps other writers from them."""
         for table, changes in self._totals.items():
             if table.per_chain and len(changes) >= MOST_DERIVED_AT_ONCE // 2:
-                for step in (_additions(table, changes), _cleanup(table, changes)):
-                    if step.rows:
-                        await self._apply(step)
+                await self._apply(*_settling(table, changes))
                 changes.clear()
 
 
-def _additions(table: Totals[Any], changes: Counter[Values]) -> Step:
-    return table.adds(table.load((*key, total)) for key, total in sorted(changes.items()) if total)
-
-
-def _cleanup(table: Totals[Any], changes: Counter[Values]) -> Step:
-    return table.drops_zeros(key for key, total in sorted(changes.items()) if total < 0)
+def _settling(table: Totals[Any], changes: Counter[Values]) -> list[Step]:
+    rows = [table.load((*key, total)) for key, total in sorted(changes.items()) if total]
+    if not table.per_chain:
+        return [table.adds(rows)] if rows else []
+    steps = [
+        *table.subtracts([row for row in rows if row[-1] < 0]),
+        table.adds(row for row in rows if row[-1] > 0),
+    ]
+    return [step for step in steps if step.rows]

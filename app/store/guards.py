@@ -29,6 +29,11 @@ _FINDINGS: tuple[sa.Select[*tuple[Any, ...]], ...] = (
 _STORED: sa.Select[*tuple[Any, ...]] = sa.select(
     sa.literal_column("'stored'"), sa.null(), sa.null(), sa.null(), BYTES_SUM
 )
+_BURIED = Statement(
+    sa.select(TOMBSTONES.c.hash).where(
+        TOMBSTONES.of_company, OneOf(TOMBSTONES.c.hash, "tombstones")
+    )
+)
 _PREFLIGHT = Statement(sa.union_all(*_FINDINGS))
 _METERED_PREFLIGHT = Statement(sa.union_all(*_FINDINGS, _STORED.where(OF_EVERYTHING)))
 
@@ -71,6 +76,7 @@ async def read_preflight(
     return Preflight(heads, buried, strongest(modes), exceeded_quota)
 
 
-async def is_forgotten(reader: Reader, tombstone: str) -> bool:
+async def is_forgotten(reader: Reader, *tombstones: str) -> bool:
+    """Whether any of them is stored."""
     # Unchecked: a damaged tombstone still forbids.
-    return bool(await reader.fetch(TOMBSTONES.one_row, **TOMBSTONES.key_params(tombstone)))
+    return bool(await reader.fetch(_BURIED, tombstones=list(tombstones)))

@@ -1,15 +1,22 @@
 """One company's open transaction: a reader, or one that may change operational tables too."""
 
 import hmac
-from collections.abc import AsyncIterator, Sequence
-from typing import Any
+from collections.abc import AsyncIterator, Coroutine, Iterable, Sequence
+from typing import Any, TypeVar, overload
 
 from app.store.batching import fitting, largest_sizes, sizes_in_order
 from app.store.database.base import Connection
 from app.store.database.bulk import Columns
 from app.store.database.statement import Params, Statement, Step, Values
+from app.store.lockstep import Lockstep
 from app.store.tables.declarations import Chained, R, Table
 from app.store.tables.schema import Schema
+
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
+D = TypeVar("D")
+Read = Coroutine[Any, Any, A]
 
 
 class Reader:
@@ -19,6 +26,7 @@ class Reader:
         self, connection: Connection, company_id: str, schema: Schema, pseudonym_key: bytes = b""
     ) -> None:
         self._connection = connection
+        self._lockstep: Lockstep | None = None
         self.company_id = company_id
         self.schema = schema
         self._pseudonym_key = pseudonym_key
@@ -28,7 +36,27 @@ class Reader:
         return hmac.digest(self._pseudonym_key, name, "sha256").hex()
 
     async def fetch(self, statement: Statement, **params: object) -> Sequence[Values]:
+        if self._lockstep and self._lockstep.is_stepping:
+            return (await self._lockstep.fetch_all([(statement, params)]))[0]
         return await self._connection.fetch(statement, params)
+
+    async def each_at_once(self, reads: Iterable[Read[A]]) -> list[A]:
+        """Runs functions that only `fetch` from this reader, in the round trips of the longest."""
+        if len(reads := list(reads)) == 1:
+            return [await reads[0]]
+        self._lockstep = self._lockstep or Lockstep(self._connection.fetch_all)
+        return await self._lockstep.run(reads)
+
+    @overload
+    async def at_once(self, a: Read[A], b: Read[B], /) -> tuple[A, B]: ...
+    @overload
+    async def at_once(self, a: Read[A], b: Read[B], c: Read[C], /) -> tuple[A, B, C]: ...
+    @overload
+    async def at_once(
+        self, a: Read[A], b: Read[B], c: Read[C], d: Read[D], /
+    ) -> tuple[A, B, C, D]: ...
+    async def at_once(self, *reads: Read[Any]) -> tuple[Any, ...]:
+        return tuple(await self.each_at_once(reads))
 
     async def stream(
         self, statement: Statement, batch: int, **params: object

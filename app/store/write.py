@@ -25,7 +25,7 @@ from app.store.ledger.rows import (
 )
 from app.store.tables.declarations import Chained, Edit
 from app.store.tables.own import SEAL_QUEUE, QueuedRow
-from app.store.transaction import Transaction
+from app.store.transaction import A, Read, Transaction
 
 _MOST_WAITING = 2000
 
@@ -82,12 +82,17 @@ class Write(Transaction):
         self._derivation = Derivation(self.schema, transaction.apply)
         self._edits: list[Edit] = []
         self._required: list[Step] = []
+        self._deferred: list[Step] = []
         self._waiting_inserts = 0
         self._together = False
 
     async def fetch(self, statement: Statement, **params: object) -> Sequence[Values]:
         await self._flush()
         return await super().fetch(statement, **params)
+
+    async def each_at_once(self, reads: Iterable[Read[A]]) -> list[A]:
+        await self._flush()
+        return await super().each_at_once(reads)
 
     async def stream(
         self, statement: Statement, batch: int, **params: object
@@ -100,6 +105,10 @@ class Write(Transaction):
         """Changes operational tables, and counts the rows that each step changed."""
         await self._flush()
         return await super().apply(*steps)
+
+    def apply_later(self, *steps: Step) -> None:
+        """As `apply`, in the statement that sends the next appends, and before them."""
+        self._deferred += steps
 
     def act_as(self, credential_id: str, account_id: str) -> None:
         """For a login, which learns only under its locks whose act it is."""
@@ -171,7 +180,8 @@ class Write(Transaction):
         head = await self._head(chain)
         # New rows can wait together; any other change might touch a row that is waiting.
         only_inserts = not any(edit.old for edit in edits)
-        if not (self._together or (only_inserts and 0 < self._waiting_inserts < _MOST_WAITING)):
+        can_wait = self._together or (only_inserts and 0 < self._waiting_inserts < _MOST_WAITING)
+        if self._required and not can_wait:
             await self._flush()
         self._waiting_inserts = self._waiting_inserts + len(edits) + 1 if only_inserts else 0
         edits = tuple(self._anchored(edit, chain, head.seq + 1) for edit in edits)
@@ -208,7 +218,7 @@ class Write(Transaction):
                 step = advance_head(chain.id, stored.seq, head) if stored.seq else insert_head(head)
                 self._required.append(step)
         await self._flush(with_totals=True)
-        if cleanup := self._derivation.cleanup_steps(alone=self._locked is None):
+        if self._locked is None and (cleanup := self._derivation.cleanup_steps()):
             await super().apply(*cleanup)
 
     async def _head(self, chain: Chain) -> Head:
@@ -234,10 +244,11 @@ class Write(Transaction):
             derived += await self._derivation.follow(self.schema.feeds_from(table), edits)
         required += _merged(self._required)
         derived += self._derivation.total_steps() if with_totals else []
-        if not required and not derived:
+        if not (required or derived or self._deferred):
             return
+        deferred, self._deferred = self._deferred, []
         self._edits, self._required, self._waiting_inserts = [], [], 0
-        counts = await super().apply(*required, *derived)
+        counts = (await super().apply(*deferred, *required, *derived))[len(deferred) :]
         # Under the locks, only damage can make a row other than this write saw it.
         if any(count != len(step.rows) for step, count in zip(required, counts, strict=False)):
             raise row_in_the_way()

@@ -76,8 +76,9 @@ async def write_values(
 async def _apply(write: Write, batch: _Batch, *, keep: bool) -> dict[str, ChangeRow]:
     await write.refuse_if_frozen()
     chain = batch.chain
-    stored = await _stored(write, batch)
-    deadlines = await expiry.deadlines(write, chain.id, list(batch.writes))
+    stored, deadlines = await write.at_once(
+        _stored(write, batch), expiry.deadlines(write, chain.id, list(batch.writes))
+    )
     expired = {id for id, deadline in deadlines.items() if deadline <= write.now}
     current = {id: row for id, row in stored.items() if id not in expired}
     _require_versions(batch, current)

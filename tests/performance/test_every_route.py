@@ -79,7 +79,7 @@ async def test_no_route_walks_a_table(cluster, tmp_path):
         scans = []
         for route in ROUTES_IN_ORDER:
             request, token = await valid.make(route.name)
-            with observing(cluster) as observed:
+            async with observing(cluster) as observed:
                 response = await send(running.http, route, request, token)
             assert response.is_success, (route.name, response.text)
             scans += [(route.name, scan) for scan in observed.scans]

@@ -9,10 +9,13 @@ from app.records import tables
 from app.store import Statement
 from bench.paging import last_page_cursor
 from bench.support import dataset
-from tests.performance.statement_log import logging_cluster, observing, rows_visited
+from tests.performance.statement_log import counting_trips, logging_cluster, observing, rows_visited
 from tests.support import experiences
 from tests.support.conversations import Conversation, user
 from tests.support.deployment import Deployment
+from tests.support.notes import Shelf
+from tests.support.samples import artifact
+from tests.support.values import Values
 
 RECORDS = 3000
 CATALOG = "/company/learning"
@@ -75,9 +78,17 @@ async def requests(cluster, running, company):
         return catalog("/read", resource=page["page"]["entries"][0]["resource"])
 
     def write():
-        request = experiences.request(id=uuid.uuid4().hex, context_id=dataset.CONTEXT_ID)
+        request = experiences.request(id=new(), context_id=dataset.CONTEXT_ID)
         return writer.ok("/experiences", scope=SCOPE, request=request)
 
+    def new():
+        return uuid.uuid4().hex
+
+    place = {"project_id": "billing", "agent_id": "clerk", "user_id": "regular"}
+    shelf, values = Shelf(writer, "user", user_id="regular"), Values(writer, "regular")
+    for each in (shelf, Shelf(writer)):
+        await each.save("rotation", "Passwords rotate monthly.")
+    await values.put("mood", {"word": "calm"})
     fruitless = {"kind": KIND, "filter": {"text": "nowhere"}, "max_scanned_records": 200}
     return {
         "first page": catalog("/query", query={"kind": KIND}),
@@ -90,37 +101,51 @@ async def requests(cluster, running, company):
         "rare status": catalog("/search", query={"status": dataset.RARE_STATUS}),
         "summary": catalog("/summary"),
         "write": write,
+        "artifact": lambda: writer.ok("/tools/artifacts", scope=SCOPE, artifact=artifact(id=new())),
         "end of a thread": lambda: chat.read(after_seq=400),
+        "append": lambda: Conversation(writer, "short").append(user(), started_by="regular"),
+        "new note": lambda: shelf.save(new(), "Invoices are due in thirty days."),
+        "note saved again": lambda: shelf.save("rotation", f"Passwords rotate {new()} {new()}."),
+        "note search": lambda: writer.ok("/notes/search", **place, query="password rotation"),
+        "put": lambda: values.put("mood", {"word": new()}),
+        "get": lambda: values.get("mood"),
     }
 
 
-# Each begins with the credential's look-up, and BEGIN and COMMIT take one each.
+# Each begins with the credential's look-up. Of BEGIN and COMMIT, only a write's COMMIT takes one.
 ROUND_TRIPS = {
-    "first page": 5,
-    "last page": 5,
-    "fruitless scan": 5,
-    "read an experience": 4,
-    "read a procedure": 4,
-    "rare word": 7,
-    "common word": 7,
-    "rare status": 6,
-    "summary": 4,
-    "write": 6,
-    "end of a thread": 5,
+    "first page": 3,
+    "last page": 3,
+    "fruitless scan": 3,
+    "read an experience": 2,
+    "read a procedure": 2,
+    "rare word": 5,
+    "common word": 5,
+    "rare status": 4,
+    "summary": 2,
+    "write": 5,
+    "artifact": 5,
+    "end of a thread": 3,
+    "append": 5,
+    "new note": 5,
+    "note saved again": 5,
+    "note search": 7,
+    "put": 5,
+    "get": 2,
 }
 
 
 @pytest.mark.parametrize(("name", "expected"), ROUND_TRIPS.items())
-async def test_round_trips(cluster, requests, name, expected):
+async def test_round_trips(requests, name, expected):
     await requests[name]()
-    with observing(cluster) as observed:
+    with counting_trips() as trips:
         await requests[name]()
-    assert len(observed.messages) == expected, observed.messages
+    assert len(trips) == expected, trips
 
 
 @pytest.mark.parametrize("name", ["first page", "last page", "read an experience", "write"])
 async def test_the_hottest_statements_are_not_planned_anew(cluster, requests, name):
-    with observing(cluster) as observed:
+    async with observing(cluster) as observed:
         await requests[name]()
     # A plan that was made for one execution holds the company in place of its parameter.
     conditions = [scan["Index Cond"] for scan in observed.scans if scan["Alias"] == "records"]
@@ -132,7 +157,7 @@ async def test_the_hottest_statements_are_not_planned_anew(cluster, requests, na
 async def test_every_table_is_read_through_an_index_under_row_level_security(
     cluster, requests, name
 ):
-    with observing(cluster) as observed:
+    async with observing(cluster) as observed:
         for _ in range(RUNS):
             await requests[name]()
 
@@ -145,7 +170,7 @@ async def test_every_table_is_read_through_an_index_under_row_level_security(
 async def test_a_statement_that_no_index_serves_is_caught(cluster, company):
     """With sequential scans off, it gets an index plan too, and so only its rows give it away."""
     by_title = Statement(tables.RECORDS.select().where(tables.RECORDS.c.title == "nothing"))
-    with observing(cluster) as observed:
+    async with observing(cluster) as observed:
         async with company.store.read(keyed=True) as reader:
             assert not await reader.fetch(by_title)
 

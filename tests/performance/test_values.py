@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from app.values.expiring import erase_expired
-from tests.performance.statement_log import logging_cluster, observing, rows_visited
+from tests.performance.statement_log import counting_trips, logging_cluster, observing, rows_visited
 from tests.support.deployment import Deployment
 from tests.support.values import HOUR, Values, written
 
@@ -51,21 +51,21 @@ async def requests(anyio_backend, cluster, tmp_path_factory):
         }
 
 
-# Each begins with the credential's look-up, and BEGIN and COMMIT take one each.
-ROUND_TRIPS = {"read": 4, "search": 4, "search all users": 4, "namespaces": 4, "write 100": 8}
+# Each begins with the credential's look-up, and a write ends with its COMMIT.
+ROUND_TRIPS = {"read": 2, "search": 2, "search all users": 2, "namespaces": 2, "write 100": 6}
 
 
 @pytest.mark.parametrize(("name", "expected"), ROUND_TRIPS.items())
-async def test_round_trips(cluster, requests, name, expected):
+async def test_round_trips(requests, name, expected):
     await requests[name]()
-    with observing(cluster) as observed:
+    with counting_trips() as trips:
         await requests[name]()
-    assert len(observed.messages) == expected, observed.messages
+    assert len(trips) == expected, trips
 
 
 @pytest.mark.parametrize("name", [*ROUND_TRIPS, "write", "expire"])
 async def test_no_request_reads_more_than_its_own_rows(cluster, requests, name):
-    with observing(cluster) as observed:
+    async with observing(cluster) as observed:
         await requests[name]()
 
     assert observed.scans

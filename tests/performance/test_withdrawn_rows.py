@@ -17,13 +17,13 @@ async def test_no_request_steps_over_a_long_or_a_cleared_history(anyio_backend, 
             await deployment.sql("ANALYZE messages, withdrawals")
             for _ in range(3):
                 await chat.append(*[item("old")] * 100, started_by="erin")
-            with observing(cluster) as long:
+            async with observing(cluster) as long:
                 for whose in ({}, {"started_by": "erin"}):
                     await chat.read(last=5, **whose)
                     await chat.withdraw(last=1, **whose)
 
             await chat.withdraw(all=True)
-            with observing(cluster) as cleared:
+            async with observing(cluster) as cleared:
                 await chat.threads()
                 await chat.append(*[item("new")] * 5, started_by="erin")
                 for whose in ({}, {"started_by": "erin"}):

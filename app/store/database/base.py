@@ -11,7 +11,7 @@ from app.core.errors import StorageInconsistency, StorageUnavailable
 from app.core.fairness import FairSlots
 from app.core.settings import Settings
 from app.store.database.bulk import Columns
-from app.store.database.statement import Dialect, Params, Statement, Step, Values
+from app.store.database.statement import Dialect, Params, Query, Statement, Step, Values
 
 T = TypeVar("T")
 
@@ -36,6 +36,8 @@ class Work(NamedTuple):
     """Each statement finds its rows by a key, so one plan suits all parameters."""
     restoring: bool = False
     """It brings back a whole company."""
+    reads_first: bool = False
+    """A write that does nothing before its first SELECT, and so need not wait for its locks."""
 
 
 class SchemaMismatch(StorageUnavailable):
@@ -50,6 +52,10 @@ class Connection(ABC):
 
     @abstractmethod
     async def fetch(self, statement: Statement, params: Params) -> Sequence[Values]: ...
+
+    async def fetch_all(self, queries: Sequence[Query]) -> Sequence[Sequence[Values]]:
+        """The results of several SELECTs, in as few round trips as the database allows."""
+        return [await self.fetch(*query) for query in queries]
 
     @abstractmethod
     def stream(

@@ -25,7 +25,7 @@ from app.store.database.postgres_url import PostgresUrl
 from app.store.database.statement import Params, Statement, Values
 
 if TYPE_CHECKING:
-    from app.store.database.postgres_connection import Driver
+    from app.store.database.postgres_link import Driver
 
 T = TypeVar("T")
 
@@ -66,9 +66,12 @@ class PostgresDatabase(Database):
         # Every request starts with a look-up, so this is how soon a silent server gives a 503.
         self._look_up_timeout = min(self._client_timeout, settings.pool_wait_millis / 1000)
         self.citus = False
+        self._sends_ahead = False
 
     async def open(self) -> None:
         behind_pooler = await self._inspect_server()
+        # A pooler could part what was sent together, and Citus needs its messages one by one.
+        self._sends_ahead = not (behind_pooler or self.citus)
         self._pool = PostgresPool(
             lambda: self._hosts.connect(
                 # A pooler may hand each transaction to another server, which lacks our statements.
@@ -147,16 +150,22 @@ class PostgresDatabase(Database):
         # Citus finds the worker by the company, and a plan for all parameters never sees it.
         hides = not (self.citus or work.keyed)
         async with self._connection(company_id, timeout, hides_company=hides) as connection:
-            # Citus replays to its workers the whole message that holds a SET LOCAL.
-            for message in opening if self.citus else ["; ".join(opening)]:
-                await connection.run(message)
+            if self._sends_ahead and (work.reads_first or not work.writing):
+                connection.send_ahead("; ".join(opening))
+            else:
+                # Citus replays to its workers the whole message that holds a SET LOCAL.
+                for message in opening if self.citus else ["; ".join(opening)]:
+                    await connection.run(message)
             if self.citus and work.locks and not work.writing:
                 # Each node takes its own view at its first statement. Another connection holds
                 # the locks, because asking for one is such a statement.
                 async with self._begin(company_id, work._replace(writing=True)):
                     await connection.fetch(REACH_THE_WORKER, {})
             yield connection
-            await connection.run("COMMIT")
+            if self._sends_ahead and not work.writing:
+                connection.send_ahead("COMMIT")
+            else:
+                await connection.run("COMMIT")
 
     def _opening(self, company_id: str | None, work: Work) -> list[str]:
         mode = "READ COMMITTED" if work.writing else "REPEATABLE READ READ ONLY"
@@ -186,9 +195,9 @@ class PostgresDatabase(Database):
         pool = self._pool
         if pool is None:
             raise StorageUnavailable("the service is shutting down")
-        driver = await pool.acquire()
+        link = await pool.acquire()
         connection = PostgresConnection(
-            driver,
+            link,
             company_id,
             fuses=not self.citus,  # Citus refuses an insert from arrays under row-level security.
             hides_company=hides_company,
@@ -201,4 +210,4 @@ class PostgresDatabase(Database):
             raise
         finally:
             connection.end()
-            pool.release(driver)
+            pool.release(link)

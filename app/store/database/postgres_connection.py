@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 import re
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, cast
@@ -20,16 +20,18 @@ from app.store.database.base import (
     row_in_the_way,
     transaction_ended,
 )
+from app.store.database.postgres_link import Link
 from app.store.database.postgres_restore import FirstFill
-from app.store.database.statement import Compiled, Params, Statement, Step, Values
+from app.store.database.statement import Compiled, Params, Query, Statement, Step, Values
 
 if TYPE_CHECKING:
-    Driver = asyncpg.Connection[asyncpg.Record]
+    from app.store.database.postgres_link import Driver
 
 COMPANY_SETTING = "ledger.company"
 
 # More would fill the statement cache with shapes that are seldom seen again.
-_MOST_FUSED = 16
+_MOST_FUSED = 32
+_MOST_REPEATED = 4
 _PLACEHOLDER = re.compile(r"\$(\d+)")
 _UNAVAILABLE = (
     OSError,
@@ -51,6 +53,9 @@ _BAD_ROW = (
     asyncpg.IntegrityConstraintViolationError,
     asyncpg.ProgramLimitExceededError,
 )
+
+_Shape = tuple[tuple[str, int], ...]
+"""Statements that are sent as one, each with the number of arguments before its own."""
 
 
 @contextmanager
@@ -98,14 +103,14 @@ def take_lock(company_id: str | None, lock: Lock) -> str:
 class PostgresConnection(Connection):
     def __init__(
         self,
-        driver: "Driver",
+        link: Link,
         company_id: str | None,
         *,
         fuses: bool,
         hides_company: bool,
         timeout: float | None,
     ) -> None:
-        self._driver: Driver | None = driver
+        self._link: Link | None = link
         self._company_id = company_id
         self._fuses = fuses
         self._hides_company = hides_company
@@ -114,19 +119,28 @@ class PostgresConnection(Connection):
         self._first_fill: FirstFill | None = None
 
     def end(self) -> None:
-        self._driver = None
+        self._link = None
 
     async def abandon(self, failure: BaseException) -> None:
         """Rolls back, or drops a connection whose state is in doubt."""
-        driver = self._live()
+        driver = self._open_link().driver
         in_doubt = not isinstance(failure, Exception) or isinstance(failure, StorageUnavailable)
         try:
             if not in_doubt:
+                in_doubt = True
                 await self.run("ROLLBACK")
-                return
+                in_doubt = False
         except StorageUnavailable:
             pass
-        driver.terminate()
+        finally:
+            if in_doubt:
+                driver.terminate()
+
+    def send_ahead(self, sql: str) -> None:
+        """If it fails, the next statement raises that failure."""
+        link = self._open_link()
+        with translating():
+            link.send_ahead(sql)
 
     async def run(self, sql: str) -> None:
         with translating():
@@ -138,6 +152,13 @@ class PostgresConnection(Connection):
     async def fetch(self, statement: Statement, params: Params) -> Sequence[Values]:
         compiled = self._compiled(statement)
         return await self._fetch(compiled.sql, compiled.arguments(self._company_id, params))
+
+    async def fetch_all(self, queries: Sequence[Query]) -> Sequence[Sequence[Values]]:
+        if not self._fuses or not 1 < len(queries) <= _MOST_FUSED:
+            return await super().fetch_all(queries)
+        shape, arguments = self._in_one((self._compiled(each), params) for each, params in queries)
+        (results,) = await self._fetch(_side_by_side(shape), arguments)
+        return cast("Sequence[Sequence[Values]]", results)
 
     async def stream(
         self, statement: Statement, params: Params, batch: int
@@ -158,13 +179,18 @@ class PostgresConnection(Connection):
     async def apply(self, steps: Sequence[Step]) -> list[int]:
         if not self._fuses:
             return [await self._apply_each(step) for step in steps]
-        parts = [self._parts(step) for step in steps]
-        if sum(map(len, parts)) <= _MOST_FUSED:
-            return await self._apply_fused(parts)
-        return [
-            (await self._apply_fused([part]))[0] if len(part) == 1 else await self._apply_each(step)
-            for step, part in zip(steps, parts, strict=True)
-        ]
+        counts: list[int] = []
+        waiting: list[list[tuple[Compiled, Params]]] = []
+        for step in steps:
+            parts = self._parts(step)
+            if sum(map(len, waiting)) + len(parts) > _MOST_FUSED or len(parts) > _MOST_REPEATED:
+                counts += await self._apply_fused(waiting)
+                waiting = []
+            if len(parts) > _MOST_REPEATED:
+                counts.append(await self._apply_each(step))
+            else:
+                waiting.append(parts)
+        return counts + await self._apply_fused(waiting)
 
     @asynccontextmanager
     async def restoring(self) -> AsyncIterator[None]:
@@ -214,13 +240,17 @@ class PostgresConnection(Connection):
         return [(compiled, row) for row in step.rows]
 
     async def _apply_fused(self, parts: Sequence[Sequence[tuple[Compiled, Params]]]) -> list[int]:
+        shape, arguments = self._in_one(itertools.chain.from_iterable(parts))
+        counts = iter((await self._fetch(_fuse(shape), arguments))[0] if shape else ())
+        return [sum(itertools.islice(counts, len(part))) for part in parts]
+
+    def _in_one(self, parts: Iterable[tuple[Compiled, Params]]) -> tuple[_Shape, list[Any]]:
         shape = []
         arguments: list[Any] = []
-        for compiled, params in itertools.chain.from_iterable(parts):
+        for compiled, params in parts:
             shape.append((compiled.sql, len(arguments)))
             arguments += compiled.arguments(self._company_id, params)
-        counts = iter((await self._fetch(_fuse(tuple(shape)), arguments))[0] if shape else ())
-        return [sum(itertools.islice(counts, len(part))) for part in parts]
+        return tuple(shape), arguments
 
     async def _apply_each(self, step: Step) -> int:
         compiled = self._compiled(step.statement)
@@ -234,18 +264,27 @@ class PostgresConnection(Connection):
             return len(await self._live().fetchmany(sql, arguments, timeout=self._timeout))
 
     async def _fetch(self, sql: str, arguments: Sequence[Any]) -> Sequence[Values]:
+        link = self._open_link()
         with translating():
-            rows = await self._live().fetch(sql, *arguments, timeout=self._timeout)
+            try:
+                rows = await link.driver.fetch(sql, *arguments, timeout=self._timeout)
+            except asyncpg.PostgresError as failure:
+                raise link.failure or failure from None
+            if link.failure:
+                raise link.failure
         return cast("Sequence[Values]", rows)
 
     def _live(self) -> "Driver":
-        if self._driver is None:
+        return self._open_link().driver
+
+    def _open_link(self) -> Link:
+        if self._link is None:
             raise transaction_ended()
-        return self._driver
+        return self._link
 
 
 @lru_cache(maxsize=512)
-def _fuse(shape: tuple[tuple[str, int], ...]) -> str:
+def _fuse(shape: _Shape) -> str:
     """Many changes as one statement, which saves a round trip for each. They run in order."""
     changes = ", ".join(
         f"step{number} AS ({_shift_placeholders(sql, offset)} RETURNING 1)"
@@ -253,6 +292,16 @@ def _fuse(shape: tuple[tuple[str, int], ...]) -> str:
     )
     counts = ", ".join(f"(SELECT count(*) FROM step{number})" for number in range(len(shape)))
     return f"WITH {changes} SELECT {counts}"
+
+
+@lru_cache(maxsize=512)
+def _side_by_side(shape: _Shape) -> str:
+    """Many SELECTs as one, which gives a single row with an array of rows for each."""
+    arrays = (
+        f"ARRAY(SELECT whole_row FROM ({_shift_placeholders(sql, offset)}) AS whole_row)"
+        for sql, offset in shape
+    )
+    return f"SELECT {', '.join(arrays)}"
 
 
 def _shift_placeholders(sql: str, offset: int) -> str:

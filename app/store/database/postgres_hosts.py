@@ -14,7 +14,7 @@ from app.store.database.postgres_connection import unavailable
 from app.store.database.postgres_url import INVALID, PostgresUrl
 
 if TYPE_CHECKING:
-    from app.store.database.postgres_connection import Driver
+    from app.store.database.postgres_link import Driver
 
 # A host that was silent is tried last for this long, or every new connection would wait for it.
 _SHUNNED_SECONDS = 30

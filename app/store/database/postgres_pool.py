@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 from app.core.errors import StorageUnavailable
 from app.store.database.postgres_connection import translating
 from app.store.database.postgres_hosts import Unreachable
+from app.store.database.postgres_link import Link
 
 if TYPE_CHECKING:
-    from app.store.database.postgres_connection import Driver
+    from app.store.database.postgres_link import Driver
 
 log = logging.getLogger(__name__)
 
@@ -24,44 +25,44 @@ _IDLE_SECONDS = 300
 class PostgresPool:
     def __init__(self, connect: Callable[[], Awaitable["Driver"]]) -> None:
         self._connect = connect
-        self._idle: list[tuple[Driver, float]] = []
-        self._lent: set[Driver] = set()
+        self._idle: list[tuple[Link, float]] = []
+        self._lent: set[Link] = set()
         self._closed = False
 
-    async def acquire(self) -> "Driver":
-        driver = self._newest_idle() or await self._new()
-        self._lent.add(driver)
+    async def acquire(self) -> Link:
+        link = self._newest_idle() or await self._new()
+        self._lent.add(link)
         if self._closed:
-            self.release(driver)
+            self.release(link)
             raise StorageUnavailable("the service is shutting down")
-        return driver
+        return link
 
-    def release(self, driver: "Driver") -> None:
-        """Nothing outlives a transaction, so a connection outside one needs no reset."""
-        self._lent.discard(driver)
-        if self._closed or driver.is_closed() or driver.is_in_transaction():
-            driver.terminate()
+    def release(self, link: Link) -> None:
+        """Its transaction has been ended. Nothing outlives one, so it needs no reset."""
+        self._lent.discard(link)
+        if self._closed or not link.is_usable:
+            link.driver.terminate()
         else:
-            self._idle.append((driver, time.monotonic()))
+            self._idle.append((link, time.monotonic()))
 
     def close(self) -> None:
         self._closed = True
-        for driver in (*self._lent, *(driver for driver, _ in self._idle)):
-            driver.terminate()
+        for link in (*self._lent, *(link for link, _ in self._idle)):
+            link.driver.terminate()
         self._idle.clear()
 
-    def _newest_idle(self) -> "Driver | None":
+    def _newest_idle(self) -> Link | None:
         while self._idle:
-            driver, since = self._idle.pop()
-            if not driver.is_closed() and time.monotonic() - since < _IDLE_SECONDS:
-                return driver
-            driver.terminate()
+            link, since = self._idle.pop()
+            if link.is_usable and time.monotonic() - since < _IDLE_SECONDS:
+                return link
+            link.driver.terminate()
         return None
 
-    async def _new(self) -> "Driver":
+    async def _new(self) -> Link:
         with translating():
             try:
-                return await self._connect()
+                return Link(await self._connect())
             except Unreachable as failure:
                 log.warning("No new connection: %s", failure.explanation)
                 raise

@@ -73,7 +73,7 @@ class Statement:
         self.clause = clause
         self._bookkeeping = bookkeeping
         self._compiled: dict[Dialect, Compiled] = {}
-        # PostgreSQL's form of an insert that takes many rows as one array per parameter.
+        # PostgreSQL's form that takes many rows as one array per parameter.
         self.from_arrays = from_arrays
 
     def compiled(self, dialect: Dialect) -> Compiled:
@@ -103,6 +103,9 @@ class Statement:
         }
         erases = not (compiler.isinsert or self._bookkeeping)
         return Compiled(str(compiler), tuple(compiler.positiontup or ()), constants, erases)
+
+
+Query = tuple[Statement, Params]
 
 
 class Step(NamedTuple):

@@ -84,7 +84,7 @@ async def delete_user_rows(
             if table in (LEDGER, HEADS):
                 deleted[table.name] += count
     await transaction.apply(*derivation.total_steps())
-    await transaction.apply(*derivation.cleanup_steps(alone=True))
+    await transaction.apply(*derivation.cleanup_steps())
     for chains, table in product(batches, schema.derived):
         if table.per_chain:
             await _delete(transaction, table, chains, table.per_chain)

@@ -16,6 +16,7 @@ from sqlalchemy.schema import SchemaItem
 
 from app.core.errors import StorageInconsistency
 from app.core.marks import Ref, RefBytes
+from app.store.database.keyed import for_each_key
 from app.store.database.statement import (
     BYTES,
     COMPANY,
@@ -309,6 +310,7 @@ class Derived(Table[R]):
             name, row_type, *extras, key=key, compact=True, batch=batch, in_images=False
         )
         self.per_chain = per_chain
+        self._delete = for_each_key(self.sql, lambda is_it, _: sa.delete(self.sql).where(is_it))
         self.feed = None
         if source and derive:
             self.feed = Feed(source, [self], lambda row: [list(derive(row))])
@@ -335,6 +337,23 @@ class Totals(Derived[R]):
             )
         )
         self._drop_zero = Statement(sa.delete(self.sql).where(self.has_key, self.c[total] == 0))
+        self._use_up = for_each_key(
+            self.sql,
+            lambda is_it, change: sa.delete(self.sql).where(is_it, self.c[total] + change == 0),
+        )
+        self._lower = for_each_key(
+            self.sql,
+            lambda is_it, change: (
+                sa.update(self.sql)
+                .where(is_it, self.c[total] + change != 0)
+                .values({total: self.c[total] + change})
+            ),
+        )
+
+    def subtracts(self, rows: Iterable[R]) -> list[Step]:
+        """Adds negative amounts to one chain's totals, and drops those that reach zero."""
+        params = [{**self.key_params(*row[:-1]), "change": row[-1]} for row in rows]
+        return [Step(self._use_up, params), Step(self._lower, params)]
 
     def adds(self, rows: Iterable[R]) -> Step:
         return Step(self._add, [self.params(row) for row in rows])
