@@ -23,7 +23,9 @@ def upgrade() -> None:
     posting = ("at", *place, "occurrences", "length")
     entry = (binary("key"), integer("at"), integer("length"), integer("seq"), text("digest"))
     _create("search_entries", *map(integer, place), *entry, key=place)
-    create_company_index("search_entries_in_order", "search_entries", "chain", "seq", "digest")
+    create_company_index(
+        "search_entries_in_order", "search_entries", "chain", "seq", "digest", where="digest != ''"
+    )
     _create("search_postings", text("word"), *map(integer, posting), key=("word", *posting))
     _create("search_vocabulary", text("key"), text("word"), integer("entries"), key=("key", "word"))
     _create("search_sizes", text("measure"), integer("total"), key=("measure",))

@@ -62,11 +62,13 @@ def slot_of(key: bytes) -> int:
 
 
 _PLACE = ("chain", "source", "slot", "position")
+# Always true. Only statements that say it get the index, which a look-up by key would walk.
+IN_ORDER = "digest != ''"
 
 ENTRIES = Derived(
     "search_entries",
     EntryRow,
-    index("search_entries_in_order", "chain", "seq", "digest"),
+    index("search_entries_in_order", "chain", "seq", "digest", where=IN_ORDER),
     key=_PLACE,
     per_chain="chain",
 )

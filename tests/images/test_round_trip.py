@@ -34,6 +34,7 @@ from tests.support.conversations import Conversation, calls, user
 from tests.support.notes import Shelf
 from tests.support.processes import printed
 
+MADE_BY_A_MODEL = ("search_vectors", "search_progress")
 LEFT_BEHIND = (
     "login_sessions",
     "login_lockouts",
@@ -41,6 +42,7 @@ LEFT_BEHIND = (
     "events",
     "event_times",
     "event_progress",
+    *MADE_BY_A_MODEL,
 )
 
 
@@ -87,7 +89,7 @@ async def answers_of(company, engine):
 
 async def test_the_filled_company_has_rows_in_every_table(full):
     empty = [name for name, rows in (await full.company.dump()).items() if not rows]
-    assert empty == ["seal_queue"]  # A dump seals first; see the test under load.
+    assert empty == ["seal_queue", *MADE_BY_A_MODEL]  # A dump seals first; see the test under load.
 
 
 def test_only_derived_tables_and_what_binds_to_one_database_stay_out_of_an_image():
@@ -104,7 +106,9 @@ async def test_a_company_is_the_same_in_either_database(full, spare, into):
 
     assert loaded.rows == lines_of(full.path)[-1]["counts"]
     assert await tables_of(copy) == await tables_of(source)
-    assert await answers_of(copy, full.engine) == await answers_of(source, full.engine)
+    answers = [await answers_of(each, full.engine) for each in (copy, source)]
+    for restored, original in zip(*answers, strict=True):
+        assert restored == original
     assert await works(await log_in(target.http, copy, "alice"))
 
     engine = full.engine.through(target.http)

@@ -170,9 +170,8 @@ async def test_every_table_is_read_through_an_index_under_row_level_security(
 async def test_a_statement_that_no_index_serves_is_caught(cluster, company):
     """With sequential scans off, it gets an index plan too, and so only its rows give it away."""
     by_title = Statement(tables.RECORDS.select().where(tables.RECORDS.c.title == "nothing"))
-    async with observing(cluster) as observed:
-        async with company.store.read(keyed=True) as reader:
-            assert not await reader.fetch(by_title)
+    async with observing(cluster) as observed, company.store.read(keyed=True) as reader:
+        assert not await reader.fetch(by_title)
 
     (walk,) = walks(observed, most_rows=400)
     assert walk["Node Type"] != "Seq Scan"

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from app.core.clock import now_millis
 from app.search.sources import Source
-from app.search.tables import ENTRIES, WITHDRAWN, EntryRow
+from app.search.tables import ENTRIES, IN_ORDER, WITHDRAWN, EntryRow
 from app.search.vector_tables import PROGRESS, VECTORS, Progress, VectorRow, erase_of_rows
 from app.store import LIMIT, Chain, Company, Reader, Statement, Step, Write
 from app.store.ledger.rows import HEADS
@@ -21,8 +21,10 @@ LEASE_MILLIS = 15_000
 
 _E, _P = ENTRIES.c, PROGRESS.c
 _ORDER = sa.tuple_(_E.seq, _E.digest)
+_IN_ORDER = sa.text(f"{ENTRIES.name}.{IN_ORDER}")
 _AFTER = (
     ENTRIES.of_company,
+    _IN_ORDER,
     _E.chain == sa.bindparam("chain"),
     sa.tuple_(*(sa.bindparam(name, type_=_E[name].type) for name in ("seq", "digest"))) < _ORDER,
 )
@@ -53,7 +55,7 @@ def _is_behind() -> sa.ColumnElement[bool]:
         for column, least in ((_P.seq, 0), (_P.digest, ""))
     )
     later = sa.select(_E.seq).where(
-        ENTRIES.of_company, _E.chain == HEADS.c.chain, sa.tuple_(seq, digest) < _ORDER
+        ENTRIES.of_company, _IN_ORDER, _E.chain == HEADS.c.chain, sa.tuple_(seq, digest) < _ORDER
     )
     return later.order_by(_E.seq, _E.digest).limit(1).scalar_subquery().is_not(None)
 

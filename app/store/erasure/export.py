@@ -83,4 +83,5 @@ def _shown_entry(row: LedgerRow) -> object:
 
 
 def _shown_head(head: Head) -> object:
-    return {name: value for name, value in head._asdict().items() if name != "chain"}
+    shown = {name: value for name, value in head._asdict().items() if name != "chain"}
+    return shown | {"forgotten": bool(head.forgotten)}  # SQLite gives a number.
