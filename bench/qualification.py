@@ -1,6 +1,6 @@
 """How often the qualification rule activates a candidate, on seeded pass-or-fail trials.
 
-It prints the tables of docs/procedures.md, and fails if chance alone beats `confidence_delta`.
+It prints the tables of docs/qualification.md, and fails if chance alone beats `confidence_delta`.
 """
 
 import argparse

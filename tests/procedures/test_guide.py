@@ -3,15 +3,16 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from bench import qualification
+from tests.support.documented import DOCS
 
 pytestmark = pytest.mark.anyio
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "procedures.md").read_text()
+GUIDE = (DOCS / "procedure-guide.md").read_text()
+RULE = (DOCS / "qualification.md").read_text()
 
 
 def blocks(language):
@@ -41,4 +42,4 @@ def test_chance_activates_no_more_than_confidence_delta_as_the_guide_says(delta)
     rates = [qualification.by_chance(n, delta, qualification.RUNS) for n in qualification.TRIALS]
 
     assert 0 < max(rates) <= delta
-    assert f"| {delta} | {' | '.join(f'{rate:.2%}' for rate in rates)} |" in GUIDE
+    assert f"| {delta} | {' | '.join(f'{rate:.2%}' for rate in rates)} |" in RULE
