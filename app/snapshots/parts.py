@@ -1,6 +1,7 @@
 """The part of a company's memory that a rollback is about, and what may stand in its way."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from app.core.errors import LearningFrozen, UserForgotten
 from app.core.scope import Space
@@ -18,6 +19,8 @@ from app.web.caller import Caller
 @dataclass(frozen=True)
 class Part:
     """What an administrator names. A member that is None matches everything."""
+
+    within_quota: ClassVar[bool] = False
 
     company: Company
     project_id: str | None
@@ -68,6 +71,9 @@ class Part:
 @dataclass(frozen=True)
 class AgentPart(Part):
     """What one project and agent changed, as far as the caller may review it."""
+
+    # Each rollback stores two bodies of every document that it moves, as often as it is asked.
+    within_quota: ClassVar[bool] = True
 
     caller: Caller
     request: LearnerRequest

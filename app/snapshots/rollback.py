@@ -50,8 +50,8 @@ async def roll_back(caller: Caller, choice: SnapshotChoice, part: Part) -> Snaps
 
 
 async def _apply(caller: Caller, choice: SnapshotChoice, part: Part) -> SnapshotRollback:
-    company = caller.company
-    async with company.write_alone(caller.actor.credential_id) as write:
+    company, credential_id = caller.company, caller.actor.credential_id
+    async with company.write_alone(credential_id, within_quota=part.within_quota) as write:
         await part.require_open(write)
         snapshot = await queries.chosen(write, choice)
         undo = await record(write, await seal_within(write, company), "undo")

@@ -6,6 +6,7 @@ from app.core.errors import (
     InvalidState,
     LearningFrozen,
     NearMatch,
+    QuotaExceeded,
     RecordNotFound,
     RevisionConflict,
     UserForgotten,
@@ -86,7 +87,7 @@ async def snapshot_take_as_agent(call: Call, body: SnapshotAgentTakeRequest) -> 
 @agent_router.post(
     "/rollback",
     needs("memory_checkpoint", "memory_review"),
-    refusals=[*_ROLLBACK_REFUSALS, LearningFrozen],
+    refusals=[*_ROLLBACK_REFUSALS, LearningFrozen, QuotaExceeded],
     example={"scope": SCOPE, **_PREVIEW},
 )
 async def snapshot_roll_back_as_agent(

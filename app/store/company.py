@@ -181,10 +181,13 @@ class Company(LearningStore):
         await self._committed(write)
 
     @asynccontextmanager
-    async def write_alone(self, credential_id: str | None) -> AsyncIterator[Write]:
+    async def write_alone(
+        self, credential_id: str | None, *, within_quota: bool = False
+    ) -> AsyncIterator[Write]:
         """One transaction on any chains, while the company's other writers wait."""
+        quota = self.max_stored_bytes if within_quota else None
         async with self.transaction(Lock(GATE), patient=True) as transaction:
-            preflight = await _preflight(transaction, (), [], None)
+            preflight = await _preflight(transaction, (), [], None, quota)
             write = Write(
                 transaction, credential_id, preflight, chains=None, account_id=self._account_id
             )

@@ -121,8 +121,10 @@ async def test_a_full_company_is_refused_on_just_the_routes_that_say_so(running,
         outcomes[route.name] = response.is_success or response.json()["error"]["code"]
 
     declared = {each.name for each in ROUTES_IN_ORDER if QuotaExceeded in each.declared.refusals}
+    # Their examples only delete or preview.
+    declared -= {"note_forget", "snapshot_roll_back_as_agent"}
     assert {name: code for name, code in outcomes.items() if code is not True} == dict.fromkeys(
-        declared - {"note_forget"}, "quota_exceeded"
+        declared, "quota_exceeded"
     )
 
 
