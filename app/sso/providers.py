@@ -91,4 +91,5 @@ def _same_client(old: SsoProvider, new: SsoProvider) -> bool:
 
 def _keeps_every_role(old: SsoProvider, new: SsoProvider) -> bool:
     same_claim = _same_client(old, new) and old.roles_claim == new.roles_claim
-    return same_claim and old.roles.items() <= new.roles.items()
+    keeps_scopes = set(old.scopes) <= set(new.scopes)  # One may be what brings the claim.
+    return same_claim and keeps_scopes and old.roles.items() <= new.roles.items()

@@ -57,6 +57,15 @@ async def test_sessions_end_when_a_role_could_be_lost_and_not_otherwise(company,
     assert [await works(each) for each in (session, by_password)] == [False, True]
 
 
+async def test_sessions_end_when_a_scope_is_no_longer_asked_for(company, provider):
+    session, _ = await sign_on(company, provider)
+
+    await set_up(company, provider, scopes=["groups"])
+    assert await works(session)
+    await set_up(company, provider)
+    assert not await works(session)
+
+
 async def test_turning_it_off_ends_its_sessions_and_keeps_its_people(company, provider):
     session, account = await sign_on(company, provider)
     for _ in "ab":
