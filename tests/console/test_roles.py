@@ -12,9 +12,10 @@ from tests.support.notes import Shelf
 from tests.support.operator import fill_quota
 
 REVIEWING = {"Keep", "Reject…", "Suspend…", "Freeze…", "Lift…", "Take a snapshot…", "Roll back…"}
-ERASING = {"Redact…", "Export…", "Forget…"}
+REVIEWING |= {"Contain…"}
+ERASING = {"Redact…", "Export…", "Forget…", "Redact it everywhere…", "Add a rule…", "Place a hold…"}
 AUDITING = {"Verify", "Download a checkpoint"}
-ADMINISTERING = {"Issue a key…", "Create an account…"}
+ADMINISTERING = {"Issue a key…", "Create an account…", "Set up…", "Add a webhook…"}
 BUTTONS = {
     "auditor": AUDITING,
     "viewer": set(),
@@ -33,10 +34,11 @@ async def test_a_role_is_shown_all_that_it_can_do_and_nothing_else(console, serv
         if response.status == 403:
             refusals.append(response.url)
 
+    (forged,) = await admin.pages("/company/changes/query", agent_id="mailroom")
     page.on("response", note)
     await console.open(await admin.key(role, *ROLES[role]))
     await expect(console.title).not_to_have_text(CLOSED)
-    for path, parameters in pages():
+    for path, parameters in [*pages(), ("change", {"id": forged["id"]})]:
         await console.visit(path, **parameters)
         if await console.title.inner_text() == CLOSED:
             closed.add(path)
@@ -46,11 +48,11 @@ async def test_a_role_is_shown_all_that_it_can_do_and_nothing_else(console, serv
     page.remove_listener("response", note)
 
     assert refusals == []
-    assert {"keys", "accounts"} <= closed
-    assert ("memory" in closed, "usage" in closed) == (
-        role == "auditor",
-        role in ("viewer", "reviewer"),
-    )
+    assert {"keys", "accounts", "sso", "webhooks"} <= closed
+    for path in ("memory", "find", "retention", "trace", "change"):
+        assert (path in closed) == (role == "auditor"), path
+    for path in ("usage", "activity", "receipts"):
+        assert (path in closed) == (role in ("viewer", "reviewer")), path
     assert links & closed == set()
     assert buttons & (REVIEWING | ERASING | AUDITING | ADMINISTERING) == BUTTONS[role]
     # Whatever changes something asks first, and says so with its dots.

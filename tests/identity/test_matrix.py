@@ -309,19 +309,34 @@ async def test_a_role_opens_its_own_routes_and_no_others(keys, role):
             assert refusal_by_permission(route, response) is None, route.name
 
 
-@pytest.mark.parametrize(
-    ("capability", "names"),
-    [
-        ("company_audit", "ledger_verify ledger_rows erasure_receipts tombstones_read usage_read"),
-        ("company_read", "catalog_read review_query_memory conversation_company_read freeze_list"),
-        ("company_review", "review_decide_change catalog_suspend freeze_lift snapshot_roll_back"),
-        ("company_erase", "erasure_export erasure_forget erasure_redact"),
-    ],
-)
-def test_each_capability_stands_for_what_the_manual_says(capability, names):
-    needs = {route.name: route.declared.permission.company_wide for route in ROUTES}
+OPENED_BY = {
+    "company_audit": """
+        activity_query erasure_receipts ledger_chains ledger_checkpoint ledger_consistency
+        ledger_inclusion ledger_rows ledger_verify tombstones_read usage_read
+    """,
+    "company_read": """
+        catalog_query catalog_query_evidence catalog_read catalog_read_evidence catalog_search
+        catalog_served catalog_summarize catalog_trials conversation_company_query
+        conversation_company_read erasure_find freeze_list hold_list incident_read_source
+        incident_trace memory_recall_as_agent retention_read review_query_agents
+        review_query_changes review_query_learners review_query_memory snapshot_list
+    """,
+    "company_review": """
+        catalog_suspend freeze_lift freeze_set incident_contain incident_undo review_decide_change
+        snapshot_roll_back snapshot_take
+    """,
+    "company_erase": """
+        erasure_export erasure_forget erasure_redact hold_place hold_release retention_run
+        retention_set
+    """,
+}
 
-    assert {needs[name] for name in names.split()} == {(capability,)}
+
+@pytest.mark.parametrize("capability", OPENED_BY)
+def test_each_capability_opens_just_what_the_manual_says(capability):
+    opened = [route for route in ROUTES if capability in route.declared.permission.company_wide]
+
+    assert sorted(route.name for route in opened) == OPENED_BY[capability].split()
 
 
 async def test_no_answer_to_an_auditor_holds_content(person):
