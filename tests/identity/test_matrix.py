@@ -24,7 +24,8 @@ from tests.support.operator import set_terms
 from tests.support.snapshots import take
 
 # Pages and files, which hold no company's data. `/metrics` has a token of its own.
-PLAIN_PATHS = re.compile(r"/|/openapi\.json|/metrics|/(docs|console)(/.*)?")
+# `/mcp` calls the routes with its caller's key, and is tried by itself.
+PLAIN_PATHS = re.compile(r"/|/openapi\.json|/metrics|/mcp|/(docs|console)(/.*)?")
 UNKNOWN_ID = "00000000-0000-4000-8000-000000000000"
 SUBJECT = "subject-of-the-matrix"
 NO_SCOPE = "scope: no grant"
@@ -285,6 +286,28 @@ async def test_only_a_live_key_of_a_company_that_is_not_suspended_is_taken(keys,
     refused(await send(keys.suspended, route), 403, "company_suspended")
     refused(await send(keys.complete, route, headers={}), 401, "unauthorized")
     refused(await send(keys.revoked, route), 401, "unauthorized")
+
+
+async def test_the_mcp_route_takes_only_a_live_key_and_opens_nothing_to_a_role(keys):
+    def search(key):
+        tool = {"name": "memory_search", "arguments": {"query": "hours"}}
+        return key.http.post(
+            "/mcp",
+            params={"project": SCOPE["project_id"], "agent": SCOPE["agent_id"]},
+            json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": tool},
+            headers=key.headers | {"Accept": "application/json, text/event-stream"},
+        )
+
+    for key, status, code in [
+        (Client(keys.complete.http, OPERATOR_TOKEN), 401, "unauthorized"),
+        (keys.revoked, 401, "unauthorized"),
+        (keys.suspended, 403, "company_suspended"),
+    ]:
+        response = await search(key)
+        assert (response.status_code, response.json()["error"]["data"]) == (status, {"code": code})
+    for key in keys.of_role.values():
+        assert (await search(key)).json()["result"]["isError"]
+    assert not (await search(keys.complete)).json()["result"].get("isError")
 
 
 @each(OF_OPERATOR)

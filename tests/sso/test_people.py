@@ -5,6 +5,7 @@ import pytest
 from app.identity.tables import ACCOUNTS
 from tests.identity import logins
 from tests.identity.logins import works
+from tests.support.activity import every_event
 from tests.support.api import refused, succeeded
 from tests.support.operator import set_terms
 from tests.support.sso import attempt, set_up, sign_on
@@ -170,3 +171,13 @@ async def test_nobody_signs_on_to_a_suspended_company(company, provider):
     await set_terms(company, suspended=True)
     refused(await attempt(company, provider), 403, "company_suspended")
     assert await company.rows(ACCOUNTS) == []
+
+
+async def test_a_first_sign_in_works_at_the_quota_and_activity_names_the_person(company, provider):
+    await set_terms(company, max_stored_bytes=0)
+
+    session, _ = await sign_on(company, provider)
+    await session.ok("/company/snapshots")
+
+    events = await every_event(company.admin, actions=["login", "snapshot.take"])
+    assert [event["actor"]["username"] for event in events] == ["dana@example.com"] * 2
