@@ -2,6 +2,7 @@
 
 import re
 
+from app.core.capabilities import with_implied
 from tests.promises.schemas import Comparison
 
 
@@ -30,12 +31,14 @@ def _of_access(was, now):
         yield f"is no longer called {was['operationId']}"
     if any(scheme not in was["security"] for scheme in now["security"]):
         yield "needs another sort of token"
-    yield from (f"now needs {name}" for name in sorted(_capabilities(now) - _capabilities(was)))
+    lacking = _capabilities(now) - with_implied(_capabilities(was))
+    yield from (f"now needs {name}" for name in sorted(lacking))
 
 
 def _capabilities(operation):
     """The last paragraph of each description is made from the route's permission."""
-    return set(re.findall(r"`(\w+)`", operation["description"].rpartition("\n\n")[2]))
+    needs = operation["description"].rpartition("\n\n")[2].replace(", or `credential_admin`", "")
+    return set(re.findall(r"`(\w+)`", needs))
 
 
 def _of_request(was, now, sent):

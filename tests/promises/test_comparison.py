@@ -56,6 +56,7 @@ BREAKS = {
     "operation id": ((*QUERY, "operationId"), "walk", "is no longer called catalog_query"),
     "token": ((*LOGIN, "security"), [{"bearer": []}], "login needs another sort of token"),
     "capability": ((*QUERY, "description"), "Needs `tool_admin`.", "now needs tool_admin"),
+    "role": ((*QUERY, "description"), "Needs `credential_admin`.", "now needs credential_admin"),
     "body": ((*KEYS, "requestBody"), {"required": True}, "now needs a body"),
     "parameter": ((*KEYS, "parameters"), [], "credentials query.cursor: is gone"),
     "required parameter": ((*KEYS, "parameters", 0, "required"), True, "is now required"),
@@ -91,6 +92,7 @@ BREAKS = {
 
 ADDITIONS = {
     "route": (("paths", "/api/v1/new"), {"get": {}}),
+    "role": ((*KEYS, "description"), "Needs `company_read`, or `credential_admin`."),
     "schema": (schema("New"), TEXT),
     "parameter": ((*KEYS, "parameters"), plus({"name": "new", "in": "query", "schema": TEXT})),
     "request member": ((*ASKED, "properties", "new"), TEXT),
