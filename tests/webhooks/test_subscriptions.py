@@ -1,4 +1,5 @@
 import uuid
+from ipaddress import ip_address
 
 import pytest
 
@@ -8,6 +9,7 @@ from tests.images.support import dump, restore, save_tombstones
 from tests.support.activity import every_event
 from tests.support.api import refused
 from tests.support.deployment import Deployment
+from tests.support.receiver import Receiver
 from tests.webhooks.support import SNAPSHOTS, WEBHOOKS, drained, listed, take_snapshots, targets
 
 DELETE, TEST = f"{WEBHOOKS}/delete", f"{WEBHOOKS}/test"
@@ -16,25 +18,34 @@ DELETE, TEST = f"{WEBHOOKS}/delete", f"{WEBHOOKS}/test"
 @pytest.mark.parametrize(
     ("members", "naming"),
     [
-        ({"url": "https://127.0.0.2/hook"}, "LEDGER_OUTBOUND_ALLOW"),
-        ({"url": "127.0.0.1/hook"}, "url: must be a URL"),
-        ({"url": "http://dana:pw@127.0.0.1/"}, "password"),
+        ({"url": "{}"}, "url: must be a URL"),
+        ({"url": "http://dana:pw@{}"}, "password"),
         ({"actions": ["freeze"]}, "actions"),
         ({"actions": []}, "actions"),
     ],
 )
 async def test_a_bad_webhook_is_refused(company, members, naming):
-    asked = {"url": "http://127.0.0.1/hook", "actions": ["other"]} | members
-    refused(await company.admin.post(WEBHOOKS, **asked), 400, naming=naming)
+    asked = {"url": "http://{}", "actions": ["other"]} | members
+    async with Receiver().listening() as receiver:
+        asked["url"] = asked["url"].format(receiver.url.removeprefix("http://"))
+        refused(await company.admin.post(WEBHOOKS, **asked), 400, naming=naming)
     assert await listed(company) == []
 
 
-async def test_by_default_loopback_is_not_called_even_by_its_name(fresh, company, subscribe):
+async def test_by_default_loopback_is_not_called_even_by_a_name(
+    fresh, company, subscribe, monkeypatch
+):
+    async def look_up(_):
+        return [ip_address("127.0.0.1")]
+
+    monkeypatch.setattr("app.core.outbound.client._addresses_of", look_up)
     receiver = await subscribe(company, actions=["other"])
-    by_name = receiver.url.replace("http://127.0.0.1", "https://localhost")
+    with_tls = receiver.url.replace("http://", "https://")
+    by_name = with_tls.replace("127.0.0.1", "hooks.test")
     async with fresh.running() as strict:
         admin = company.admin.through(strict.http)
         refused(await admin.post(WEBHOOKS, url=receiver.url), 400, naming="https://")
+        refused(await admin.post(WEBHOOKS, url=with_tls), 400, naming="no public address")
         named = await admin.ok(WEBHOOKS, url=by_name, actions=["other"])
         for id in (receiver.id, named["webhook"]["id"]):
             result = (await admin.ok(TEST, webhook_id=id))["result"]
