@@ -120,12 +120,17 @@ def _damage_to(history: History, affected: Set[str]) -> _Damage | None:
     """None if the document is sound as it stands, as after a revert or an earlier containment."""
     damage: _Damage | None = None
     with_body: dict[bytes | None, _Damage | None] = {}
+    before_keep: dict[str, _Damage | None] = {}
     last_body: bytes | None = ABSENT
     for step in history.steps:
         if step.old == ABSENT != last_body:  # It was erased meanwhile, and started afresh.
             damage, with_body = None, {}
+        if step.is_keep:
+            before_keep[step.change_id] = damage
         if step.is_keep and step.change_id in affected:
             damage = damage or _Damage(False, step)
+        elif not step.is_keep and (step.old is None or step.new is None):  # A blank one's revert.
+            damage = before_keep.get(step.change_id)
         elif step.goes_back and step.new is not None:
             damage = with_body.get(step.new)
         elif damage:
@@ -203,7 +208,7 @@ class _Containing:
         assert key is not None
         current = await document(reader, key)
         if damage.first.old is None:
-            if current:
+            if current or first.aged:  # A redaction leaves nothing to bring back.
                 self._left.append(ContainmentLeftover(change_id=first.id, reason="history_erased"))
             return None
         before, after = changes.body_of(current), first.content.before

@@ -64,7 +64,8 @@ class History:
     """Each version descends from at most one other.
 
     That is the last one with the same body, so that a revert ends a line and undoing the revert
-    resumes it. Failing that it is the one before, unless that was replaced by all new sentences.
+    resumes it. Failing that it is the one before, unless that was replaced by all new sentences,
+    which nobody can tell of a change that is blank.
     """
 
     def __init__(self) -> None:
@@ -75,6 +76,7 @@ class History:
         self._heirs: defaultdict[int, list[int]] = defaultdict(list)
         self._last_with: dict[bytes, int] = {}
         self._reached: set[int] = set()
+        self._last_is_aged = False
 
     def add(self, change: ChangeRow, position: int, *, is_keep: bool) -> None:
         index, content = len(self.steps), change.content
@@ -84,12 +86,11 @@ class History:
             self._kept[change.id] = index
         else:
             self.reverted_at[change.id] = position
-        if change.redacted:
-            self.steps.append(Step(change.id, position, is_keep, goes_back, None, None))
-            self._heirs[index - 1].append(index)
+        if change.blank:
+            self._add_blank(change, Step(change.id, position, is_keep, goes_back, None, None))
             return
         found, left = _fingerprint(old), _fingerprint(new)
-        self.steps.append(Step(change.id, position, is_keep, goes_back, found, left))
+        self._append(change, Step(change.id, position, is_keep, goes_back, found, left))
         self._last_with.setdefault(found, index - 1)
         if new is None:
             return
@@ -98,6 +99,22 @@ class History:
         elif old is not None and not goes_back and (content.patch or _shares(change, old, new)):
             self._heirs[index - 1].append(index)
         self._last_with[left] = index
+
+    def _add_blank(self, change: ChangeRow, step: Step) -> None:
+        index = len(self.steps)
+        if change.base_version:
+            # A revert brings back the version that its change's keep found.
+            self._heirs[self._kept.get(change.id, 0) - 1].append(index)
+        elif change.aged:  # There was no earlier body for retention to take.
+            step = step._replace(old=ABSENT) if step.is_keep else step._replace(new=ABSENT)
+        self._append(change, step)
+
+    def _append(self, change: ChangeRow, step: Step) -> None:
+        # Retention leaves the document, so this step found what the last one left.
+        if self._last_is_aged and self.steps[-1].new is None:
+            self.steps[-1] = self.steps[-1]._replace(new=step.old)
+        self.steps.append(step)
+        self._last_is_aged = change.aged
 
     def reach_from(self, change_id: str) -> Iterator[Step]:
         """The version that keeping this change made, and its descendants. Each comes only once."""

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.notes import Shelf
+from tests.values.conftest import earlier  # noqa: F401
 
 
 @pytest.fixture
