@@ -43,6 +43,7 @@ class Deployment:
             "LEDGER_RETRIEVAL_WAIT_MILLIS": "120000",
             # Or a shared service would take a snapshot in the middle of some test.
             "LEDGER_HEARTBEAT_SECONDS": "86400",
+            # Or it would deliver to the URLs that examples and fuzzers give to webhooks.
             "LEDGER_ACTIVITY_SECONDS": "86400",
         }
         if url is None:

@@ -3,11 +3,14 @@ import asyncio
 import pytest
 
 from app.webhooks.delivery import back_off_seconds
+from tests.erasure.support import forget
+from tests.fuzz.valid import ROUTES_IN_ORDER, SUBJECT, ValidRequests, send
 from tests.support import experiences
-from tests.support.activity import every_event, following
-from tests.support.api import PRIVATE
+from tests.support.activity import actions, every_event, following
+from tests.support.api import PRIVATE, SHARED
 from tests.support.conversations import Conversation, user
 from tests.support.learners import Learning
+from tests.support.operator import set_terms
 from tests.support.processes import eventually
 from tests.support.receiver import OK, answer
 from tests.support.samples import context
@@ -65,6 +68,45 @@ async def test_no_persons_name_is_sent(company, subscribe):
     assert len(theirs) > 5
     assert theirs < {event["id"] for event in receiver.events}
     assert [body for _, body in receiver.requests if name.encode() in body] == []
+
+
+async def test_no_route_sends_the_name_of_whoever_calls_it_or_is_asked_about(
+    running, company, subscribe
+):
+    receiver, valid = await subscribe(company), ValidRequests(company)
+    await valid.plant()
+    for route in ROUTES_IN_ORDER:
+        # This service delivers, so it must be given no other URL than the receiver's.
+        if not route.name.startswith(("webhook_", "sso_")):
+            await send(running.http, route, *await valid.make(route.name))
+            await drained(company, receiver)
+
+    assert len({event["action"] for event in receiver.events}) > 30
+    sent = b"".join(body for _, body in receiver.requests).decode()
+    assert [name for name in (SUBJECT, "dana", "omar") if name in sent] == []
+
+
+async def test_a_suspension_is_sent(company, subscribe):
+    async def has_arrived():
+        return receiver.requests
+
+    receiver = await subscribe(company, actions=["company.suspend"])
+    await set_terms(company, suspended=True)
+    await eventually(has_arrived)
+
+
+async def test_what_waits_about_a_forgotten_person_is_never_sent(company, dana, subscribe):
+    receiver = await subscribe(company, actions=["snapshot.take", "change.keep", "user.forget"])
+    receiver.answer_with(answer(500))
+    await take_snapshots(company)
+    await failing(company, receiver)
+    await Learning(dana, SHARED, "omar").kept()
+    await forget(company, "omar")
+    receiver.respond = None
+
+    await drained(company, receiver)
+
+    assert actions(receiver.first_arrivals) == ["snapshot.take", "user.forget"]
 
 
 async def test_a_failure_holds_back_what_follows_and_is_tried_again(company, subscribe):

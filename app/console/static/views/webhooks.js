@@ -67,7 +67,8 @@ async function test({ id }) {
   const { result } = await write(`${WEBHOOKS}/test`, { webhook_id: id });
   if (result.delivered) announce(`Delivered: the receiver answered ${result.status}.`);
   else await tell("The sample was not delivered", callout("bad", `It failed: ${result.error}.`));
-  return result;
+  // Only a sample that arrives changes its webhook.
+  return result.delivered;
 }
 
 async function remove({ id, url, backlog }) {
