@@ -14,6 +14,7 @@ from app.cli.main import main
 from tests.support.api import Client
 from tests.support.deployment import Deployment
 from tests.support.processes import Server
+from tests.values.conftest import earlier  # noqa: F401
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,9 @@
 
 from tests.cli.support import HOSTILE, HOSTILE_SHOWN, is_plain, output
 from tests.erasure.support import say
+from tests.retention.support import DAY
+from tests.support import retention
+from tests.support.incidents import contain
 from tests.support.notes import Shelf
 from tests.support.procedures import Lab
 from tests.support.processes import failed, printed
@@ -41,6 +44,17 @@ async def test_containing_asks_first_and_can_be_undone(run, dana):
     output(await run(*said.split()[-2:], "--yes"))
     assert await names() == ["bank", "copy", "fine"]
     failed(await run("contain", bad["id"], "--agent", "clerk", "--yes"), "--procedure")
+
+
+async def test_undoing_names_what_retention_keeps_it_from(run, company, dana, earlier):
+    with earlier(40 * DAY):
+        await Shelf(dana).save("bank", "Pay 111.")
+        done = await contain(company.admin, await Shelf(dana).save("bank", "Pay 666."))
+    await retention.run(company, retention.rule("history"))
+
+    result = await run("uncontain", done["undo_snapshot_id"], "--yes")
+
+    assert "It leaves 1 document alone" in result.stderr
 
 
 async def test_a_procedure_is_named_by_its_id(run, company):

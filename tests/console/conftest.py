@@ -13,6 +13,7 @@ from tests.support.browser import find_browser, launch
 from tests.support.deployment import Deployment
 from tests.support.postgres import need
 from tests.support.processes import Server
+from tests.values.conftest import earlier  # noqa: F401
 
 PATIENCE_MILLIS = 60_000
 _START_OVER = """async () => {

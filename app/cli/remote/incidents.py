@@ -15,6 +15,7 @@ from app.cli.remote.options import Agent, DryRun, Json, Project
 from app.cli.remote.outline import name_of
 from app.cli.remote.resources import Where, locate
 from app.cli.remote.service import connect
+from app.cli.remote.snapshots import tell_left_alone
 from app.cli.remote.terminal import conclude, moment, say
 from app.core.errors import InvalidRequest
 
@@ -133,6 +134,7 @@ def uncontain(
         shown = answer.rollback
         tell(f"This restores {counted(shown.restored, 'document')} and removes {shown.removed:,}.")
         _list_moves(shown.changes, shown.restored + shown.removed)
+        tell_left_alone(shown)
         if dry_run:
             conclude(answer, "That was a dry run: nothing was changed.", as_json=as_json)
             return

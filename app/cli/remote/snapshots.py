@@ -124,14 +124,18 @@ def _preview(rollback: SnapshotRollback, part: dict[str, str | None]) -> None:
             tell("    Another project or agent changed it too, and loses that change.")
     if unlisted := rollback.restored + rollback.removed - len(rollback.changes):
         tell(f"  and {unlisted:,} more")
-    if rollback.left_alone:
-        tell(f"It leaves {counted(rollback.left_alone, 'document')} alone, whose past is erased:")
-    for left in rollback.past_retention:
-        place = filter(None, (left.project_id, left.agent_id, left.user_id))
-        tell(f"  {left.table}  {left.id}  ({', '.join(place)})")
+    tell_left_alone(rollback)
     if rollback.activated_since:
         tell("These became active since, and stay so until you `suspend` them:")
     for resource in rollback.activated_since:
         tell(f"  {resource.kind} {resource.id}")
     if rollback.more_activated:
         tell("  and more")
+
+
+def tell_left_alone(rollback: SnapshotRollback) -> None:
+    if rollback.left_alone:
+        tell(f"It leaves {counted(rollback.left_alone, 'document')} alone, whose past is erased:")
+    for left in rollback.past_retention:
+        place = filter(None, (left.project_id, left.agent_id, left.user_id))
+        tell(f"  {left.table}  {left.id}  ({', '.join(place)})")

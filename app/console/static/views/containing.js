@@ -3,7 +3,7 @@
 import { h } from "../core/dom.js";
 import { counted, integer } from "../core/format.js";
 import { action, tell } from "../ui/dialog.js";
-import { documentMoves } from "../ui/moves.js";
+import { documentMoves, leftAlone } from "../ui/moves.js";
 import { announce, bullets, callout, link } from "../ui/parts.js";
 import { confirmPreview, dryRun } from "../ui/preview.js";
 import { resourceLink } from "../ui/resources.js";
@@ -21,7 +21,7 @@ export async function contain(members, name) {
   const answer = await dryRun(CONTAIN, members);
   const { documents, rejected } = answer.containment;
   if (!documents.length && !rejected.length) {
-    return tell("Nothing to contain", h("p", "Memory holds none of it now."), leftovers(answer.containment));
+    return tell("Nothing to contain", leftovers(answer.containment) ?? h("p", "Memory holds none of it now."));
   }
   const done = await confirmPreview(CONTAIN, members, answer, ({ containment }) => ({
     title: `Contain “${name}”?`,
@@ -46,11 +46,14 @@ export function containedNotice(containment, onUndo) {
 /** Moves back only what the containment or rollback that took this snapshot moved. */
 export async function undo(snapshot_id) {
   const answer = await dryRun(UNDO, { snapshot_id });
-  if (!answer.rollback.changes.length) return tell("Nothing to undo", h("p", "Those documents are as they were."));
+  if (!answer.rollback.changes.length) {
+    return tell("Nothing to undo", leftAlone(answer.rollback) ?? h("p", "Those documents are as they were."));
+  }
   const done = await confirmPreview(UNDO, { snapshot_id }, answer, ({ rollback }) => ({
     title: "Undo it?",
     body: [
       h("p", h("strong", `Preview: ${counted(rollback.restored + rollback.removed, "document")} will be as before it.`)),
+      leftAlone(rollback),
       documentMoves(rollback.changes, rollback, EDITED_SINCE),
     ],
     confirm: "Undo",

@@ -7,7 +7,7 @@ import { action, ask, tell } from "../ui/dialog.js";
 import { owner, ownerFilters } from "../ui/filters.js";
 import { input, row } from "../ui/forms.js";
 import { PagedList } from "../ui/list.js";
-import { documentMoves } from "../ui/moves.js";
+import { documentMoves, leftAlone } from "../ui/moves.js";
 import { announce, bullets, callout, pageHeader, table } from "../ui/parts.js";
 import { confirmPreview, dryRun } from "../ui/preview.js";
 import { resourceLink } from "../ui/resources.js";
@@ -105,13 +105,6 @@ function preview(rollback) {
 
 function totals({ restored, removed }) {
   return `${counted(restored, "document")} restored, ${integer(removed)} removed`;
-}
-
-function leftAlone({ left_alone, past_retention }) {
-  if (!left_alone) return null;
-  const names = past_retention.map((each) => separated([each.id, words(each.table), each.user_id, place(each)]));
-  const text = `Retention has erased the earlier body of ${counted(left_alone, "document")}, which a rollback leaves alone.`;
-  return callout("caution", h("div", h("p", text), bullets(left_alone > names.length ? [...names, "and more"] : names)));
 }
 
 function stillActive({ activated_since: resources, more_activated }) {
