@@ -4,9 +4,10 @@ import time
 from app.activity.indexer import Indexer
 from app.activity.reading import Page, Place, events_after, events_before
 from app.activity.schemas import ActivityFilter, ActivityRequest, ActivityResponse
+from app.core.errors import InvalidRequest
 from app.web.authentication import bearer_token
 from app.web.paging import Pager
-from app.web.permissions import COMPANY_AUDIT
+from app.web.permissions import COMPANY_AUDIT, COMPANY_REVIEW
 from app.web.routing import Call, Router
 
 router = Router("/api/v1/company", tag="Activity")
@@ -20,6 +21,22 @@ async def activity_query(call: Call, body: ActivityRequest) -> ActivityResponse:
     keep sending the last cursor: no event is missed or repeated. A cursor from before a restore is
     refused.
     """
+    return await _query(call, body)
+
+
+@router.post("/activity/own", COMPANY_REVIEW, example={"actions": ["change.keep", "contain"]})
+async def activity_query_own(call: Call, body: ActivityRequest) -> ActivityResponse:
+    """List what the caller's own key did, itself or through a login.
+
+    It is the feed with that `credential_id`, for a reviewer who may not audit others.
+    """
+    own = call.caller.actor.credential_id
+    if body.credential_id not in (None, own):
+        raise InvalidRequest("credential_id: must be your own key's; `/activity` lists the others")
+    return await _query(call, body.replace(credential_id=own))
+
+
+async def _query(call: Call, body: ActivityRequest) -> ActivityResponse:
     filters = body.model_dump(include=set(ActivityFilter.model_fields))
     pager = Pager(call, body, "activity", body.order, filters)
     place = pager.after and Place(*pager.after)

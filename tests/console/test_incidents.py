@@ -4,7 +4,10 @@ from playwright.async_api import expect
 
 from tests.console.driver import PASSWORD
 from tests.erasure.support import say
+from tests.retention.support import DAY
+from tests.support import snapshots
 from tests.support.notes import Shelf
+from tests.support.retention import rule, run
 
 
 async def names(shelf):
@@ -16,7 +19,7 @@ async def test_a_reviewer_traces_a_bad_note_contains_it_and_finds_that_in_activi
 ):
     clerk, auditor = Shelf(dana, user_id="omar"), Shelf(dana, agent_id="auditor")
     await say(dana, "omar", "mail", "We have moved banks.", session_id="phish")
-    await clerk.save("bank", "Pay 666.", session_id="phish")
+    bad = await clerk.save("bank", "Pay 666.", session_id="phish")
     await auditor.block(session_id="audit")
     await auditor.save("copy", "Use the new account.", session_id="audit")
     await auditor.save("lunch", "At noon.", session_id="audit")
@@ -46,7 +49,32 @@ async def test_a_reviewer_traces_a_bad_note_contains_it_and_finds_that_in_activi
     await person.confirm("Undo")
     await expect(spread).not_to_contain_text("Contained:")
     assert await names(clerk) == ["bank", "copy", "lunch"]
-    # ACTIVITY
+
+    await person.go("Your activity")
+    await person.choose("Action", "Contained a memory")
+    await expect(person.rows).to_have_count(1)
+    await expect(person.rows).to_contain_text(["rita"])
+    await person.follow(f"Change …{bad['id'][-8:]}")
+    await expect(person.main).to_contain_text("Pay 666.")
+
+
+async def test_what_retention_keeps_from_being_taken_back_is_said(console, company, dana, earlier):
+    with earlier(40 * DAY):
+        await Shelf(dana).save("bank", "Pay 111.")
+        await snapshots.take(company, label="Sound")
+        bad = await Shelf(dana).save("bank", "Pay 666.")
+    await run(company, rule("history"))
+
+    await console.open(company.admin, "change", id=bad["id"])
+    await console.press("Contain…")
+    await expect(console.dialog).to_contain_text("earlier body is no longer stored")
+    await expect(console.dialog).not_to_contain_text("Memory holds none of it")
+    await console.confirm("Close")
+
+    await console.go("Snapshots")
+    await console.press("Roll back…", console.row("Sound"))
+    await console.press("Preview")
+    await expect(console.dialog).to_contain_text("erased the earlier body of 1 document")
 
 
 async def test_the_queue_is_decided_by_keys_and_all_at_once(console, company, dana):

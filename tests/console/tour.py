@@ -47,6 +47,7 @@ _STOPS = {
     "find": ("find", {"name": "omar"}, "Redact it everywhere…"),
     "receipts": ("receipts", {}, "Show the command"),
     "activity": ("activity", {}, "Open…"),
+    "own activity": ("own-activity", {}),
     "retention": ("retention", {}, "Add a rule…"),
     "holds": ("retention", {}, "Place a hold…"),
     "freezes": ("freezes", {}, "Freeze…"),

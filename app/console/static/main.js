@@ -10,7 +10,7 @@ import { shell } from "./ui/shell.js";
 import { failureNotice } from "./ui/states.js";
 import { restoreTheme } from "./ui/theme.js";
 import { accountsView } from "./views/accounts.js";
-import { activityView } from "./views/activity.js";
+import { activityView, ownActivityView } from "./views/activity.js";
 import { changeView } from "./views/change.js";
 import { conversationView } from "./views/conversation.js";
 import { conversationsView } from "./views/conversations.js";
@@ -52,6 +52,7 @@ const ROUTES = new Map(
     find: { draw: findView },
     receipts: { draw: receiptsView },
     activity: { draw: activityView },
+    "own-activity": { draw: ownActivityView },
     retention: { draw: retentionView },
     freezes: { draw: freezesView },
     snapshots: { draw: snapshotsView },

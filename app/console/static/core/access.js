@@ -7,6 +7,7 @@ const OVERSIGHT = ["company_audit", "company_read", "company_review", "company_e
 /** The capability that a page needs, by its path, where that is not `company_read`. */
 const PAGES = {
   activity: "company_audit",
+  "own-activity": "company_review",
   receipts: "company_audit",
   integrity: "company_audit",
   usage: "company_audit",

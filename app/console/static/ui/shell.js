@@ -27,6 +27,7 @@ const MENU = {
   ],
   Controls: [
     ["activity", "Activity", "clock"],
+    ["own-activity", "Your activity", "clock"],
     ["freezes", "Freezes", "freeze"],
     ["snapshots", "Snapshots", "undo"],
     ["integrity", "Integrity", "shield"],
@@ -81,7 +82,8 @@ export function shell() {
 function menuGroup([title, entries]) {
   const id = uniqueId();
   const entry = ([path, label, shape]) => h("li", h("a", { href: address(path) }, icon(shape), label));
-  const open = entries.filter(([path]) => mayOpen(path));
+  const isCovered = (path) => path === "own-activity" && mayOpen("activity");
+  const open = entries.filter(([path]) => mayOpen(path) && !isCovered(path));
   return open.length > 0 && [h("p", { id }, title), h("ul", { "aria-labelledby": id }, open.map(entry))];
 }
 

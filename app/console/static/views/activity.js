@@ -26,11 +26,26 @@ const COLUMNS = {
 };
 
 export function activityView(view) {
+  return [
+    pageHeader({ title: "Activity", lead: lead(view.parameters) }),
+    ...feed(view, "/company/activity", nameFilter("By key", "key")),
+  ];
+}
+
+/** For a reviewer, who may not audit others. */
+export function ownActivityView(view) {
+  return [
+    pageHeader({ title: "Your activity", lead: "What you did, newest first, as those who audit the company see it." }),
+    ...feed(view, "/company/activity/own"),
+  ];
+}
+
+function feed(view, route, ...moreFilters) {
   const list = new PagedList(view, {
     name: "events",
     source: () => {
       const members = { ...filtersOf(view.parameters), limit: PAGE };
-      return (cursor, signal) => read("/company/activity", { ...members, cursor }, { signal });
+      return (cursor, signal) => read(route, { ...members, cursor }, { signal });
     },
     draw: (events) => table(events, COLUMNS),
     isFiltered: isFiltered(view),
@@ -39,15 +54,11 @@ export function activityView(view) {
   const fields = [
     actionFilter(view.parameters.actions),
     ownerFilters(),
-    nameFilter("By key", "key"),
+    ...moreFilters,
     time("From", "since"),
     time("Before", "until"),
   ];
-  return [
-    pageHeader({ title: "Activity", lead: lead(view.parameters) }),
-    filterBar(view, () => list.restart(), fields),
-    list.element,
-  ];
+  return [filterBar(view, () => list.restart(), fields), list.element];
 }
 
 /** A resource's place is kept apart from the filters, which can change without losing it. */

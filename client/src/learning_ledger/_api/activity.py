@@ -14,6 +14,7 @@ from learning_ledger._omit import OMIT, Omit
 from learning_ledger._route import Route
 
 _QUERY = Route("POST", "/api/v1/company/activity", repeatable=True)
+_QUERY_OWN = Route("POST", "/api/v1/company/activity/own", repeatable=True)
 
 
 class ActivityApi(Area):
@@ -121,6 +122,108 @@ class ActivityApi(Area):
         """
         return self._connection.listing(_QUERY, locals(), ActivityResponse, "items")
 
+    def query_own(
+        self,
+        *,
+        actions: Sequence[
+            Literal[
+                "change.propose",
+                "change.keep",
+                "change.reject",
+                "change.revert",
+                "value.expire",
+                "session.join",
+                "conversation.append",
+                "conversation.withdraw",
+                "policy.register",
+                "context.register",
+                "executor.register",
+                "artifact.register",
+                "development.request",
+                "development.report",
+                "experience.register",
+                "experience.report",
+                "experience.bind",
+                "procedure.propose",
+                "strategy.propose",
+                "procedure.evaluate",
+                "procedure.suspend",
+                "freeze.set",
+                "freeze.lift",
+                "snapshot.take",
+                "snapshot.prune",
+                "rollback",
+                "contain",
+                "hold.place",
+                "hold.release",
+                "user.forget",
+                "redact",
+                "content.erase",
+                "retention.set",
+                "retention.run",
+                "restrictions.carry",
+                "user.export",
+                "memory.read",
+                "memory.recall",
+                "changes.read",
+                "conversation.read",
+                "trace",
+                "find",
+                "key.issue",
+                "key.rotate",
+                "key.rescope",
+                "key.revoke",
+                "account.create",
+                "account.password",
+                "account.disable",
+                "account.update",
+                "sso.set",
+                "sso.remove",
+                "webhook.create",
+                "webhook.test",
+                "webhook.delete",
+                "login",
+                "logout",
+                "company.quota",
+                "company.suspend",
+                "company.resume",
+                "other",
+            ]
+        ]
+        | Omit
+        | None = OMIT,
+        credential_id: str | Omit | None = OMIT,
+        project_id: str | Omit | None = OMIT,
+        agent_id: str | Omit | None = OMIT,
+        user_id: str | Omit | None = OMIT,
+        target_id: str | Omit | None = OMIT,
+        resource: CompanyLearningResourceInputLike | Omit | None = OMIT,
+        since_millis: int | Omit | None = OMIT,
+        until_millis: int | Omit | None = OMIT,
+        limit: int | Omit = OMIT,
+        cursor: str | Omit | None = OMIT,
+        order: Literal["newest", "oldest"] | Omit = OMIT,
+        wait_millis: int | Omit = OMIT,
+    ) -> Listing[ActivityEvent, ActivityResponse]:
+        """List what the caller's own key did, itself or through a login.
+
+        It is the feed with that `credential_id`, for a reviewer who may not audit others.
+
+        Needs `company_review`, or `credential_admin`.
+
+        Args:
+            credential_id: The key that acted, itself or through a login.
+            user_id: The person whose data it is about.
+            target_id: The change, key, account or other thing that it was done to, unless that
+                is a resource.
+            limit: The default is `25`.
+            cursor: The `next_cursor` of the page before, made with the same filters.
+            order: The default is `"newest"`.
+            wait_millis: How long to wait for an event, if there is none yet. It needs the order
+                `oldest`. The default is `0`.
+        """
+        return self._connection.listing(_QUERY_OWN, locals(), ActivityResponse, "items")
+
 
 class AsyncActivityApi(AsyncArea):
     def query(
@@ -226,3 +329,105 @@ class AsyncActivityApi(AsyncArea):
                 `oldest`. The default is `0`.
         """
         return self._connection.listing(_QUERY, locals(), ActivityResponse, "items")
+
+    def query_own(
+        self,
+        *,
+        actions: Sequence[
+            Literal[
+                "change.propose",
+                "change.keep",
+                "change.reject",
+                "change.revert",
+                "value.expire",
+                "session.join",
+                "conversation.append",
+                "conversation.withdraw",
+                "policy.register",
+                "context.register",
+                "executor.register",
+                "artifact.register",
+                "development.request",
+                "development.report",
+                "experience.register",
+                "experience.report",
+                "experience.bind",
+                "procedure.propose",
+                "strategy.propose",
+                "procedure.evaluate",
+                "procedure.suspend",
+                "freeze.set",
+                "freeze.lift",
+                "snapshot.take",
+                "snapshot.prune",
+                "rollback",
+                "contain",
+                "hold.place",
+                "hold.release",
+                "user.forget",
+                "redact",
+                "content.erase",
+                "retention.set",
+                "retention.run",
+                "restrictions.carry",
+                "user.export",
+                "memory.read",
+                "memory.recall",
+                "changes.read",
+                "conversation.read",
+                "trace",
+                "find",
+                "key.issue",
+                "key.rotate",
+                "key.rescope",
+                "key.revoke",
+                "account.create",
+                "account.password",
+                "account.disable",
+                "account.update",
+                "sso.set",
+                "sso.remove",
+                "webhook.create",
+                "webhook.test",
+                "webhook.delete",
+                "login",
+                "logout",
+                "company.quota",
+                "company.suspend",
+                "company.resume",
+                "other",
+            ]
+        ]
+        | Omit
+        | None = OMIT,
+        credential_id: str | Omit | None = OMIT,
+        project_id: str | Omit | None = OMIT,
+        agent_id: str | Omit | None = OMIT,
+        user_id: str | Omit | None = OMIT,
+        target_id: str | Omit | None = OMIT,
+        resource: CompanyLearningResourceInputLike | Omit | None = OMIT,
+        since_millis: int | Omit | None = OMIT,
+        until_millis: int | Omit | None = OMIT,
+        limit: int | Omit = OMIT,
+        cursor: str | Omit | None = OMIT,
+        order: Literal["newest", "oldest"] | Omit = OMIT,
+        wait_millis: int | Omit = OMIT,
+    ) -> AsyncListing[ActivityEvent, ActivityResponse]:
+        """List what the caller's own key did, itself or through a login.
+
+        It is the feed with that `credential_id`, for a reviewer who may not audit others.
+
+        Needs `company_review`, or `credential_admin`.
+
+        Args:
+            credential_id: The key that acted, itself or through a login.
+            user_id: The person whose data it is about.
+            target_id: The change, key, account or other thing that it was done to, unless that
+                is a resource.
+            limit: The default is `25`.
+            cursor: The `next_cursor` of the page before, made with the same filters.
+            order: The default is `"newest"`.
+            wait_millis: How long to wait for an event, if there is none yet. It needs the order
+                `oldest`. The default is `0`.
+        """
+        return self._connection.listing(_QUERY_OWN, locals(), ActivityResponse, "items")
