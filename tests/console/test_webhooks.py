@@ -11,6 +11,8 @@ async def test_a_webhook_is_added_tested_and_deleted(person, company):
         await person.press("Add a webhook…")
         await person.enter("URL", receiver.url.replace("//", "//dana:pw@"))
         await person.choose("Events", "Only these")
+        await person.press("Add")
+        await expect(person.dialog).to_contain_text("Tick at least one event")
         await person.tick("Set a freeze")
         await person.press("Add")
         await expect(person.dialog).to_contain_text("must not hold a user name")

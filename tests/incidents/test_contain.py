@@ -5,8 +5,9 @@ import pytest
 from tests.erasure.support import learn, redact
 from tests.support import snapshots
 from tests.support.api import refused
-from tests.support.incidents import contain, undo
+from tests.support.incidents import contain, trace, undo
 from tests.support.notes import Shelf
+from tests.support.operator import fill_quota
 from tests.support.values import Values, written
 
 
@@ -141,6 +142,16 @@ async def test_a_write_to_an_outside_store_is_reported(company, host, clerk, bad
     outside = await learn(host, "omar", "vector-7", "666", kind="external", session_id="t")
     left = (await contain(company.admin, bad))["left"]
     assert left == [{"change_id": outside["id"], "reason": "outside_store"}]
+
+
+async def test_a_company_at_its_quota_is_still_traced_and_contained(company, clerk, bad):
+    await fill_quota(company)
+    await clerk.block(session_id="late")
+
+    assert (await trace(company.admin, bad))["session_count"] == 2
+    done = await contain(company.admin, bad)
+    assert (await notes(company))["bank"] == "Pay 111."
+    assert (await undo(company.admin, done))["restored"] == 1
 
 
 async def test_a_pending_origin_is_rejected(company):

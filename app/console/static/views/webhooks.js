@@ -1,5 +1,5 @@
 import { ACTION_GROUPS, actionLabel } from "../core/actions.js";
-import { get, write } from "../core/api.js";
+import { ApiError, get, write } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { counted, integer } from "../core/format.js";
 import { action, ask, tell } from "../ui/dialog.js";
@@ -56,8 +56,11 @@ async function add() {
       branching("Events", "reach", { all: ["All"], some: ["Only these", boxes] }),
     ],
     confirm: "Add",
-    run: (values) =>
-      write(WEBHOOKS, { url: values.get("url"), actions: values.get("reach") === "all" ? null : values.getAll("action") }),
+    run: (values) => {
+      const actions = values.get("reach") === "all" ? null : values.getAll("action");
+      if (actions?.length === 0) throw new ApiError({ code: "invalid_request", message: "Tick at least one event." });
+      return write(WEBHOOKS, { url: values.get("url"), actions });
+    },
   });
   if (added) await showSecret("The webhook is added", added.secret, "add the webhook anew");
   return added;
