@@ -20,6 +20,7 @@ NO_WRITE = {
 # An administrator's route leaves an event unless it is here, so a new one cannot go unconsidered.
 SHOW_NO_PERSONAL_CONTENT = {
     "activity_query",
+    "activity_query_own",
     "conversation_company_query",
     "credential_list",
     "credential_read",

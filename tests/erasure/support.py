@@ -1,6 +1,7 @@
 """The erasure routes as calls, and the ways of searching for what should be gone."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -91,9 +92,16 @@ async def tables_holding(running, company, marker):
     return await running.store.administer(search)
 
 
+def bytes_of(file):
+    """Read by another process: to close it here would drop the locks that SQLite holds on it."""
+    read = subprocess.run(["cat", file], capture_output=True)
+    assert read.returncode == 0 or not file.exists(), read.stderr
+    return read.stdout
+
+
 def files_holding(deployment, marker):
     files = filter(Path.is_file, Path(deployment.variables["LEDGER_DATA_DIR"]).rglob("*"))
-    return {file.name for file in files if marker.encode() in file.read_bytes()}
+    return {file.name for file in files if marker.encode() in bytes_of(file)}
 
 
 async def write_artifacts(store, owners_and_words, count, scope=PRIVATE):

@@ -8,7 +8,7 @@ from app.search.meaning import nearest
 from app.search.meaning.encoder import onnxruntime
 from app.search.vector_tables import PROGRESS, VECTORS
 from app.values.expiring import erase_expired
-from tests.erasure.support import forget, redact
+from tests.erasure.support import bytes_of, forget, redact
 from tests.images.support import dump, restore
 from tests.support import snapshots
 from tests.support.api import SHARED
@@ -194,7 +194,7 @@ async def test_after_a_forget_no_file_holds_a_vector(running, company, engine):
 
     def left():
         files = running.deployment.settings().data_dir.iterdir()
-        everything = b"".join(file.read_bytes() for file in files if file.is_file())
+        everything = b"".join(bytes_of(file) for file in files if file.is_file())
         return [part for part in stored if part in everything]
 
     assert len(left()) == 2 * len(NOTES)

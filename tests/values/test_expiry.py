@@ -4,8 +4,8 @@ import pytest
 
 from app.memory.documents import DOCUMENTS
 from app.memory.expiry import EXPIRIES
-from app.store.database.url import SQLITE_FILE
 from app.values.expiring import erase_expired
+from tests.erasure.support import files_holding
 from tests.images.support import dump, load
 from tests.support import snapshots
 from tests.support.api import refused, succeeded
@@ -184,14 +184,12 @@ async def test_damage_neither_erases_a_value_nor_keeps_the_others(company, ana, 
 
 
 async def test_the_service_erases_them_by_itself(fresh):
-    files = [fresh.settings().data_dir / f"{SQLITE_FILE}{end}" for end in ("", "-wal")]
     deployment = fresh.configured(heartbeat_seconds=0.05)
     async with deployment.running() as running, running.company() as company:
         await Values(await company.key()).put("k", {"v": "a-brief-secret"}, ttl_millis=1)
 
         async def is_stored():
-            on_disk = (b"a-brief-secret" in each.read_bytes() for each in files if each.exists())
-            return await holds(company, "a-brief-secret") or any(on_disk)
+            return await holds(company, "a-brief-secret") or files_holding(fresh, "a-brief-secret")
 
         async with asyncio.timeout(60):
             while await is_stored():
