@@ -68,9 +68,9 @@ def beyond_a_text_redaction(store: Store, in_identifiers: Counter[str]) -> list[
     return [identifiers, _OTHER_FORMS, *_earlier_copies(store)]
 
 
-def beyond_retention(store: Store, held: int) -> list[Retained]:
+def beyond_retention(store: Store, held: int, digests: Retained) -> list[Retained]:
     reason = "So many records are past their time, and stay until their legal holds are released."
-    left = [Retained("legal_holds", reason, held)] if held else []
+    left = [each for each in (Retained("legal_holds", reason, held), digests) if each.count]
     return [*left, _OLDER_IMAGES, _DATABASE[store.dialect]] if store.durable else left
 
 

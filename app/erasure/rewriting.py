@@ -11,6 +11,7 @@ from app.core.sought import Sought
 from app.erasure import receipts
 from app.erasure.retained import beyond_a_redaction, beyond_a_text_redaction
 from app.erasure.schemas import ErasureReceipt, ErasureRedactRequest, ErasureResponse
+from app.memory.aged_history import note_digests
 from app.records.blanking import ResourceTarget
 from app.records.reading import exists, not_found
 from app.store import Company, Retained, Statement, Store, Write
@@ -38,13 +39,18 @@ async def rewrite(store: Store, caller: Caller, asked: ErasureRedactRequest) -> 
     digest = receipts.target_digest(company, *asked.target, *named)
     recorded_as = f"{target.name}:{digest}"
     await _hold_to_plan(company, asked, surveyed.spots, recorded_as)
+    unsearched = []
+    if asked.text is not None:
+        async with company.read(patient=True) as reader:
+            unsearched.append(await note_digests(reader, asked.user_id))
 
     if asked.dry_run:
         async with company.write(credential_id) as write:
-            return ErasureResponse(receipt=_draft(store, write, digest, surveyed), plan=plan)
+            receipt = _draft(store, write, digest, surveyed, unsearched)
+        return ErasureResponse(receipt=receipt, plan=plan)
     async with redaction.carried_out(credential_id, recorded_as) as (write, done):
         erased = done.outcome.counts.total()
-        receipt = _draft(store, write, digest, done).replace(
+        receipt = _draft(store, write, digest, done, unsearched).replace(
             dry_run=False,
             ledger_row_id=await announce(write, target.name, erased),
             forgotten_at_millis=write.now,
@@ -86,8 +92,10 @@ async def _hold_to_plan(
         _reach(company, asked, [*spots, *earlier]).require_within(asked.plan)
 
 
-def _draft(store: Store, write: Write, digest: str, result: Pass) -> ErasureReceipt:
-    retained = [*result.outcome.retained]
+def _draft(
+    store: Store, write: Write, digest: str, result: Pass, unsearched: Iterable[Retained]
+) -> ErasureReceipt:
+    retained = [*result.outcome.retained, *unsearched]
     if isinstance(target := result.target, TextTarget):
         retained = [_without(target.sought, each) for each in retained]
         retained += beyond_a_text_redaction(store, target.in_identifiers)

@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from app.core.digest import digest, encode
 from app.core.marks import AnyContent, Prose, Ref
 from app.core.types import Model
+from app.memory.aged_history import replaced_documents, steps_to_change, steps_to_document
 from app.memory.changes import KIND_OF_TABLE
 from app.memory.documents import DOCUMENTS, Document, DocumentKey
 from app.memory.tables import AGED, CHANGES, ChangeBody, ChangeRow
@@ -107,11 +108,15 @@ DOCUMENT_REWRITING = Rewriting[Document](
     holds=lambda row: _DOCUMENT_MODELS.get(row.table_name, AnyContent),
     mended=lambda old, new, _: new._replace(terms=None),
     kin=_kin_of_documents,
+    copies=steps_to_document,
+    edition=lambda row, _: row.version,
 )
 CHANGE_REWRITING = Rewriting[ChangeRow](
     holds=lambda row: _CHANGE_MODELS.get(row.kind, ChangeBody),
     mended=_mended_change,
     kin=_kin_of_changes,
+    copies=steps_to_change,
+    former=replaced_documents,
     # Keeping a patch writes these anew if the note has moved on.
     edition=lambda row, member: row.base_version if member in ("before", "after") else 0,
 )

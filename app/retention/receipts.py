@@ -10,7 +10,7 @@ from app.erasure import receipts
 from app.erasure.retained import beyond_retention
 from app.erasure.schemas import ErasureReceipt
 from app.retention.tables import TALLY, Tally
-from app.store import COMPANY_CHAIN, Company, Store, Write
+from app.store import COMPANY_CHAIN, Company, Retained, Store, Write
 from app.store.erasure.user_rows import zero_counts
 
 RAN = "retention_run"
@@ -29,7 +29,9 @@ async def count(write: Write, deleted: Mapping[str, int], *, runner: str = "") -
     await write.apply(TALLY.inserts([Tally(runner, busy_until, encode(total))]))
 
 
-async def settle(write: Write, store: Store, company: Company, held: int) -> ErasureReceipt | None:
+async def settle(
+    write: Write, store: Store, company: Company, held: int, digests: Retained
+) -> ErasureReceipt | None:
     """Keeps the receipt of all that was counted, unless another run came first."""
     if (tally := await write.row(TALLY)) is None:
         return None
@@ -41,6 +43,6 @@ async def settle(write: Write, store: Store, company: Company, held: int) -> Era
         "retention",
         _NO_TARGET,
         {**zero_counts(write.schema), **deleted},
-        beyond_retention(store, held),
+        beyond_retention(store, held, digests),
     ).replace(dry_run=False, ledger_row_id=fact.id, forgotten_at_millis=write.now)
     return await receipts.keep(write, company, receipt, None)

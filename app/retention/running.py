@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from app.core.clock import now_millis
 from app.core.errors import StorageInconsistency
 from app.erasure.schemas import ErasureReceipt
+from app.memory.aged_history import note_digests
 from app.retention import cutoffs, receipts, rules
 from app.retention.cutoffs import Terms, terms_now
 from app.retention.schemas import RetentionRule
@@ -135,13 +136,14 @@ class Run:
         self._outcome.erased[ageing.retention.label] += len(due)
 
     async def _finish(self, terms: Terms, began_at: int) -> None:
-        async with self._company.read() as reader:
+        async with self._company.read(patient=True) as reader:
             if await reader.row(TALLY) is None and not self._outcome.erased.total():
                 return
+            digests = await note_digests(reader)
         async with self._writing(terms) as write:
             await cutoffs.record(write, terms._replace(finished=True), began_at)
             held = self._outcome.held.total()
-            receipt = await receipts.settle(write, self._store, self._company, held)
+            receipt = await receipts.settle(write, self._store, self._company, held, digests)
         self._outcome.receipt = receipt
 
     @asynccontextmanager

@@ -63,6 +63,8 @@ class Rewriting(Generic[R]):
     """The rows that must agree with these. They are altered alike, in the same transaction."""
     copies: Callable[[Reader, R, R], AsyncIterator[tuple[Sequence[Place], Alter]]] | None = None
     """Given a row and its mended form, other rows that took from it, and how they must follow."""
+    former: Callable[[Reader, Sequence[R]], AsyncIterator[tuple[Chained[Any], Any]]] | None = None
+    """Earlier states of other rows, whose content only these still hold. An image may have one."""
     afterwards: Callable[[Write, Sequence[Place]], Awaitable[None]] | None = None
     """Sees to operational tables, once these rows are rewritten."""
     edition: Callable[[R, str], int] = lambda row, member: 0

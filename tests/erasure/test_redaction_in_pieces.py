@@ -123,8 +123,9 @@ async def test_a_hold_that_is_placed_meanwhile_stops_it(company, dana, between_p
         lambda: company.admin.ok("/company/holds", target={"type": "company"}, reason="Suit")
     )
 
-    refused(await company.admin.post(REDACT, text=SECRET), 409, "legal_hold")
+    response = await company.admin.post(REDACT, text=SECRET)
 
+    refused(response, 409, "legal_hold", naming="1 of its rows rewritten")
     assert len(await find(company, SECRET)) == 1
 
 

@@ -1,7 +1,7 @@
 """Legal holds: what they cover, and the check that every erasure passes."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -49,6 +49,27 @@ _IN_FORCE = Statement(
     .where(HOLDS.of_company, IS_IN_FORCE)
     .order_by(HOLDS.c.id)
 )
+
+
+class _Refusal(LegalHold):
+    def __init__(self, hold_id: str, outcome: str = "nothing was erased") -> None:
+        super().__init__(
+            f"the legal hold {hold_id} covers data that this would erase, so {outcome}; "
+            "it has to be released first"
+        )
+        self.hold_id = hold_id
+
+
+@contextmanager
+def having_erased(rows: int) -> Iterator[None]:
+    """For a later piece of an erasure, whose refusal must not claim that nothing was done."""
+    try:
+        yield
+    except _Refusal as refusal:
+        if not rows:
+            raise
+        outcome = f"it stopped unfinished, with {rows:,} of its rows rewritten and no receipt"
+        raise _Refusal(refusal.hold_id, outcome) from None
 
 
 def hold_target(reader: Reader, type: HoldType, name: str | None) -> str:
@@ -154,10 +175,7 @@ async def require_no_hold(reader: Reader) -> None:
 
 def _refuse_for(hold_id: str | None) -> None:
     if hold_id:
-        raise LegalHold(
-            f"the legal hold {hold_id} covers data that this would erase, so nothing was erased; "
-            "it has to be released first"
-        )
+        raise _Refusal(hold_id)
 
 
 @cache

@@ -17,7 +17,7 @@ from app.core.ids import time_ordered_id
 from app.store.chains import Chain
 from app.store.company import Company
 from app.store.erasure.export import BriefReader
-from app.store.erasure.holds import holds_in_force, respecting_holds
+from app.store.erasure.holds import having_erased, holds_in_force, respecting_holds
 from app.store.erasure.redact import REDACTION, record_erased
 from app.store.erasure.scanning import KEYS_AT_ONCE, Moment, with_keys, written_since
 from app.store.erasure.strings import has_content
@@ -131,6 +131,9 @@ class Pass:
                             copies += (_Task(place, follow) for place in places)
                     changed.append(old)
                     yield _Change(record_type, old, new)
+                if changed and rules.former and alter == self.target.alter:
+                    async for other, row in rules.former(reader, changed):
+                        self._note_spots(reader, types[other], row)
                 if changed and with_kin and rules.kin:
                     kin = await rules.kin(reader, changed)
                     pending.append(([_Task(place, alter) for place in kin], False))
@@ -150,9 +153,12 @@ class Pass:
             self.reached.add(place)
             self.outcome.counts[record_type.label_of(old)] += 1
         if alter == self.target.alter:
-            named = reference(reader, record_type, old)
-            self.spots += (f"{named}:{spot}" for spot in self.target.spots(record_type, old))
+            self._note_spots(reader, record_type, old)
         return record_type.rewriting.mended(old, new, self.outcome)
+
+    def _note_spots(self, reader: Reader, record_type: RecordType[Any], row: Any) -> None:
+        named = reference(reader, record_type, row)
+        self.spots += (f"{named}:{spot}" for spot in self.target.spots(record_type, row))
 
 
 class Redaction:
@@ -206,7 +212,8 @@ class Redaction:
             async with self._company.write_alone(credential_id) as write:
                 if is_closing:
                     await self._catch_up(write)
-                await self._piece(write, done, whole=must_end)
+                with having_erased(done.outcome.counts.total()):
+                    await self._piece(write, done, whole=must_end)
                 spots = sorted(set(done.spots).difference(recorded))
                 entries = [f"{redaction_id}:{spot}" for spot in spots]
                 await record_erased(write, redaction_id, recorded_as, entries)

@@ -111,7 +111,15 @@ class _Recovered(NamedTuple):
 
 async def redact_texts_again(write: Write, entries: Iterable[str]) -> None:
     """Repeats, in their order, the redactions whose entries these are."""
-    places = await _recover(write, entries)
+    waiting = list(entries)
+    # One may have counted its characters in what another left, which had no spot in that row.
+    while waiting and (places := await _recover(write, waiting)):
+        await _repeat(write, places)
+        repeated = {each.redaction_id for each in places}
+        waiting = [entry for entry in waiting if entry.partition(":")[0] not in repeated]
+
+
+async def _repeat(write: Write, places: dict[_Recovered, list[Place]]) -> None:
     targets = {each: TextTarget(Sought(each.text), each.owners or Owners()) for each in places}
     if searched := [each for each in places if each.owners is not None]:
         async for record_type, row in _rows_with_content(write):
