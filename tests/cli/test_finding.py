@@ -12,7 +12,7 @@ THREAD = ("--thread", "chat", "--project", "billing", "--agent", "clerk")
 
 
 @pytest.mark.parametrize(
-    "saved", [b"HUNTER2", b"hunter2\n", b"\xef\xbb\xbfhunter2\r\n", b"\r\nhunter2\r\n\r\n"]
+    "saved", [b"HUNTER2", b"hunter2\n", b"\xef\xbb\xbfhunter2\r\n", b"\r\nhunter2\r\n \r\n"]
 )
 async def test_a_text_is_found_however_it_was_saved(run, dana, saved):
     await say(dana, "erin", "chat", "Hello.", "It is hunter2\x1b[2J")
@@ -30,8 +30,10 @@ async def test_a_text_is_found_however_it_was_saved(run, dana, saved):
         (b"one\ntwo", "several lines"),
         (b"x" * 10**6, "1024"),
         ("hunter2".encode("utf-16"), "UTF-8"),
+        ("hunter2".encode("utf-16-le"), "UTF-8"),
+        (b"one\rtwo", "several lines"),
     ],
-    ids=["none", "short", "lines", "long", "utf-16"],
+    ids=["none", "short", "lines", "long", "utf-16", "utf-16-unmarked", "cr"],
 )
 async def test_a_bad_text_is_refused(run, stdin, naming):
     failed(await run("redact", "--text", "--yes", stdin=stdin), naming)

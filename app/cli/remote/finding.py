@@ -138,13 +138,17 @@ def _text() -> str:
     """Never an argument, which other users of the machine and the shell's history would see."""
     if sys.stdin.isatty():
         return str(typer.prompt("Text", hide_input=True, err=True))
+    given = sys.stdin.buffer.read(_MOST_BYTES_READ)
     try:
-        given = sys.stdin.buffer.read(_MOST_BYTES_READ).decode("utf-8-sig")
+        lines = [line.decode("utf-8-sig") for line in given.splitlines()]
     except UnicodeDecodeError:
         raise InvalidRequest("standard input must be UTF-8, of at most 1,024 bytes") from None
-    if not (text := given.strip("\r\n")):
+    if b"\0" in given:  # UTF-16 with no byte order mark can pass for UTF-8.
+        raise InvalidRequest("standard input has NUL bytes, as UTF-16 does; it must be UTF-8")
+    if not (lines := [line for line in lines if line.strip()]):
         raise InvalidRequest("there is no terminal to ask on; send the text on standard input")
-    if "\n" in text:
+    text, *others = lines
+    if others:
         # Its line ends may differ from the stored ones, and it would then silently match nothing.
         raise InvalidRequest("standard input has several lines; give one at a time")
     if text != text.strip():
