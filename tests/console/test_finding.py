@@ -106,3 +106,20 @@ async def test_every_kind_of_redacted_resource_still_opens(console, company):
         where = {name: scope.get(f"{name}_id") or "" for name in ("project", "agent", "mission")}
         await console.visit("resource", kind=resource["kind"], id=resource["id"], **where)
         await expect(console.main).to_contain_text("Its content was redacted")
+
+
+async def test_the_question_names_what_was_found_and_not_what_was_typed_since(
+    console, company, dana
+):
+    await learn(dana, "erin", "logins", [SECRET] * 60)
+    await console.open(company.admin, "find")
+    await console.enter("Text", SECRET)
+    await console.enter("Person", "erin")
+    await console.press("Find")
+    await expect(console.main).to_contain_text("50 shown, and there are more")
+    await console.enter("Text", "another")
+    await console.press("Redact it everywhere…")
+
+    await expect(console.dialog).to_contain_text(f"the person “erin”, each “{SECRET}” becomes")
+    await expect(console.dialog).to_contain_text("Records that will be rewritten")
+    await console.confirm("Cancel")

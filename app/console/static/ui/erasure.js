@@ -27,14 +27,14 @@ const PLACES = {
   withdrawn_tools: ["resources", "text"],
 };
 
-export function receiptSummary({ dry_run, deleted, retained }) {
+export function receiptSummary({ dry_run, deleted, retained }, heading = null) {
   const counts = Object.entries(deleted)
     .filter(([, count]) => count > 0)
     .map(([table, count]) => [label(table), integer(count)]);
   const stays = retained.filter(({ count }) => count !== 0);
   const nothing = dry_run ? "Nothing is held." : "Nothing was held.";
   return [
-    h("h3", dry_run ? "What will be erased" : "What was erased"),
+    h("h3", heading ?? (dry_run ? "What will be erased" : "What was erased")),
     counts.length ? h("div.tally", facts(Object.fromEntries(counts))) : h("p", nothing),
     h("h3", "What stays"),
     h("ul.retained", stays.map(retention)),
@@ -54,10 +54,10 @@ export async function redact(target, title, effect) {
 }
 
 /** As `redact`, for a caller that shows the receipt itself. */
-export async function confirmRedaction(target, title, effect) {
+export async function confirmRedaction(target, title, effect, heading = null) {
   const done = await confirmPreview(REDACT, target, await dryRun(REDACT, target), ({ receipt }) => ({
     title,
-    body: [h("p", `${effect} No rollback brings it back.`), receiptSummary(receipt)],
+    body: [h("p", `${effect} No rollback brings it back.`), receiptSummary(receipt, heading)],
     confirm: "Redact for good",
   }));
   return done?.receipt ?? null;

@@ -149,7 +149,8 @@ export class PagedList {
     if (state === "loading") return [icon("spinner"), "Loading…"];
     if (state === "failed") return items.length ? `${shown}; the rest could not be read` : "Not read";
     if (state !== "incomplete") return `${shown}, as of ${clockTime(observedAt)}`;
-    if (!scanned) return `${shown}, and there are more`;
+    // In a find, one record can give many rows.
+    if (!scanned || scanned < items.length) return `${shown}, and there are more`;
     return `${shown} of ${counted(scanned, "record")} scanned, and there is more to scan`;
   }
 

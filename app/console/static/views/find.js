@@ -15,6 +15,7 @@ import { evidenceLink, resourceLink } from "../ui/resources.js";
 
 const PAGE = 50;
 const MOST_REQUESTS_AT_ONCE = 100;
+const FILTERS = { project_id: "project", agent_id: "agent", user_id: "person" };
 
 const COLUMNS = {
   Text: (item) => [snippet(item), h("span.hint", about(item))],
@@ -36,7 +37,7 @@ export function findView(view) {
     list = new PagedList(view, {
       name: "places",
       source: () => places(members()),
-      draw: (items) => [table(items, COLUMNS), may("company_erase") && items.some((item) => item.redactable) && offer()],
+      draw: (items) => [may("company_erase") && items.some((item) => item.redactable) && offer(), table(items, COLUMNS)],
       empty: "The company has stored nothing with this text there.",
     });
     return fill(results, list.element);
@@ -47,11 +48,13 @@ export function findView(view) {
   }
 
   async function erase() {
-    const scope = Object.values(owner(asked)).some(Boolean) ? "within these filters" : "in the company";
-    const effect = `Each occurrence ${scope} becomes “[redacted]”, also those that are not listed yet.`;
-    const receipt = await confirmRedaction(members(), "Redact this text?", effect);
+    // The form may have been edited since the search, so the question spells out what it means.
+    const filters = Object.entries(FILTERS).filter(([member]) => members()[member]);
+    const scope = filters.map(([member, noun]) => `the ${noun} “${members()[member]}”`).join(" and ") || "the whole company";
+    const effect = `In the records of ${scope}, each “${asked.text}” becomes “[redacted]”, also those that are not listed yet.`;
+    const receipt = await confirmRedaction(members(), "Redact this text?", effect, "Records that will be rewritten");
     if (!receipt) return;
-    await tell("The text is redacted", h("p", receiptDownload(receipt)), receiptSummary(receipt));
+    await tell("The text is redacted", h("p", receiptDownload(receipt)), receiptSummary(receipt, "Records that were rewritten"));
     await list.restart();
   }
 
