@@ -1,13 +1,16 @@
 """`receipt list` and `receipt verify`."""
 
+import asyncio
 import json
 
 import pytest
 
+from app.retention.running import Run
 from tests.audit.support import checkpoint
 from tests.cli.support import lines, output, rows
 from tests.erasure.support import say
 from tests.support.processes import failed, printed
+from tests.support.retention import rule, set_rules
 
 
 @pytest.fixture
@@ -79,3 +82,16 @@ async def test_what_is_no_receipt_of_this_key_is_called_that(run, verify, answer
     ]:
         failed(await verify(saved), cause)
     failed(await run("receipt", "verify", "absent.json", "--key", others), "cannot read")
+
+
+async def test_the_heartbeats_receipt_is_listed_and_verifies(run, verify, running, company, dana):
+    await say(dana, "erin", "chat", "Hello")
+    await set_rules(company, rule("messages", 1e-9))
+    await asyncio.sleep(0.002)
+    await Run(running.store, company.store, None).complete()
+
+    ((id, type, _, by, count),) = rows(await run("receipt", "list"))
+    (receipt,) = lines(await run("receipt", "list", "--json"))
+
+    assert (type, by, count) == ("retention", "(the heartbeat)", "1")
+    assert output(await verify(receipt)).startswith(f"Sound: the retention {id}")

@@ -1,20 +1,23 @@
 """Nothing that a legal hold covers is erased, by any road."""
 
 import asyncio
+from functools import partial
 
 import pytest
 
 from app.core.errors import LegalHold
 from app.images.deleting import delete_company
 from app.images.restoring import apply_tombstones
+from app.store.erasure import ageing, rewrite
 from app.values.expiring import Swept, sweep_expired
-from tests.erasure.support import FORGET, REDACT, forget, learn, say, stable_dump, summarise
+from tests.erasure.support import FORGET, REDACT, find, forget, learn, say, stable_dump, summarise
 from tests.images.support import dump, restore, save_tombstones
+from tests.retention.support import DAY
 from tests.support import snapshots
 from tests.support.api import SHARED, refused
 from tests.support.learners import Learning
 from tests.support.notes import Shelf
-from tests.support.retention import hold, holds, release, stores, target_of
+from tests.support.retention import hold, holds, release, rule, set_rules, stores, target_of
 from tests.support.values import HOUR, Values
 
 CHAT = {"project_id": "billing", "agent_id": "clerk", "thread": "chat"}
@@ -165,6 +168,43 @@ async def test_a_hold_and_an_erasure_that_race_take_turns(company, dana):
     for number, user in enumerate(users):
         statuses = await race(number, user)
         assert statuses == ([200, 409] if await stores(company, f"zq-{user}") else [410, 200])
+
+
+@pytest.mark.parametrize("road", ["text", "thread", "change", "retention", "expiry"])
+async def test_what_is_there_once_a_hold_is_answered_stays_whatever_was_under_way(
+    company, dana, earlier, monkeypatch, road
+):
+    monkeypatch.setattr(rewrite, "KEYS_AT_ONCE", 1)
+    monkeypatch.setattr(rewrite, "PIECE_ROWS", 1)
+    monkeypatch.setattr(ageing, "_ROWS_AT_ONCE", 1)
+    await set_rules(company, *map(rule, ("messages", "history", "documents")))
+
+    async def stored():
+        return {repr(item) for item in await find(company, "zq-old", limit=100)}
+
+    for head_start in range(3):
+        user = f"user-{head_start}"
+        with earlier(40 * DAY):
+            await say(dana, user, user, "zq-old", "zq-old")
+            change = await learn(dana, user, "tone", "zq-old")
+            await Values(dana, user).put("k", {"v": "zq-old"}, ttl_millis=HOUR)
+        post = company.admin.post
+        erasure = {
+            "text": partial(post, REDACT, text="zq-old"),
+            "thread": partial(post, REDACT, thread=CHAT | {"thread": user}),
+            "change": partial(post, REDACT, change_id=change["id"]),
+            "retention": partial(post, "/company/retention/run"),
+            "expiry": partial(sweep_expired, company.store),
+        }[road]
+        async with asyncio.TaskGroup() as others:
+            others.create_task(erasure())
+            for _ in range(head_start):
+                await say(dana, user, user, "An agent goes on.")
+            placed = await hold(company, user_id=user)
+            held = {each for each in await stored() if user in each}
+
+        assert held <= await stored()
+        await release(company, placed)
 
 
 async def test_holds_outlive_a_restore(running, company, dana, target, tmp_path):
