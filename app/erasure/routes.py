@@ -100,7 +100,7 @@ async def erasure_redact(call: Call, body: ErasureRedactRequest) -> ErasureRespo
 
 @router.post("/receipts/query", COMPANY_AUDIT, example={"user_id": "customer-1042"})
 async def erasure_receipts(call: Call, body: ErasureReceiptsRequest) -> ErasureReceiptsResponse:
-    """List the receipts of forgets and redactions, newest first."""
+    """List the receipts of forgets, redactions and runs of retention, newest first."""
     company = call.caller.company
     target = body.user_id and receipts.target_digest(company, "user", body.user_id)
     pager = Pager(call, body, "receipts", target)

@@ -1,4 +1,4 @@
-"""`receipt`: the proofs of forgets and redactions."""
+"""`receipt`: the proofs of erasures."""
 
 from operator import attrgetter
 from pathlib import Path
@@ -23,7 +23,7 @@ commands.add_typer(receipt_commands, name="receipt")
 
 @receipt_commands.command("list")
 def list_receipts(user: User = None, limit: Limit = None, as_json: JsonLines = False) -> None:
-    """List the receipts of forgets and redactions, newest first."""
+    """List the receipts of forgets, redactions and runs of retention, newest first."""
     columns: Columns = {
         "id": attrgetter("id"),
         "type": attrgetter("type"),

@@ -149,7 +149,7 @@ class ErasureApi(Area):
         cursor: str | Omit | None = OMIT,
         user_id: str | Omit | None = OMIT,
     ) -> Listing[ErasureReceipt, ErasureReceiptPage]:
-        """List the receipts of forgets and redactions, newest first.
+        """List the receipts of forgets, redactions and runs of retention, newest first.
 
         Needs `company_audit`, or `credential_admin`.
 
@@ -279,7 +279,7 @@ class AsyncErasureApi(AsyncArea):
         cursor: str | Omit | None = OMIT,
         user_id: str | Omit | None = OMIT,
     ) -> AsyncListing[ErasureReceipt, ErasureReceiptPage]:
-        """List the receipts of forgets and redactions, newest first.
+        """List the receipts of forgets, redactions and runs of retention, newest first.
 
         Needs `company_audit`, or `credential_admin`.
 
