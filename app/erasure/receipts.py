@@ -16,6 +16,9 @@ from app.erasure.tables import RECEIPTS, ReceiptRow
 from app.store import COMPANY_CHAIN, LIMIT, Company, Reader, Retained, Statement, Write
 from app.store.tree.sealing import signer_of, verifier_key_of
 
+NO_TARGET = "0" * 64
+"""That of a run of retention."""
+
 _KEPT = "receipt"
 _MASKED = "receipt_masked"
 _AFTER_EVERY_ID = "g"
@@ -42,6 +45,7 @@ _NAMING = Statement(
         != RECEIPTS.c.names
     )
 )
+_OF_TARGETED = Statement(RECEIPTS.select().where(RECEIPTS.c.target != sa.bindparam("none")))
 _IDS = Statement(sa.select(RECEIPTS.c.id).where(RECEIPTS.of_company))
 
 
@@ -120,12 +124,15 @@ async def mask_in_kept(write: Write, company: Company, user_id: str) -> None:
 
 
 async def portable_receipts(reader: Reader) -> dict[str, str]:
-    """All of them by id, for a signed file that outlives a restore. These texts never change."""
+    """By id, for a signed file that outlives a restore. These texts never change.
+
+    Retention's are left out: it can leave one at each heartbeat, and the file only grows.
+    """
     return {
         row.id: encode(
             without_names(ErasureReceipt.from_stored(row.body)).replace(signature=None)
         ).decode()
-        async for row in reader.intact(RECEIPTS, RECEIPTS.all_rows)
+        async for row in reader.intact(RECEIPTS, _OF_TARGETED, none=NO_TARGET)
     }
 
 

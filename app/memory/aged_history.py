@@ -18,13 +18,13 @@ _APPLIED = ("kept", "reverted")
 _IS_AGED = CHANGES.c.request_digest == sa.literal_column(f"'{AGED}'")
 # As an expression, so that a document's changes are read and not the review queue.
 _WAS_APPLIED = sa.text("verdict || '' IN ('kept', 'reverted')")
-_OF_DOCUMENT = (
+_OF_DOCUMENT = sa.and_(
     CHANGES.of_company,
     *(CHANGES.c[name] == sa.bindparam(name) for name in ("chain", "kind", "subject")),
     _WAS_APPLIED,
 )
-_AGED_BODIES = Statement(sa.select(CHANGES.c.id, CHANGES.c.body).where(*_OF_DOCUMENT, _IS_AGED))
-_PROPOSED = Statement(sa.select(CHANGES.c.created_at, CHANGES.c.id).where(*_OF_DOCUMENT))
+_AGED_BODIES = Statement(sa.select(CHANGES.c.id, CHANGES.c.body).where(_OF_DOCUMENT, _IS_AGED))
+_PROPOSED = Statement(sa.select(CHANGES.c.created_at, CHANGES.c.id).where(_OF_DOCUMENT))
 _WITH_DIGESTS = Statement(
     sa.select(sa.func.count()).where(
         CHANGES.of_company,

@@ -16,7 +16,6 @@ from app.store.erasure.user_rows import zero_counts
 RAN = "retention_run"
 
 _LEASE_MILLIS = 10_000
-_NO_TARGET = "0" * 64
 
 
 async def count(write: Write, deleted: Mapping[str, int], *, runner: str = "") -> None:
@@ -41,7 +40,7 @@ async def settle(
     receipt = receipts.draft(
         write,
         "retention",
-        _NO_TARGET,
+        receipts.NO_TARGET,
         {**zero_counts(write.schema), **deleted},
         beyond_retention(store, held, digests),
     ).replace(dry_run=False, ledger_row_id=fact.id, forgotten_at_millis=write.now)
