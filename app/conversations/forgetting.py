@@ -64,11 +64,6 @@ _SUMMARISED = Statement(
     .distinct()
 )
 # Null for the content, which a deletion does not need.
-_SUMMARIES_IN = Statement(
-    sa.select(
-        *(sa.null() if name in ("data", "text") else MESSAGES.c[name] for name in MESSAGES.columns)
-    ).where(MESSAGES.of_company, OneOf(MESSAGES.c.thread_id, "ids"), IS_SUMMARY)
-)
 _NEXT_SUMMARIES = Statement(
     MESSAGES.select()
     .where(MESSAGES.c.thread_id == THREAD_ID, MESSAGES.c.position > AFTER, IS_SUMMARY)
@@ -108,7 +103,8 @@ async def forget_summaries(write: Write, forgetting: Forgetting) -> None:
     thread_ids = [thread.id for thread in involvement.threads]
     for ids in in_batches(thread_ids):
         for (thread_id,) in await write.fetch(_SUMMARISED, ids=ids):
-            await _delete_summaries(write, thread_id, forgetting)
+            async for summaries in summaries_after(write, thread_id, 0):
+                await delete_messages(write, summaries, forgetting.deleted)
     await mark_erased(write, thread_ids, leaving=forgetting.person.user_id)
     await _reopen_calls(write, forgetting.chains)
 
@@ -144,9 +140,17 @@ async def export_summaries(
             after = summaries[-1].position
 
 
-async def summaries_in(reader: Reader, thread_ids: list[bytes]) -> list[MessageRow]:
-    """Without their content, and unchecked: damage must not stand in the way of an erasure."""
-    return list(map(MESSAGES.load, await reader.fetch(_SUMMARIES_IN, ids=thread_ids)))
+async def summaries_after(
+    reader: Reader, thread_id: bytes, position: int
+) -> AsyncIterator[list[MessageRow]]:
+    """By the page, and unchecked: damage must not stand in the way of an erasure."""
+    wanted: dict[str, object] = {"of_thread": thread_id, "after": position}
+    while limit := await reader.page_size(MESSAGES, _NEXT_SUMMARIES, **wanted):
+        found = await reader.fetch(_NEXT_SUMMARIES, **wanted, limit=limit)
+        if not (summaries := list(map(MESSAGES.load, found))):
+            return
+        yield summaries
+        wanted["after"] = summaries[-1].position
 
 
 async def people_summarised(reader: Reader, row: MessageRow) -> list[Learner]:
@@ -168,16 +172,6 @@ async def _involvement(reader: Reader, person: Person, chains: Sequence[Chain]) 
             Thread(session.namespace, session.agent_key, name) for name in session.conversation_ids
         )
     return involvement
-
-
-async def _delete_summaries(write: Write, thread_id: bytes, forgetting: Forgetting) -> None:
-    wanted: dict[str, object] = {"of_thread": thread_id, "after": 0}
-    while limit := await write.page_size(MESSAGES, _NEXT_SUMMARIES, **wanted):
-        # Unchecked rows: damage must not stand in the way of an erasure.
-        found = await write.fetch(_NEXT_SUMMARIES, **wanted, limit=limit)
-        summaries = list(map(MESSAGES.load, found))
-        await delete_messages(write, summaries, forgetting.deleted)
-        wanted["after"] = summaries[-1].position
 
 
 async def _reopen_calls(write: Write, chains: Sequence[Chain]) -> None:

@@ -60,7 +60,7 @@ _ANSWERED_CALLS = Statement(
         STANDS,
     )
 )
-# Null for the text, which neither `covered_by` nor a deletion needs.
+# Null for the text, which `covered_by` does not need.
 _SUMMARIES_FROM = Statement(
     sa.select(*(sa.null() if name == "text" else MESSAGES.c[name] for name in MESSAGES.columns))
     .where(IN_THREAD, MESSAGES.c.position >= sa.bindparam("first"), IS_SUMMARY)

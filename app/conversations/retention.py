@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from app.conversations.forgetting import summaries_in
+from app.conversations.forgetting import summaries_after
 from app.conversations.queries import IS_SUMMARY
 from app.conversations.redaction import erase_messages
 from app.conversations.tables import MessageRow
@@ -15,12 +15,11 @@ async def _erase_with_summaries(
     first_in: dict[bytes, int] = {}
     for row in rows:
         first_in[row.thread_id] = min(row.position, first_in.get(row.thread_id, row.position))
-    summaries = [
-        summary
-        for summary in await summaries_in(write, list(first_in))
-        if summary.position > first_in[summary.thread_id] and not await hold_on(summary)
-    ]
-    await erase_messages(write, [*rows, *summaries], erased)
+    for thread_id, first in first_in.items():
+        async for summaries in summaries_after(write, thread_id, first):
+            if free := [summary for summary in summaries if not await hold_on(summary)]:
+                await erase_messages(write, free, erased)
+    await erase_messages(write, rows, erased)
 
 
 OLD_MESSAGES = Retention[MessageRow]("messages", among=[~IS_SUMMARY], erase=_erase_with_summaries)
