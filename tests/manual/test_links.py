@@ -2,9 +2,8 @@ import re
 
 import pytest
 
+from tests.manual.examples import PAGES
 from tests.support.documented import DOCS
-
-PAGES = [*DOCS.parent.glob("*.md"), DOCS.parent / "client/README.md", *DOCS.glob("*.md")]
 
 
 def prose_of(page):
@@ -26,7 +25,7 @@ def leads_somewhere(page, link):
     return target.exists() and (not anchor or anchor in anchors_in(target))
 
 
-@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
     assert [link for link in links_in(page) if not leads_somewhere(page, link)] == []
 

@@ -1,52 +1,23 @@
 """Runs the steps by which `docs/deployment.md` leads from nothing to a company with sign-on."""
 
 import asyncio
-import os
 import re
-import shlex
 import shutil
-import signal
-import subprocess
 import textwrap
-from contextlib import contextmanager, suppress
 
 from tests.identity.logins import PASSWORD, attempt
 from tests.support import sso
 from tests.support.api import Client, http_client, refused, succeeded
 from tests.support.deployment import Deployment
 from tests.support.postgres import free_port, need
-from tests.support.processes import COMMAND, ROOT, environment
+from tests.support.processes import ROOT
+from tests.support.shell import shell
 
 
 def steps():
     page = (ROOT / "docs/deployment.md").read_text()
     section = page.partition("## From nothing to a company")[2].partition("\n## ")[0]
     return "".join(map(textwrap.dedent, re.findall(r"```sh\n(.*?) *```", section, re.DOTALL)))
-
-
-@contextmanager
-def shell(script, variables, folder):
-    """What it starts in the background lives until the block ends."""
-    command = folder / "learning-ledger"
-    command.write_text(f'#!/bin/sh\nexec {shlex.join(COMMAND)} "$@"\n')
-    command.chmod(0o700)
-    variables |= {"PATH": f"{folder}:{os.environ['PATH']}", "no_proxy": "*"}
-    with (folder / "output").open("w") as output:
-        process = subprocess.Popen(
-            ["bash", "-euo", "pipefail", "-c", script],
-            cwd=folder,
-            env=environment(variables),
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-    try:
-        yield process
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 async def test_the_steps_lead_to_a_company_with_sign_on_and_roles(tmp_path):
