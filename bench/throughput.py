@@ -14,7 +14,8 @@ from bench.support.dataset import CONTEXT_ID, MAIN_KIND, namespaces_of
 from bench.support.harness import Bench, main
 from bench.support.load import UNIQUE, Load
 from bench.support.ratios import Result
-from tests.support import experiences
+from tests.support import experiences, samples
+from tests.support.api import SHARED
 
 _OLDEST = Statement(
     RECORDS.select()
@@ -35,8 +36,14 @@ async def measure(bench: Bench) -> list[Result]:
         {"scope": scope.model_dump(exclude_none=True), "request": request} for scope in shared
     ]
 
+    artifact = samples.artifact(id=UNIQUE)
+    artifacts = [
+        {"scope": SHARED | {"agent_id": f"builder-{nth}"}, "artifact": artifact}
+        for nth in range(64)
+    ]
+
     async with bench.serving() as served, floor.serving_floor(bench, company.id) as floor_url:
-        writer = await served.client(filled.secret).key("bench", "experience_write")
+        writer = await served.client(filled.secret).key("bench", "experience_write", "tool_develop")
 
         def ours(path: str, bodies: list, secret: str = filled.secret) -> Load:
             return Load(f"{served.server.url}/api/v1{path}", secret, bodies)
@@ -49,7 +56,7 @@ async def measure(bench: Bench) -> list[Result]:
                 "`/query`, 25 verified entries",
                 ours("/company/learning/query", [{"query": {"kind": MAIN_KIND}}]),
                 bare("/query", [{"kind": MAIN_KIND}]),
-                0.5,
+                0.6,
             ),
             (
                 "`/read`",
@@ -61,7 +68,13 @@ async def measure(bench: Bench) -> list[Result]:
                 "A durable write, on 40 chains",
                 ours("/experiences", writes, writer.secret),
                 bare("/insert", writes),
-                0.25,
+                0.4,
+            ),
+            (
+                "A tool artifact, by 64 agents",
+                ours("/tools/artifacts", artifacts, writer.secret),
+                bare("/insert", [{"scope": e["scope"], "request": artifact} for e in artifacts]),
+                0.4,
             ),
             (
                 "A durable write, on one chain",
