@@ -15,7 +15,6 @@ from bench.support.harness import Bench, main
 from bench.support.load import UNIQUE, Load
 from bench.support.ratios import Result
 from tests.support import experiences, samples
-from tests.support.api import SHARED
 
 _OLDEST = Statement(
     RECORDS.select()
@@ -37,10 +36,11 @@ async def measure(bench: Bench) -> list[Result]:
     ]
 
     artifact = samples.artifact(id=UNIQUE)
-    artifacts = [
-        {"scope": SHARED | {"agent_id": f"builder-{nth}"}, "artifact": artifact}
+    builders = [
+        {"project_id": "workshop", "agent_id": f"builder-{nth}", "visibility": "shared"}
         for nth in range(64)
     ]
+    artifacts = [{"scope": scope, "artifact": artifact} for scope in builders]
 
     async with bench.serving() as served, floor.serving_floor(bench, company.id) as floor_url:
         writer = await served.client(filled.secret).key("bench", "experience_write", "tool_develop")
@@ -73,7 +73,7 @@ async def measure(bench: Bench) -> list[Result]:
             (
                 "A tool artifact, by 64 agents",
                 ours("/tools/artifacts", artifacts, writer.secret),
-                bare("/insert", [{"scope": e["scope"], "request": artifact} for e in artifacts]),
+                bare("/insert", [{"scope": scope, "request": artifact} for scope in builders]),
                 0.4,
             ),
             (

@@ -21,7 +21,7 @@ async def test_a_person_is_looked_up_exported_and_forgotten(person, company, dan
     await say.Conversation(dana).append(*turn, say.summary(5), started_by="omar")
     await person.open(company.admin)
     await person.go("People")
-    await expect(person.rows.get_by_role("link")).to_have_text(["lee", "omar"])
+    await expect(person.rows.locator("td:first-child a")).to_have_text(["lee", "omar"])
     await person.follow("omar")
     await expect(person.section("Memory").get_by_role("article")).to_have_count(2)
 

@@ -345,8 +345,8 @@ OPENED_BY = {
         review_query_changes review_query_learners review_query_memory snapshot_list
     """,
     "company_review": """
-        catalog_suspend freeze_lift freeze_set incident_contain incident_undo review_decide_change
-        snapshot_roll_back snapshot_take
+        activity_query_own catalog_suspend freeze_lift freeze_set incident_contain incident_undo
+        review_decide_change snapshot_roll_back snapshot_take
     """,
     "company_erase": """
         erasure_export erasure_forget erasure_redact hold_place hold_release retention_run

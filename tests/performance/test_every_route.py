@@ -86,7 +86,13 @@ async def test_no_route_walks_a_table(cluster, tmp_path):
 
     assert len(scans) > len(ROUTES_IN_ORDER)
     assert [
-        (name, scan)
+        (
+            name,
+            scan["Relation Name"],
+            scan.get("Index Cond"),
+            scan.get("Filter"),
+            rows_visited(scan),
+        )
         for name, scan in scans
         if rows_visited(scan) > CROWD * 0.7 and name not in WHOLE
     ] == []

@@ -30,19 +30,20 @@ def _from_arrays(table: sa.Table, change: Change, takes_amount: bool) -> sa.Dele
     arrays = {each.name: sa.bindparam(f"key_{each.name}", type_=array_of(each)) for each in key}
     if takes_amount:
         arrays["change"] = sa.bindparam("change", type_=array_of(sa.column("change", INTEGER)))
-    asked = sa.func.unnest(*arrays.values()).table_valued(*arrays).render_derived("asked")
+    # Lengths and a limit that the planner cannot know make it expect one row, and look that up.
+    hidden = [sa.select(each).scalar_subquery() for each in arrays.values()]
+    asked = sa.func.unnest(*hidden).table_valued(*arrays).render_derived("asked")
     found = table.alias("found")
     address: sa.Select[Any] = sa.select(sa.literal_column("found.ctid")).where(
         found.c.company_id == COMPANY, *(found.c[each.name] == asked.c[each.name] for each in key)
     )
     amount = asked.c.change if takes_amount else sa.null()
-    # A limit that the planner cannot know makes it expect one row, and so look each up.
     rows = (
         sa.select(
             address.correlate(asked).scalar_subquery().label("address"), amount.label("change")
         )
         .select_from(asked)
-        .limit(sa.func.cardinality(arrays[key[0].name]))
+        .limit(sa.func.cardinality(hidden[0]))
         .subquery("wanted")
     )
     return change(sa.literal_column(f"{table.name}.ctid") == rows.c.address, rows.c.change)
