@@ -4,9 +4,10 @@ import secrets
 from functools import partial
 
 from app.exposures.tables import EXPOSURES, Exposure
+from app.identity.credentials import create_company
 from app.store import Chain, Company, Learner
 from app.store.batching import in_batches
-from bench.support.harness import Bench, main
+from bench.support.harness import Bench, Filled, main
 from bench.support.ratios import Result
 from tests.support.api import SHARED
 from tests.support.notes import Shelf, stock
@@ -18,7 +19,9 @@ _PER_TRANSACTION = 5000
 
 
 async def measure(bench: Bench) -> list[Result]:
-    filled = await bench.company(0, name=f"exposures-{secrets.token_hex(4)}")
+    name = f"exposures-{secrets.token_hex(4)}"
+    first = await create_company(bench.store, name, "bench")
+    filled = Filled(await bench.store.company(name), first.secret)
     texts = {
         f"note-{n}": f"Invoice {n} is paid on the third working day." for n in range(DOCUMENTS)
     }

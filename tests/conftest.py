@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import citus
+from tests.support import citus, quick
 from tests.support.api import http_client
 from tests.support.browser import NO_BROWSER, find_browser
 from tests.support.deployment import Deployment, empty_database
@@ -29,11 +29,15 @@ settings.load_profile("seeded")
 _cleanup = ExitStack()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="only what is fast, and on SQLite")
+
+
 def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith("LEDGER_")]:
         if not name.startswith("LEDGER_TEST_"):
             del os.environ[name]
-    if "LEDGER_TEST_DATABASE_URL" in os.environ:
+    if "LEDGER_TEST_DATABASE_URL" in os.environ or config.option.quick:
         return
     if find_programs():
         # Parallel workers start later, and find the server in their environment.
@@ -50,14 +54,21 @@ def pytest_unconfigure(config):
     _cleanup.close()
 
 
-def pytest_terminal_summary(terminalreporter):
+def pytest_terminal_summary(terminalreporter, config):
+    if config.option.quick:
+        terminalreporter.write_line("That was the quick part of the suite.", yellow=True)
+        return
     if "LEDGER_TEST_DATABASE_URL" not in os.environ:
         terminalreporter.write_line(f"Only SQLite was tested. {NO_POSTGRESQL}.", yellow=True)
     if not find_browser():
         terminalreporter.write_line(f"The console was not tested. {NO_BROWSER}.", yellow=True)
 
 
-def pytest_collection_modifyitems(items):
+def pytest_ignore_collect(collection_path, config):
+    return (config.option.quick and quick.leaves_out(collection_path)) or None
+
+
+def pytest_collection_modifyitems(items, config):
     """A test marked with one database is not run on the other."""
 
     def applies(item):
@@ -66,6 +77,8 @@ def pytest_collection_modifyitems(items):
         return not only or not dialect or dialect in only
 
     items[:] = filter(applies, items)
+    if config.option.quick:
+        items[:] = filter(quick.takes, items)
 
 
 @pytest.fixture(scope="session")

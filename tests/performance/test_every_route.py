@@ -2,6 +2,7 @@
 
 import pytest
 
+from app.activity.indexing import catch_up
 from app.learners.freezing import FreezeTarget, freeze
 from app.memory import changes
 from app.memory.documents import DocumentKey
@@ -20,7 +21,14 @@ CROWD = 300
 RECORDING = ("experience_register", "procedure_propose", "evaluation_submit")
 ISOLATED = {table.name: table for table in SCHEMA.tables if table.isolated}
 # These are for reading all that the company has of a sort.
-WHOLE = {"ledger_verify", "tombstones_read", "note_block", "catalog_summarize", "erasure_find"}
+WHOLE = {
+    "ledger_verify",
+    "tombstones_read",
+    "note_block",
+    "catalog_summarize",
+    "erasure_find",
+    "usage_read",
+}
 # The table's rows under other names while it is analysed, and the company's own only afterwards.
 HIDE_FROM_STATISTICS = """
     DO $$ BEGIN
@@ -61,8 +69,9 @@ async def crowd(company, valid):
         await freeze(company.store, author, FreezeTarget(None, f"idle-{nth}"), "frozen", None)
     # Only a name that is unknown is searched for among all the others.
     await freeze(company.store, author, FreezeTarget(None, "night-auditor"), "off", None)
-    await Conversation(engine, "known").append(user(), started_by="customer-1042")
-    await seal(company.store)
+    for name in ("customer-1042", "customer-2210"):
+        await Conversation(engine, "known").append(user(), started_by=name)
+    await catch_up(company.store)
 
 
 async def test_no_route_walks_a_table(cluster, tmp_path):

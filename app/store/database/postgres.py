@@ -70,7 +70,7 @@ class PostgresDatabase(Database):
 
     async def open(self) -> None:
         behind_pooler = await self._inspect_server()
-        # A pooler could part what was sent together, and Citus needs its messages one by one.
+        # A pooler could part what was sent together, and Citus needs each statement by itself.
         self._sends_ahead = not (behind_pooler or self.citus)
         self._pool = PostgresPool(
             lambda: self._hosts.connect(

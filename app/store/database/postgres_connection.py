@@ -165,7 +165,8 @@ class PostgresConnection(Connection):
     ) -> AsyncGenerator[Sequence[Values]]:
         # The driver's own cursors need a named statement, which a pooler would leak to others.
         # FETCH is cached with the shape of its result, so the name follows the statement.
-        compiled = self._compiled(statement)
+        # A cursor is planned anew each time, so even keyed work must not show it the company.
+        compiled = statement.with_company_hidden if self._fuses else self._compiled(statement)
         name = f"c{hashlib.sha256(compiled.sql.encode()).hexdigest()[:16]}_{self._open_cursors}"
         self._open_cursors += 1
         await self._fetch(

@@ -199,9 +199,9 @@ def _columns(record_type: RecordType[Any]) -> list[_Column]:
 def _shape_of(annotation: Any) -> _Shape:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
-        inner, *notes = arguments
-        marks = [each for each in notes if isinstance(each, Mark)]
-        held = [each.model for each in notes if isinstance(each, Holds)]
+        inner, *extras = arguments
+        marks = [each for each in extras if isinstance(each, Mark)]
+        held = [each.model for each in extras if isinstance(each, Holds)]
         return _Shape(marks[-1]) if marks else _shape_of(held[0] if held else inner)
     if _is_union(annotation):
         return _merged(map(_shape_of, arguments))
