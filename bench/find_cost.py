@@ -17,24 +17,40 @@ ABSENT = "correct-horse-battery"
 
 async def measure(bench: Bench) -> list[Result]:
     sizes = [bench.records // 10, bench.records]
-    companies = [await bench.company(size) for size in sizes]
-    times, peaks, results = [], [], []
-    for size, filled in zip(sizes, companies, strict=True):
-        async with bench.serving() as served:
-            began = time.perf_counter()
-            scanned = await _full_pass(served.client(filled.secret))
-            times.append(time.perf_counter() - began)
-            peaks.append(megabytes(served, "VmHWM"))
-            assert scanned >= size
-            results.append(await _writers_meanwhile(bench, served, filled.secret, size))
+    keys = [(await bench.company(size)).secret for size in sizes]
+    async with bench.serving() as small, bench.serving() as large:
+        servers = [small, large]
+        admins = [served.client(key) for served, key in zip(servers, keys, strict=True)]
+        rounds = [[await _micros_a_record(each) for each in admins] for _ in range(bench.rounds)]
+        few, many = (megabytes(served, "VmHWM") for served in servers)
+        beside = [
+            await _writers_meanwhile(bench, *each)
+            for each in zip(servers, keys, sizes, strict=True)
+        ]
     ten_times = f"{sizes[1]:,} records over {sizes[0]:,}"
-    took = f"{times[1]:,.1f} s against {times[0]:,.1f} s"
-    held = f"{peaks[1]:.0f} MB against {peaks[0]:.0f} MB"
+    short, long = map(statistics.median, zip(*rounds, strict=True))
     return [
-        Result(f"Time of a full find: {ten_times}", [times[1] / times[0]], 12, detail=took),
-        Result(f"The worker's peak memory: {ten_times}", [peaks[1] / peaks[0]], 1.1, detail=held),
-        *results,
+        Result(
+            f"Time of a full find, for each record: {ten_times}",
+            [second / first for first, second in rounds],
+            at_most=1.2,
+            detail=f"{long:.0f} µs against {short:.0f} µs",
+        ),
+        Result(
+            f"The worker's peak memory: {ten_times}",
+            [many / few],
+            at_most=1.1,
+            detail=f"{many:.0f} MB against {few:.0f} MB",
+        ),
+        *beside,
     ]
+
+
+async def _micros_a_record(admin: Client) -> float:
+    """By those scanned, since other benchmarks have added to these companies."""
+    began = time.perf_counter()
+    scanned = await _full_pass(admin)
+    return (time.perf_counter() - began) / scanned * 1e6
 
 
 async def _full_pass(admin: Client) -> int:
