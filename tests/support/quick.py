@@ -5,8 +5,8 @@ from pathlib import Path
 _TESTS = Path(__file__).parents[1]
 # They start processes or a browser, or try everything with everything.
 _SLOW_PLACES = """
-    client console frameworks fuzz generated_client manual performance promises scale_out service
-    audit/test_faults.py identity/test_matrix.py identity/test_login_limits.py
+    cli client console frameworks fuzz generated_client manual performance promises scale_out
+    service audit/test_faults.py identity/test_matrix.py identity/test_login_limits.py
 """
 _SLOW_NAMES = ("model", "races", "command", "meaning", "isolation", "copies", "folder")
 _SLOW_FIXTURES = {"serve", "fresh", "spare", "postgresql_url", "superuser_url", "cluster"}
