@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import asynccontextmanager, suppress
 
-from standardwebhooks import Webhook
+from standardwebhooks import Webhook, WebhookVerificationError
 
 OK = b"HTTP/1.1 204 No Content\r\n\r\n"
 
@@ -19,12 +19,12 @@ class Receiver:
         self.url = self.secret = self.respond = None
         self.requests = []
         self._connections = set()
+        self._verified = {}
 
     @property
     def events(self):
         """Every arrival. One with a wrong signature raises."""
-        verify = Webhook(self.secret).verify
-        return [verify(body, headers) for headers, body in self.requests]
+        return [self._verify(headers, body) for headers, body in self.requests]
 
     @property
     def first_arrivals(self):
@@ -47,6 +47,12 @@ class Receiver:
                     task.cancel()
                 await asyncio.gather(*self._connections, return_exceptions=True)
 
+    def _verify(self, headers, body):
+        request = (*headers.items(), body)
+        if request not in self._verified:
+            self._verified[request] = Webhook(self.secret).verify(body, headers)
+        return self._verified[request]
+
     async def _serve(self, reader, writer):
         self._connections.add(asyncio.current_task())
         with suppress(asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
@@ -55,6 +61,10 @@ class Receiver:
                 headers = dict(line.split(": ", 1) for line in lines)
                 body = await reader.readexactly(int(headers["Content-Length"]))
                 self.requests.append((headers, body))
+                # At once if it can be, since a signature is good for five minutes.
+                if self.secret:
+                    with suppress(WebhookVerificationError):
+                        self._verify(headers, body)
                 if self.respond:
                     await self.respond(writer)
                 else:
