@@ -88,6 +88,10 @@ async def _keep_running(task: Task, service: Service) -> None:
         try:
             await task(service)
             return
+        except StorageUnavailable as failure:
+            log.warning(
+                "A background task lost the database, and starts again: %s", failure.message
+            )
         except Exception:
             log.exception("A background task failed, and starts again")
-            await asyncio.sleep(_RESTART_SECONDS)
+        await asyncio.sleep(_RESTART_SECONDS)

@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from app.core.errors import StorageUnavailable
 from bench.soak.proxy import Proxy
 from tests.support.deployment import Deployment
 from tests.support.postgres import Cluster
@@ -59,12 +58,10 @@ class Rig:
         }
 
     def logged_errors(self) -> Counter[str]:
-        """All but those of a heartbeat that found the database away, as it must now and then."""
         return Counter(
             " ".join([line["message"], line.get("exception", ""), *line.get("frames", [])[-3:]])
             for server in self._started
             for line in server.log
-            if line.get("exception") != StorageUnavailable.__name__
         )
 
     async def start_server(self) -> None:
