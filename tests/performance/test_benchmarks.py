@@ -13,6 +13,7 @@ from tests.support.processes import environment
 
 ROOT = Path(__file__).parents[2]
 BENCHMARKS = {path.stem for path in ROOT.glob("bench/[a-z]*.py")} - {"qualification", "locomo"}
+UNTIMED_COUNTS = {"changes", "documents", "records"}
 
 
 @pytest.mark.parametrize("database", ["postgresql", "sqlite"])
@@ -34,7 +35,8 @@ def test_every_benchmark_runs_and_gives_figures(database):
     assert len(rows) > len(BENCHMARKS)
     for _, work, _, median, _, target, *_ in rows:
         figure, *unit = median.split()
-        if unit == ["documents"]:  # A count, which depends on no clock.
+        if UNTIMED_COUNTS.intersection(unit):
             assert "MISSED" not in target, work
-        else:  # Work that was refused or skipped gives a zero.
+        elif unit != ["requests"]:  # Those are refusals, whose number depends on the clock.
+            # Work that was refused or skipped gives a zero.
             assert 0 < float(figure) < math.inf, work
