@@ -6,8 +6,10 @@ from app.exposures.showing import Showing
 from app.memory.recalling import recalled
 from app.notes.schemas import Note
 from app.notes.shelves import Shelf
+from app.search.ahead import read_ahead
 from app.search.query import Query
-from app.search.ranking import rank
+from app.search.ranking import rank_in
+from app.search.reading import Part
 from app.search.sources import Asking, View, strings_in
 from app.store import Reader
 
@@ -16,7 +18,8 @@ async def search(
     shown: Showing, shelves: Sequence[Shelf], query: Query, limit: int
 ) -> tuple[list[Note], bool]:
     """The best notes, the very best first, and whether there are more."""
-    ranking = await rank(shown.reader, await _views(shown.reader, shelves), query, limit + 1)
+    parts = await shown.reader.each_at_once(_part(shown.reader, each, query) for each in shelves)
+    ranking = await rank_in(list(filter(None, parts)), query, limit + 1)
     best = ranking.found[:limit]
     shown.documents(each.shown.row for each in best)
     by_chain = {shelf.chain: shelf for shelf in shelves}
@@ -24,16 +27,19 @@ async def search(
     return notes, len(ranking.found) > limit
 
 
-async def _views(reader: Reader, shelves: Sequence[Shelf]) -> list[View]:
-    async def view_of(shelf: Shelf) -> View | None:
-        is_served, hidden = await reader.at_once(
-            shelf.is_served(reader), shelf.hidden_notes(reader)
-        )
-        return (
-            View(RECALLED_NOTES, shelf.chain, set(map(str.encode, hidden))) if is_served else None
-        )
+async def _part(reader: Reader, shelf: Shelf, query: Query) -> Part | None:
+    """Most shelves are seen whole, so that is read in the same trip that finds out."""
+    view, whole = await reader.at_once(
+        _view(reader, shelf), read_ahead(reader, RECALLED_NOTES, shelf.chain, query)
+    )
+    if view is None:
+        return None
+    return await Part.open(reader, view) if view.hidden else whole
 
-    return list(filter(None, await reader.each_at_once(map(view_of, shelves))))
+
+async def _view(reader: Reader, shelf: Shelf) -> View | None:
+    is_served, hidden = await reader.at_once(shelf.is_served(reader), shelf.hidden_notes(reader))
+    return View(RECALLED_NOTES, shelf.chain, set(map(str.encode, hidden))) if is_served else None
 
 
 async def _views_for(reader: Reader, asking: Asking) -> list[View]:
@@ -45,7 +51,7 @@ async def _views_for(reader: Reader, asking: Asking) -> list[View]:
         shelves.append(Shelf(caller, "user", learner, None))
     if caller.covers(scope.replace(visibility="shared")):
         shelves.append(Shelf(caller, "project", learner._replace(user_id=None), None))
-    return await _views(reader, shelves)
+    return list(filter(None, await reader.each_at_once(_view(reader, each) for each in shelves)))
 
 
 RECALLED_NOTES = recalled(

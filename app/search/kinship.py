@@ -6,9 +6,10 @@ stored, and a new stemmer changes no row.
 
 from collections.abc import Collection
 from enum import Enum
+from functools import cached_property
 
 from app.search.languages import languages_of, stemmer
-from app.search.words import SHORTEST_PART, TAIL, is_piece, plain
+from app.search.words import SHORTEST_PART, TAIL, is_piece, plain, tails
 
 
 class Kinship(float, Enum):
@@ -54,6 +55,17 @@ class Word:
         )
         self._shared = self._least_shared(has_stemmer=bool(possible))
 
+    @cached_property
+    def pieces(self) -> list["Word"]:
+        """Its last parts, were it a compound. Short ones of a Latin word are too often words."""
+        pieces = (tail.removeprefix(TAIL) for tail in tails(self.plain))
+        return [
+            Word(piece, begins=False)
+            for piece in pieces
+            if len(piece) > SHORTEST_PART or not piece.isascii()
+        ]
+
+    @cached_property
     def starts(self) -> set[str]:
         """Every key that may be its kin begins with one of these."""
         starts = {self.plain, self.plain[: self._shared]}

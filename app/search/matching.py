@@ -1,14 +1,14 @@
 """Which stored words answer each word of a question."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from app.search.kinship import Kinship, Word
 from app.search.query import Term
 from app.search.reading import Part, in_each
-from app.search.words import SHORTEST_PART, TAIL, tails, takes_prefixes
+from app.search.words import takes_prefixes
 
 MOST_WORDS = 128
 KEYS_BUDGET = 1500
@@ -44,9 +44,9 @@ async def match(
     # The question may hold the compound or the article, and the text the bare word.
     lacking = [each for each in matched if not each.words and each.term.weight == 1]
     pieces = [
-        (each, Word(piece, begins=False))
+        (each, piece)
         for each in lacking[:_MOST_WORDS_TAKEN_APART]
-        for piece in _pieces(each.term.word.plain)
+        for piece in each.term.word.pieces
     ]
     await _look_up(parts, pieces, effort)
     found = (each for each in matched if each.words)
@@ -56,27 +56,26 @@ async def match(
     return rarest, complete
 
 
-def _pieces(word: str) -> list[str]:
-    """Short pieces of a Latin word are too often words by chance."""
-    pieces = (tail.removeprefix(TAIL) for tail in tails(word))
-    return [piece for piece in pieces if len(piece) > SHORTEST_PART or not piece.isascii()]
+def where_to_look(words: Iterable[Word], effort: int = 1) -> tuple[set[str], int]:
+    """The starts of their kin's keys, and how many keys to read of each."""
+    starts = set[str]().union(*(word.starts for word in words))
+    share = max(KEYS_BUDGET // max(len(starts), 1), _LEAST_KEYS_OF_A_START)
+    return starts, effort * min(share, _MOST_KEYS_OF_A_START)
 
 
 async def _look_up(
     parts: Sequence[Part], sought: Sequence[tuple[Matched, Word]], effort: int
 ) -> bool:
-    starts = [word.starts() for _, word in sought]
-    if not (all_starts := set[str]().union(*starts)):
+    starts, limit = where_to_look((word for _, word in sought), effort)
+    if not starts:
         return True
-    share = max(KEYS_BUDGET // len(all_starts), _LEAST_KEYS_OF_A_START)
-    limit = effort * min(share, _MOST_KEYS_OF_A_START)
 
     async def look_in(view: int, part: Part) -> bool:
-        found = await part.vocabulary(all_starts, limit) if part.entries else {}
+        found = await part.vocabulary(starts, limit) if part.entries else {}
         kin = [
             (matched, kinship, stored, int(entries))
-            for (matched, word), own in zip(sought, starts, strict=True)
-            for key, stored, entries in {row for start in own for row in found.get(start, ())}
+            for matched, word in sought
+            for key, stored, entries in {row for at in word.starts for row in found.get(at, ())}
             if (kinship := _kinship(matched, word, key, stored))
         ]
         hidden = await part.hidden_entries({stored for _, _, stored, _ in kin})

@@ -50,6 +50,10 @@ class _Candidate(NamedTuple):
 
 async def rank(reader: Reader, views: Sequence[View], query: Query, count: int) -> Ranking:
     parts = await reader.each_at_once(Part.open(reader, view) for view in views)
+    return await rank_in(parts, query, count)
+
+
+async def rank_in(parts: Sequence[Part], query: Query, count: int) -> Ranking:
     by_meaning = query.sense and await query.sense.search(parts, query.since, query.until)
     entries = sum(part.entries - part.withdrawn for part in parts)
     loaded: dict[Place, Shown | None] = {}

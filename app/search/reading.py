@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import starmap
 from typing import Any, TypeVar
 
@@ -23,7 +23,14 @@ _LAST_CHARACTER = "\U0010ffff"
 Place = tuple[int, int, int]
 """The index of a view among those searched, a slot and a position."""
 Hit = tuple[int, int, int, int, int]
-_HIT = ("slot", "position", "at", "occurrences", "length")
+HIT = ("slot", "position", "at", "occurrences", "length")
+Key = tuple[str, str, str]
+"""A key of the vocabulary, its word, and as text how many entries hold that."""
+
+
+def begun_by(start: str) -> tuple[str, str]:
+    """The first of the keys that it begins, and what lies beyond them."""
+    return start, start + _LAST_CHARACTER
 
 
 def in_part(table: Table[Any]) -> sa.ColumnElement[bool]:
@@ -45,10 +52,13 @@ def listed(dialect: Dialect, name: str, *columns: str, texts: int = 0) -> sa.Sub
         )
         for at, column in enumerate(columns)
     )
-    return sa.select(*members).select_from(items.table_valued("value")).subquery(name)
+    rows = sa.select(*members).select_from(items.table_valued("value"))
+    # Kept apart, so that they are plain values. Under row-level security, PostgreSQL 15.20 uses no
+    # index to compare a column with an expression that could fail.
+    return (rows.offset(sa.literal_column("0")) if dialect == "postgresql" else rows).subquery(name)
 
 
-def _joined(dialect: Dialect, rows: sa.Select[Any], each: sa.Subquery) -> sa.ScalarSelect[Any]:
+def joined(dialect: Dialect, rows: sa.Select[Any], each: sa.Subquery) -> sa.ScalarSelect[Any]:
     """The values of the rows with commas between, which is much quicker to fetch than rows are."""
     inner = rows.correlate(each).subquery()
     comma = sa.literal_column("','", sa.Text())
@@ -81,7 +91,7 @@ def _vocabulary(*, hiding: bool) -> Statement:
             )
             rows = rows.where(shown.limit(1).scalar_subquery().is_not(None))
         rows = rows.order_by(c.key, c.word).limit(LIMIT)
-        return sa.select(each.c.first, _joined(dialect, rows, each))
+        return sa.select(each.c.first, joined(dialect, rows, each))
 
     return Statement(select)
 
@@ -90,7 +100,7 @@ def _vocabulary(*, hiding: bool) -> Statement:
 def _newest(*, hiding: bool, narrowing: bool, withdrawing: bool) -> Statement:
     def select(dialect: Dialect) -> sa.Select[Any]:
         each, c = listed(dialect, "wanted", "word", texts=1), POSTINGS.c
-        rows = sa.select(*(c[name] for name in _HIT)).where(
+        rows = sa.select(*(c[name] for name in HIT)).where(
             in_part(POSTINGS),
             c.word == each.c.word,
             c.at.between(sa.bindparam("since"), sa.bindparam("until")),
@@ -104,7 +114,7 @@ def _newest(*, hiding: bool, narrowing: bool, withdrawing: bool) -> Statement:
             mark = sa.select(WITHDRAWN.c.slot).where(in_part(WITHDRAWN), *same)
             rows = rows.where(mark.scalar_subquery().is_(None))
         rows = rows.order_by(c.at.desc(), c.slot.desc(), c.position.desc()).limit(LIMIT)
-        return sa.select(each.c.word, _joined(dialect, rows, each))
+        return sa.select(each.c.word, joined(dialect, rows, each))
 
     return Statement(select)
 
@@ -112,10 +122,10 @@ def _newest(*, hiding: bool, narrowing: bool, withdrawing: bool) -> Statement:
 def _probed(dialect: Dialect) -> sa.Select[Any]:
     names = ("word", "at", "slot", "position")
     each, c = listed(dialect, "wanted", *names, texts=1), POSTINGS.c
-    rows = sa.select(*(c[name] for name in _HIT)).where(
+    rows = sa.select(*(c[name] for name in HIT)).where(
         in_part(POSTINGS), *(c[name] == each.c[name] for name in names)
     )
-    return sa.select(each.c.word, _joined(dialect, rows, each))
+    return sa.select(each.c.word, joined(dialect, rows, each))
 
 
 def _hidden_entries(dialect: Dialect) -> sa.Select[Any]:
@@ -155,32 +165,33 @@ class Part:
 
     reader: Reader
     view: View
-    entries: int
-    words: int
-    withdrawn: int
-    _params: dict[str, object]
+    entries: int = 0
+    words: int = 0
+    withdrawn: int = 0
 
-    @classmethod
-    async def open(cls, reader: Reader, view: View) -> "Part":
-        params: dict[str, object] = {
-            "chain": view.chain.id,
-            "source": view.source.name,
-            "hidden": _as_json([slot_of(key)] for key in view.hidden),
-            "only_those": _as_json([slot_of(key)] for key in view.only or ()),
-        }
-        sizes = Counter({row[0]: row[1] for row in await reader.fetch(_SIZES, **params)})
+    @staticmethod
+    async def open(reader: Reader, view: View) -> "Part":
+        unsized = Part(reader, view)
+        sizes = Counter({row[0]: row[1] for row in await unsized.fetch(_SIZES)})
         if view.hidden:
-            ((entries, words),) = await reader.fetch(_HIDDEN_SIZE, **params)
+            ((entries, words),) = await unsized.fetch(_HIDDEN_SIZE)
             sizes.subtract({"entries": entries, "words": words})
-        return cls(reader, view, sizes["entries"], sizes["words"], sizes["withdrawn"], params)
+        return Part(reader, view, sizes["entries"], sizes["words"], sizes["withdrawn"])
 
-    async def vocabulary(
-        self, starts: Collection[str], limit: int
-    ) -> dict[str, list[tuple[str, str, str]]]:
-        """For each start, the first keys that it begins, each with its word and count as text."""
-        wanted = ((start, start + _LAST_CHARACTER) for start in starts)
-        found = await self.each(_vocabulary(hiding=bool(self.view.hidden)), wanted, limit=limit)
-        return {start: _grouped(text.split(","), 3) for start, text in found}
+    @cached_property
+    def _params(self) -> dict[str, object]:
+        return {
+            "chain": self.view.chain.id,
+            "source": self.view.source.name,
+            "hidden": _as_json([slot_of(key)] for key in self.view.hidden),
+            "only_those": _as_json([slot_of(key)] for key in self.view.only or ()),
+        }
+
+    async def vocabulary(self, starts: Collection[str], limit: int) -> dict[str, list[Key]]:
+        """For each start, the first keys that it begins."""
+        statement = _vocabulary(hiding=bool(self.view.hidden))
+        found = await self.each(statement, map(begun_by, starts), limit=limit)
+        return {start: grouped(text.split(","), 3) for start, text in found}
 
     async def hidden_entries(self, words: Collection[str]) -> dict[str, int]:
         return dict(await self.each(_HIDDEN_ENTRIES, zip(words))) if self.view.hidden else {}
@@ -232,8 +243,8 @@ def _as_json(rows: Iterable[Sequence[object]]) -> str:
 
 
 def _hits(found: Iterable[tuple[str, str]]) -> list[tuple[str, list[Hit]]]:
-    return [(word, _grouped(orjson.loads(f"[{text}]"), len(_HIT))) for word, text in found]
+    return [(word, grouped(orjson.loads(f"[{text}]"), len(HIT))) for word, text in found]
 
 
-def _grouped(values: list[Any], size: int) -> list[Any]:
+def grouped(values: list[Any], size: int) -> list[Any]:
     return list(zip(*[iter(values)] * size, strict=True))

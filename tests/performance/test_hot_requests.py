@@ -13,9 +13,10 @@ from tests.performance.statement_log import counting_trips, logging_cluster, obs
 from tests.support import experiences
 from tests.support.conversations import Conversation, user
 from tests.support.deployment import Deployment
-from tests.support.notes import Shelf
+from tests.support.notes import Shelf, stock
+from tests.support.recall import Recall
 from tests.support.samples import artifact
-from tests.support.values import Values
+from tests.support.values import Values, written
 
 RECORDS = 3000
 CATALOG = "/company/learning"
@@ -58,6 +59,16 @@ async def company(running):
 @pytest.fixture(scope="module")
 async def requests(cluster, running, company):
     admin, writer = company.admin, await company.key("bench")
+    place = {"project_id": "billing", "agent_id": "clerk", "user_id": "regular"}
+    shelf, values = Shelf(writer, "user", user_id="regular"), Values(writer, "regular")
+    for each in (shelf, Shelf(writer)):
+        await each.save("rotation", "Passwords rotate monthly.")
+    await values.put("mood", {"word": "calm"})
+    # Enough of each that a walk over a part of the index stands out from a look-up.
+    await stock(company.store, {f"note-{nth}": f"filler{nth}" for nth in range(200)})
+    for batch in range(4):
+        await values.write(*(written(f"k{batch}-{n}", {"n": f"v{n}"}) for n in range(50)))
+
     superuser = running.deployment.configured(
         database_url=cluster.url.replace("ledger@", "postgres@")
     )
@@ -69,6 +80,7 @@ async def requests(cluster, running, company):
     chat = Conversation(writer, "long")
     for _ in range(5):
         await chat.append(*[user()] * 100, started_by="regular")
+    await chat.append(user("When do passwords rotate?"), started_by="regular")
 
     def catalog(path, **members):
         return lambda: admin.ok(CATALOG + path, **members)
@@ -81,14 +93,12 @@ async def requests(cluster, running, company):
         request = experiences.request(id=new(), context_id=dataset.CONTEXT_ID)
         return writer.ok("/experiences", scope=SCOPE, request=request)
 
+    def search(query):
+        return writer.ok("/notes/search", **place, query=query)
+
     def new():
         return uuid.uuid4().hex
 
-    place = {"project_id": "billing", "agent_id": "clerk", "user_id": "regular"}
-    shelf, values = Shelf(writer, "user", user_id="regular"), Values(writer, "regular")
-    for each in (shelf, Shelf(writer)):
-        await each.save("rotation", "Passwords rotate monthly.")
-    await values.put("mood", {"word": "calm"})
     fruitless = {"kind": KIND, "filter": {"text": "nowhere"}, "max_scanned_records": 200}
     return {
         "first page": catalog("/query", query={"kind": KIND}),
@@ -106,7 +116,11 @@ async def requests(cluster, running, company):
         "append": lambda: Conversation(writer, "short").append(user(), started_by="regular"),
         "new note": lambda: shelf.save(new(), "Invoices are due in thirty days."),
         "note saved again": lambda: shelf.save("rotation", f"Passwords rotate {new()} {new()}."),
-        "note search": lambda: writer.ok("/notes/search", **place, query="password rotation"),
+        "note search": lambda: search("password rotation"),
+        "note search for a sentence": lambda: search("How often is the password policy changed?"),
+        "recall": lambda: Recall(writer, "regular").items("password rotation"),
+        "values by words": lambda: values.search(query="calm"),
+        "values by prefix": lambda: values.post("/search", prefix=["facts"]),
         "put": lambda: values.put("mood", {"word": new()}),
         "get": lambda: values.get("mood"),
     }
@@ -129,7 +143,11 @@ ROUND_TRIPS = {
     "append": 5,
     "new note": 5,
     "note saved again": 5,
-    "note search": 7,
+    "note search": 3,
+    "note search for a sentence": 3,
+    "recall": 8,
+    "values by words": 8,
+    "values by prefix": 2,
     "put": 5,
     "get": 2,
 }
@@ -164,7 +182,8 @@ async def test_every_table_is_read_through_an_index_under_row_level_security(
     assert any("current_setting" in str(plan) for plan in observed.plans)
     assert len(observed.scans) > RUNS
     # The summary adds up 64 rows for each kind and status.
-    assert walks(observed, most_rows=400 if name == "summary" else 110) == []
+    found = walks(observed, most_rows=400 if name == "summary" else 110)
+    assert not found, "\n".join(map(str, found))
 
 
 async def test_a_statement_that_no_index_serves_is_caught(cluster, company):
