@@ -1,19 +1,25 @@
 """Computing the derived tables that migrations have marked, as the last part of an upgrade."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from typing import Any, cast
 
 import sqlalchemy as sa
 
+from app.store.batching import in_batches
 from app.store.database.statement import Dialect, Step, Values
 from app.store.migrating import UNCOMPUTED, each_company
-from app.store.tables.declarations import Chained, Derived, Feed, Totals
+from app.store.tables.declarations import Chained, Derived, Totals
 from app.store.tables.own import SERVICE
 from app.store.tables.schema import Schema
 
 # A row may have a megabyte.
 _ROWS_AT_ONCE = 50
+_MOST_SUMS = 100_000
 _IS_MARK = SERVICE.c.name.startswith(UNCOMPUTED)
+
+_Portion = tuple[Derived[Any], list[Values]]
 
 
 def compute_marked(connection: sa.Connection, schema: Schema) -> None:
@@ -24,12 +30,8 @@ def compute_marked(connection: sa.Connection, schema: Schema) -> None:
     for company_id in each_company(connection):
         for table in marked:
             connection.execute(table.sql.delete().where(table.of_company), {"company": company_id})
-        for source in schema.chained:
-            feeds = [feed for feed in schema.feeds_from(source) if set(marked) & set(feed.tables)]
-            for rows in _pages(connection, company_id, source) if feeds else ():
-                for feed in feeds:
-                    for step in _steps(feed, rows, marked):
-                        _run(connection, company_id, step)
+        for step in _steps(_derived(connection, company_id, schema, marked)):
+            _run(connection, company_id, step)
     connection.execute(SERVICE.delete().where(_IS_MARK))
 
 
@@ -42,18 +44,35 @@ def _pages(connection: sa.Connection, company_id: str, table: Chained[Any]) -> I
         page = first.where(sa.tuple_(*key) > table.key_of(rows[-1]))
 
 
-def _steps(feed: Feed, sources: list[Any], marked: Collection[Derived[Any]]) -> Iterator[Step]:
-    for table, _, groups in feed.in_portions(sources):
-        rows = [row for group in groups for row in group]
-        if rows and table in marked:
-            yield table.adds(_summed(rows)) if isinstance(table, Totals) else table.inserts(rows)
+def _derived(
+    connection: sa.Connection, company_id: str, schema: Schema, marked: Collection[Derived[Any]]
+) -> Iterator[_Portion]:
+    for source in schema.chained:
+        feeds = [feed for feed in schema.feeds_from(source) if set(marked) & set(feed.tables)]
+        for sources in _pages(connection, company_id, source) if feeds else ():
+            for feed in feeds:
+                for table, _, groups in feed.in_portions(sources):
+                    if table in marked and (rows := list(chain.from_iterable(groups))):
+                        yield table, rows
 
 
-def _summed(rows: list[Values]) -> Iterator[Values]:
-    sums: dict[Values, int] = {}
-    for row in rows:
-        sums[row[:-1]] = sums.get(row[:-1], 0) + row[-1]
-    return ((*key, total) for key, total in sums.items())
+def _steps(portions: Iterable[_Portion]) -> Iterator[Step]:
+    """Totals are summed here first. In one transaction, each update of a row slows the next."""
+    sums: defaultdict[Totals[Any], Counter[Values]] = defaultdict(Counter)
+    for table, rows in portions:
+        if not isinstance(table, Totals):
+            yield table.inserts(rows)
+            continue
+        for row in rows:
+            sums[table][row[:-1]] += row[-1]
+        if len(sums[table]) >= _MOST_SUMS:
+            yield from _adding(table, sums.pop(table))
+    for table, totals in sums.items():
+        yield from _adding(table, totals)
+
+
+def _adding(table: Totals[Any], totals: Counter[Values]) -> Iterator[Step]:
+    return map(table.adds, in_batches([(*key, total) for key, total in totals.items()]))
 
 
 def _run(connection: sa.Connection, company_id: str, step: Step) -> None:

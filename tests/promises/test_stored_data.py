@@ -11,6 +11,7 @@ import pytest
 from app.catalog.kinds import RESOURCE_KINDS
 from app.core.capabilities import OVERSIGHT
 from app.images.folder import Folder
+from app.store import recomputing
 from app.store.database.url import SQLITE_FILE
 from app.wiring import ROUTES
 from tests.audit.support import all_rows, checkpoint, consistency, report
@@ -117,7 +118,8 @@ async def carry_on(admin, engine):
     assert forgotten["receipt"]["deleted"]["messages"] > 0
 
 
-async def test_a_database_is_upgraded_and_serves(release, fresh):
+async def test_a_database_is_upgraded_and_serves(release, fresh, monkeypatch):
+    monkeypatch.setattr(recomputing, "_MOST_SUMS", 20)  # As if it were large.
     witness = release.load(WITNESS[fresh.dialect])
     restore(fresh, release.read(DATABASE[fresh.dialect]))
     await serves_as_it_did(fresh.configured(secret_key=witness["secret"]), witness)
