@@ -28,6 +28,7 @@ from app.web.docs import documentation_routes
 from app.web.edge import Cors, Edge
 from app.web.errors import ErrorBoundary, ErrorReply
 from app.web.metrics import Metrics
+from app.web.routing import Shortcut
 from app.web.service import Service
 
 
@@ -55,7 +56,12 @@ def create_app(settings: Settings, store: Store | None = None) -> FastAPI:
     cors = [Middleware(Cors, settings.cors_origins)] if settings.cors_origins else []
     return FastAPI(
         routes=routes,
-        middleware=[Middleware(Edge, metrics), *cors, Middleware(ErrorBoundary)],
+        middleware=[
+            Middleware(Edge, metrics),
+            *cors,
+            Middleware(ErrorBoundary),
+            Middleware(Shortcut, served),
+        ],
         exception_handlers={HTTPException: _refuse_route},
         lifespan=lifespan,
         openapi_url=None,

@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from app.activity.indexing import catch_up
 from app.core.errors import StorageUnavailable
+from app.core.sharing import SharedRuns
 from app.store import Company, Written
 from app.web.background import for_each_company
 from app.web.service import Service
@@ -22,22 +23,13 @@ CATCH_UP_SECONDS = 20
 class Indexer:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._latest: dict[str, asyncio.Task[int]] = {}
-        self._not_begun: set[str] = set()
+        self._runs = SharedRuns[int]()
         self._written: set[str] = set()
         self._sweep_at = 0.0
 
     async def caught_up(self, company: Company) -> int:
-        """Indexes all that was acknowledged before the call, and gives the feed's end position.
-
-        Callers share a run, which goes on if they give up. One under way may have missed a write.
-        """
-        if company.id not in self._not_begun:
-            self._not_begun.add(company.id)
-            run = asyncio.create_task(self._run(company, self._latest.get(company.id)))
-            self._latest[company.id] = run
-            run.add_done_callback(lambda _: self._ended(company.id, run))
-        return await asyncio.shield(self._latest[company.id])
+        """Indexes all that was acknowledged before the call, and gives the feed's end position."""
+        return await self._runs.join(company.id, lambda: catch_up(company))
 
     async def caught_up_soon(self, company: Company) -> None:
         """For a request, which must not wait for as long as a whole ledger takes."""
@@ -66,9 +58,7 @@ class Indexer:
                     with suppress(StorageUnavailable):  # The next round makes up for it.
                         await self._round()
         except asyncio.CancelledError:
-            for run in (runs := list(self._latest.values())):
-                run.cancel()
-            await asyncio.gather(*runs, return_exceptions=True)
+            await self._runs.stop()
             raise
 
     async def _round(self) -> None:
@@ -82,21 +72,6 @@ class Indexer:
     def _committed(self, company_id: str, written: Iterable[Written]) -> None:
         if written:
             self._written.add(company_id)
-
-    async def _run(self, company: Company, previous: asyncio.Task[int] | None) -> int:
-        try:
-            if previous:
-                await asyncio.gather(previous, return_exceptions=True)
-        finally:
-            self._not_begun.discard(company.id)
-            del previous  # Or each run would keep all before it alive.
-        return await catch_up(company)
-
-    def _ended(self, company_id: str, run: asyncio.Task[int]) -> None:
-        if self._latest.get(company_id) is run:
-            del self._latest[company_id]
-        if not run.cancelled():
-            run.exception()  # Those who still wait report it, and the next run meets it again.
 
 
 async def keep_indexing(service: Service) -> None:

@@ -60,7 +60,7 @@ async def _first_with_events(
         if not await _before_the_end(call, asyncio.create_task(news), deadline):
             break
         # The key may have been revoked, or have expired, in the meantime.
-        await service.authenticate(service.store, bearer_token(call.scope))
+        await service.caller_of(bearer_token(call.scope))
         page = await events_after(company, page.place, request, request.limit)
     return page
 

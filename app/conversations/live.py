@@ -37,7 +37,7 @@ async def read_live(call: Call, thread: Thread, request: ConversationReadRequest
                 return page
             async with watch.turns.slot(company.id):
                 # The key may have been revoked, or have expired, in the meantime.
-                caller = await service.authenticate(service.store, bearer_token(call.scope))
+                caller = await service.caller_of(bearer_token(call.scope))
                 page, seen = await _look(caller, thread, request)
             if page.rows or time.monotonic() >= deadline:
                 return page

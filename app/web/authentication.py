@@ -46,7 +46,7 @@ class OperatorAuthentication:
 async def admit(scope: Scope) -> Caller:
     """Finds the request's caller, and counts it towards the key's rate."""
     service: Service = scope["app"].state.service
-    scope["caller"] = caller = await service.authenticate(service.store, bearer_token(scope))
+    scope["caller"] = caller = await service.caller_of(bearer_token(scope))
     if caller.requests_per_minute and OUTER_REQUEST_ID not in scope:
         await service.rates.admit(caller.actor.credential_id, caller.requests_per_minute)
     return caller

@@ -11,8 +11,7 @@ from pydantic import ValidationError, create_model
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Match
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.core.bounds import explain
 from app.core.digest import encode
@@ -104,7 +103,6 @@ class Route(APIRoute):
             response_model=declared.response or signature.return_annotation,
         )
         self.method = method
-        self._fixed_start = self.path.partition("{")[0]
         self.declared = declared
         self.returns: type = signature.return_annotation
         self.body_model: type[ApiRequest] | None = annotations.get("body")
@@ -121,12 +119,6 @@ class Route(APIRoute):
         guard = OperatorAuthentication if declared.permission.operator else Authentication
         self.app = self._serve if declared.permission.public else guard(self._serve)
         assert not declared.permission.scoped or issubclass(annotations["body"], ScopedRequest)
-
-    def matches(self, scope: Scope) -> tuple[Match, Scope]:
-        # Every route before the right one is asked, which took an eighth of a small request's time.
-        if self._fixed_start not in scope["path"]:
-            return Match.NONE, {}
-        return super().matches(scope)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         call = Call(scope, receive)
@@ -165,6 +157,19 @@ class Route(APIRoute):
         if any(version != CONTRACT_VERSION for version in versions):
             raise UnsupportedContractVersion(f"contract_version: must be {CONTRACT_VERSION}")
         return arguments
+
+
+class Shortcut:
+    """Straight to a route whose path is fixed, which needs none of FastAPI's inner layers."""
+
+    def __init__(self, app: ASGIApp, routes: Sequence[Route]) -> None:
+        self._app = app
+        self._fixed = {(r.method, r.path): r for r in routes if not r.param_convertors}
+
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        if route := self._fixed.get((scope.get("method", ""), scope.get("path", ""))):
+            scope["route"] = route
+        return (route.app if route else self._app)(scope, receive, send)
 
 
 class Router:

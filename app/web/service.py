@@ -8,6 +8,7 @@ from app.core.errors import RetrievalBusy
 from app.core.fairness import FairSlots
 from app.core.rates import Rates
 from app.core.settings import Settings
+from app.core.sharing import SharedRuns
 from app.store import Store
 from app.web.caller import Caller
 
@@ -24,6 +25,7 @@ class Service:
         self.settings = settings
         self.store = store
         self.authenticate = authenticate
+        self._look_ups = SharedRuns[Caller]()
         self.retrieval = FairSlots(
             settings.retrieval_slots,
             wait_seconds=settings.retrieval_wait_millis / 1000,
@@ -36,6 +38,10 @@ class Service:
         self.stopping = asyncio.Event()
         """Set when the process is asked to stop, so that whoever waits can answer at once."""
         self._components: dict[object, Any] = {}
+
+    async def caller_of(self, token: str) -> Caller:
+        """Requests that wait with one token share its next look-up, which sees any revocation."""
+        return await self._look_ups.join(token, lambda: self.authenticate(self.store, token))
 
     def component(self, make: Callable[["Service"], T]) -> T:
         """A feature's own state in this process, made on first use."""
