@@ -1,34 +1,44 @@
 """Finding records, each checked against its digest, its ledger row and the records it rests on."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar, overload
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import ARRAY
 
 from app.core.digest import sha256_hex
 from app.core.errors import RecordNotFound, StorageInconsistency
 from app.core.types import Model
 from app.records.kind import Address, Found, Kind, M, bonds, kinds_of
 from app.records.tables import RECORDS, WITHDRAWN, Record
-from app.store import COMPANY, LIMIT, Company, Dialect, OneOf, Reader, Statement, array_of
+from app.store import COMPANY, LIMIT, Company, Dialect, OneOf, Reader, Statement, Values, array_of
 from app.store.ledger.rows import LEDGER, read_body
 
 N = TypeVar("N", bound=Model)
 P = TypeVar("P", bound=Model)
 Q = TypeVar("Q", bound=Model)
 
+_NOTHING: Mapping[bytes, Values] = {}
+
+
+def keys_named_in(bounds: sa.Select[Any]) -> sa.Select[Any]:
+    """On PostgreSQL, where a round trip costs more than all the checks, the bound records' keys."""
+    (bound,) = bounds.selected_columns
+    bond = sa.func.unnest(sa.func.string_to_array(bound, sa.literal_column("' '")))
+    in_hex = sa.func.split_part(bond, sa.literal_column("':'"), sa.literal_column("1"))
+    (key,) = bounds.with_only_columns(in_hex.label("key")).subquery("named").c
+    is_readable = key.regexp_match(sa.literal_column("'^([0-9a-f]{2})+$'"))
+    return sa.select(sa.case((is_readable, sa.func.decode(key, sa.literal_column("'hex'")))))
+
 
 def _with_ledger_rows(dialect: Dialect) -> sa.Select[Any]:
     wanted: sa.ColumnElement[bool] = OneOf(RECORDS.c.key, "keys")
     if dialect == "postgresql":
-        # A round trip costs more there than all the checks, so the bound records come at once.
         asked = RECORDS.sql.alias("asked")
-        bond = sa.func.regexp_matches(
-            asked.c.bound, "((?:[0-9a-f]{2})+):", "g", type_=ARRAY(sa.Text)
-        )
-        bound_keys = sa.select(sa.func.decode(bond[1], "hex")).where(
-            asked.c.company_id == COMPANY, OneOf(asked.c.key, "keys")
+        bound_keys = keys_named_in(
+            sa.select(asked.c.bound).where(
+                asked.c.company_id == COMPANY, OneOf(asked.c.key, "keys")
+            )
         )
         keys = sa.select(sa.func.unnest(sa.bindparam("keys", type_=array_of(RECORDS.c.key))))
         # One subquery for both: under row-level security, `array_cat` would rule out the index.
@@ -151,9 +161,11 @@ async def read_closure(reader: Reader, keys: Iterable[bytes]) -> dict[bytes, Fou
             wanted.update(related[record.key], (key for key, _ in bonds(record.bound)))
         wanted -= asked | found.keys()
 
-    records = {key: each.record for key, each in found.items()}
+    def hash_of(key: bytes) -> str | None:
+        return found[key].record.first_body_hash if key in found else None
+
     for key, each in found.items():
-        _require_bonds(each.record.bound, records)
+        _require_bonds(each.record.bound, hash_of)
         if not found.keys() >= set(related[key]):
             raise _inconsistent("a record that it relates to is missing")
         if each.kind.agrees and not each.kind.agrees(each, [found[k] for k in related[key]]):
@@ -165,8 +177,13 @@ def related_keys(found: Found[Any]) -> list[bytes]:
     return [address.key for address in found.kind.related(found)] if found.kind.related else []
 
 
-async def read_listed(reader: Reader, listed: Mapping[bytes, str]) -> list[Record]:
-    """Records for a list, given each one's key and `bound`: verified, in one statement."""
+async def read_listed(
+    reader: Reader, listed: Mapping[bytes, str], at_hand: Mapping[bytes, Values] = _NOTHING
+) -> list[Record]:
+    """Records for a list, given each one's key and `bound`: verified, in at most one statement.
+
+    `at_hand` are stored rows that this view has given already.
+    """
     if not listed:
         return []
     distinct_bounds = set(listed.values())
@@ -174,13 +191,21 @@ async def read_listed(reader: Reader, listed: Mapping[bytes, str]) -> list[Recor
         bound_keys = {key for bound in distinct_bounds for key, _ in bonds(bound)}
     except (ValueError, TypeError, AttributeError):
         raise _inconsistent("its bonds are unreadable") from None
-    rows = await reader.rows(RECORDS, _BY_KEYS, keys=list(bound_keys.union(listed)))
-    records = {record.key: record for record in rows}
+    rows, company_id = at_hand, reader.company_id
+    if missing := bound_keys.union(listed).difference(rows):
+        rows = {**rows, **{row[0]: row for row in await reader.fetch(_BY_KEYS, keys=list(missing))}}
+    hashes = {key: _checked_hash(company_id, tuple(rows[key])) for key in bound_keys & rows.keys()}
     for bound in distinct_bounds:
-        _require_bonds(bound, records)
-    if not records.keys() >= listed.keys():
+        _require_bonds(bound, hashes.get)
+    if not rows.keys() >= listed.keys():
         raise _inconsistent("it cannot be found by its key")
-    return [records[key] for key in listed]
+    return [RECORDS.load_intact(company_id, rows[key]) for key in listed]
+
+
+@lru_cache(maxsize=128)
+def _checked_hash(company_id: str, stored: Values) -> str:
+    """Most records rest on the same few. Only a row that is equal in every byte skips the check."""
+    return RECORDS.load_intact(company_id, stored).first_body_hash
 
 
 async def in_order(
@@ -226,9 +251,9 @@ def _require_ledger_row(record: Record, row_hash: object, body: object) -> None:
         raise _inconsistent("the ledger does not account for it")
 
 
-def _require_bonds(bound: str, records: Mapping[bytes, Record]) -> None:
+def _require_bonds(bound: str, hash_of: Callable[[bytes], str | None]) -> None:
     for key, body_hash in bonds(bound):
-        if key not in records or records[key].first_body_hash != body_hash:
+        if hash_of(key) != body_hash:
             raise _inconsistent("a record that it is bound to is missing or was replaced")
 
 

@@ -79,6 +79,16 @@ async def test_damage_fails_every_use_of_the_attempt(company, dana, receipt, eve
     refused(await dana.post("/experiences/export", scope=SHARED, selection=selection(event)), 500)
 
 
+@pytest.mark.parametrize("how", ["altered", "removed"])
+async def test_a_page_sees_damage_to_a_context_that_an_earlier_page_found_sound(
+    company, receipt, how
+):
+    path, query = "/company/learning/query", {"kind": "experience"}
+    assert (await company.admin.ok(path, query=query))["page"]["entries"]
+    await damage(company, how, "context", "invoices")
+    refused(await company.admin.post(path, query=query), 500, "storage_inconsistency")
+
+
 async def test_an_event_fails_without_its_attempt(company, dana, event):
     await damage(company, "removed", "experience", "run-9")
     await assert_inconsistent(dana, "/events/read", event_id="finished")

@@ -128,8 +128,8 @@ async def requests(cluster, running, company):
 
 # Each begins with the credential's look-up. Of BEGIN and COMMIT, only a write's COMMIT takes one.
 ROUND_TRIPS = {
-    "first page": 3,
-    "last page": 3,
+    "first page": 2,
+    "last page": 2,
     "fruitless scan": 3,
     "read an experience": 2,
     "read a procedure": 2,
@@ -168,7 +168,7 @@ async def test_the_hottest_statements_are_not_planned_anew(cluster, requests, na
     # A plan that was made for one execution holds the company in place of its parameter.
     conditions = [scan["Index Cond"] for scan in observed.scans if scan["Alias"] == "records"]
     assert conditions
-    assert all(re.search(r"company_id = \(?\$1", each) for each in conditions), conditions
+    assert all(re.search(r"company_id = \(?\$\d", each) for each in conditions), conditions
 
 
 @pytest.mark.parametrize("name", ROUND_TRIPS)
@@ -183,7 +183,7 @@ async def test_every_table_is_read_through_an_index_under_row_level_security(
     assert len(observed.scans) > RUNS
     # The summary adds up 64 rows for each kind and status.
     found = walks(observed, most_rows=400 if name == "summary" else 110)
-    assert not found, "\n".join(map(str, found))
+    assert [(scan["Relation Name"], scan.get("Index Cond")) for scan in found] == []
 
 
 async def test_a_statement_that_no_index_serves_is_caught(cluster, company):

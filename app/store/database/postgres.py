@@ -50,7 +50,12 @@ _CITUS_ADMINISTRATION = (
 # Plans are made as if the company had all of a table's rows. They must still read only its own.
 _BY_INDEX = "SET LOCAL enable_seqscan = off"
 # Left to choose, the server plans keyed work anew each time, at five times the cost of running it.
-_ONE_PLAN = (_BY_INDEX, "SET LOCAL plan_cache_mode = force_generic_plan")
+_ONE_PLAN = (
+    _BY_INDEX,
+    "SET LOCAL plan_cache_mode = force_generic_plan",
+    # A plan for the usual short range would read all of a long one and sort it, to give ten rows.
+    "SET LOCAL enable_bitmapscan = off",
+)
 # For a small company, compiling would take longer than the work. Streams are read to their end.
 _PLAN_EACH = (_BY_INDEX, "SET LOCAL jit = off", "SET LOCAL cursor_tuple_fraction = 1")
 
