@@ -2,7 +2,6 @@
 
 import hmac
 from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager
 
 import orjson
 
@@ -34,7 +33,7 @@ from app.core.errors import BodyTooLarge, IdempotencyConflict
 from app.core.ids import time_ordered_id
 from app.core.types import canonical_json
 from app.memory.joining import Seat
-from app.store import Learner, Operational, Statement, Step, Write
+from app.store import Chain, Learner, Operational, Statement, Step, Write
 from app.web.caller import Caller
 
 APPENDED = "messages_appended"
@@ -63,20 +62,26 @@ async def append(
         key, encode([thread, request.request_id, request.started_by, request.session_id]), "sha256"
     )
     seat = _seat(thread, request)
+
+    async def rule(write: Write) -> list[MessageRow] | None:
+        spent, stored = await write.at_once(
+            write.row(THREAD_REQUESTS, spent_id), write.row(THREADS, thread.id)
+        )
+        if spent:
+            return await _replay(write, thread, request, spent, origin)
+        if request.continues_turn and await last_starter(write, thread) != starter:
+            return None  # Another turn began meanwhile.
+        if seat:
+            await seat.join(write, conversation_ids=[thread.name])
+        return await _write_batch(write, thread, stored, request, starter, spent_id, origin)
+
     # The starter's chain is locked together with the thread, so they have to be known beforehand.
     while True:
         starter = await _expected_starter(caller, thread, request, spent_id)
-        async with _writing(caller, thread, request, starter, seat) as write:
-            spent, stored = await write.at_once(
-                write.row(THREAD_REQUESTS, spent_id), write.row(THREADS, thread.id)
-            )
-            if spent:
-                return await _replay(write, thread, request, spent, origin)
-            if request.continues_turn and await last_starter(write, thread) != starter:
-                continue  # Another turn began meanwhile.
-            if seat:
-                await seat.join(write, conversation_ids=[thread.name])
-            return await _write_batch(write, thread, stored, request, starter, spent_id, origin)
+        chains, locks = _to_lock(thread, request, starter, seat)
+        rows = await caller.company.write_by(rule, caller.actor.credential_id, *chains, locks=locks)
+        if rows is not None:
+            return rows
 
 
 async def _expected_starter(
@@ -90,20 +95,16 @@ async def _expected_starter(
         return await last_starter(reader, thread)
 
 
-def _writing(
-    caller: Caller,
-    thread: Thread,
-    request: ConversationAppendRequest,
-    starter: str | None,
-    seat: Seat | None,
-) -> AbstractAsyncContextManager[Write]:
+def _to_lock(
+    thread: Thread, request: ConversationAppendRequest, starter: str | None, seat: Seat | None
+) -> tuple[list[Chain], list[str]]:
     owners = [starter, *(_owner(draft, starter) for draft in request.messages)]
     chains = [thread.chain_of(owner) for owner in dict.fromkeys(owners)]
     locks = [thread.lock]
     if seat:
         chains += seat.chains
         locks.append(seat.lock)
-    return caller.company.write(caller.actor.credential_id, *chains, locks=locks)
+    return chains, locks
 
 
 def _seat(thread: Thread, request: ConversationAppendRequest) -> Seat | None:

@@ -18,7 +18,7 @@ from app.experiences.schemas import (
 from app.records.reading import find, present, require
 from app.records.writing import record, require_replay
 from app.registry.kinds import CONTEXT
-from app.store import Reader
+from app.store import Reader, Write
 from app.tools.kinds import ARTIFACT
 from app.tools.reporting import require_same_opening
 from app.web.caller import Caller
@@ -26,7 +26,8 @@ from app.web.caller import Caller
 
 async def register(caller: Caller, space: Space, request: ExperienceRequest) -> ExperienceReceipt:
     address = EXPERIENCE.at(space, request.id)
-    async with caller.write(space) as write:
+
+    async def rule(write: Write) -> ExperienceReceipt:
         if space.owner not in (None, request.reporter_subject_id):
             raise InvalidRequest(
                 "request.reporter_subject_id: must be the caller's own subject in a private "
@@ -53,12 +54,15 @@ async def register(caller: Caller, space: Space, request: ExperienceRequest) -> 
         await record(write, address, address.created(attempt, bound_to=[context]))
         return receipt
 
+    return await caller.write_by(rule, space)
+
 
 async def report(
     caller: Caller, space: Space, attempt_id: str, command: ExperienceCommand
 ) -> ExperienceEvent:
     address = EXPERIENCE_EVENT.at(space, command.event_id, of=attempt_id)
-    async with caller.write(space) as write:
+
+    async def rule(write: Write) -> ExperienceEvent:
         attempt, known = await find(write, EXPERIENCE.at(space, attempt_id), address)
         attempt = present(attempt, EXPERIENCE, "attempt_id")
         _require_reporter(caller, attempt.value)
@@ -79,12 +83,15 @@ async def report(
         )
         return event
 
+    return await caller.write_by(rule, space)
+
 
 async def bind(
     caller: Caller, space: Space, attempt_id: str, link: ExperienceLink
 ) -> ExperienceBinding:
     address = BINDING.at(space, link.id, of=attempt_id)
-    async with caller.write(space) as write:
+
+    async def rule(write: Write) -> ExperienceBinding:
         attempt, event, known, artifact = await find(
             write,
             EXPERIENCE.at(space, attempt_id),
@@ -116,6 +123,8 @@ async def bind(
         created = address.created(binding, bound_to=[event, artifact])
         await record(write, address, created, of=present(attempt, EXPERIENCE, "attempt_id"))
         return binding
+
+    return await caller.write_by(rule, space)
 
 
 async def _parent_digest(

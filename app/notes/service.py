@@ -32,7 +32,7 @@ from app.notes.schemas import (
 from app.notes.shelves import named_shelf, showing_notes
 from app.search.reading import Part
 from app.search.sources import View
-from app.store import Chain, Reader
+from app.store import Chain, Reader, Write
 from app.web.caller import Caller
 
 SHELF_CAPACITY = 10_000
@@ -69,7 +69,8 @@ async def delete(caller: Caller, request: NoteChangeRequest) -> ChangeRow:
 
 async def decide(caller: Caller, request: NoteDecideRequest) -> ChangeRow:
     shelf = named_shelf(caller, "memory_review", request)
-    async with shelf.write() as write:
+
+    async def rule(write: Write) -> ChangeRow:
         change = await write.row(CHANGES, request.change_id)
         if change is None or change.home != shelf.chain:
             raise changes.no_such_change()
@@ -77,6 +78,8 @@ async def decide(caller: Caller, request: NoteDecideRequest) -> ChangeRow:
         if request.verdict == "kept" and change.verdict == "pending":
             await write.refuse_if_frozen()
         return await changes.decide(write, change, request.verdict, request.reason)
+
+    return await shelf.write_by(rule)
 
 
 async def read(caller: Caller, request: NoteReadRequest) -> Note:
@@ -116,7 +119,8 @@ async def _ask(
     request_id = request.request_id or str(time_ordered_id())
     # The three sorts of request differ in their fields, and so in their digests.
     request_digest = digest(request)
-    async with shelf.write() as write:
+
+    async def rule(write: Write) -> ChangeRow:
         sight, known, current, stock = await write.at_once(
             shelf.sight(write, request.name),
             changes.replayed(write, shelf.chain, request_id, request_digest),
@@ -154,6 +158,8 @@ async def _ask(
         if not keep:
             write.refuse_if_full()
         return change
+
+    return await shelf.write_by(rule)
 
 
 def _require_hash(note: NoteBody | None, expected: str | None) -> None:

@@ -1,10 +1,10 @@
 """Which shelves a request reaches."""
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import get_args
+from typing import TypeVar, get_args
 
 from app.core.capabilities import Capability
 from app.core.errors import Forbidden
@@ -18,6 +18,8 @@ from app.notes.schemas import Note, NoteBody, NoteRequest, NoteShelfRequest
 from app.store import Chain, Learner, Person, Reader, Write
 from app.store.freezes import mode_of
 from app.web.caller import Caller
+
+T = TypeVar("T")
 
 SHELF_NAMES: tuple[ShelfName, ...] = get_args(ShelfName)
 
@@ -44,10 +46,12 @@ class Shelf:
     def key(self, name: str) -> DocumentKey:
         return DocumentKey(self.chain.learner, "notes", name)
 
-    def write(self) -> AbstractAsyncContextManager[Write]:
+    def write_by(self, rule: Callable[[Write], Awaitable[T]]) -> Awaitable[T]:
         """It is refused if the person whose shelf it is, or for whom it is used, was forgotten."""
         caller, chains = self.caller, filter(None, [self.chain, self.for_chain])
-        return caller.company.write(caller.actor.credential_id, *chains, learner=self.learner)
+        return caller.company.write_by(
+            rule, caller.actor.credential_id, *chains, learner=self.learner
+        )
 
     async def is_served(self, reader: Reader) -> bool:
         is_closed, mode = await reader.at_once(

@@ -31,7 +31,8 @@ async def submit(
     caller: Caller, space: Space, procedure_id: str, submission: EvaluationSubmission
 ) -> EvaluationAdmission:
     address = EVALUATION_SUBMISSION.at(space, submission.case_id, of=procedure_id)
-    async with caller.write(space) as write:
+
+    async def rule(write: Write) -> EvaluationAdmission:
         procedure, known = await find(write, PROCEDURE.at(space, procedure_id), address)
         procedure = present(procedure, PROCEDURE, "procedure_id")
         before = procedure.value.record
@@ -62,6 +63,8 @@ async def submit(
         facts = {"stopped": admission.state_after} if suspended else None
         await record(write, address, created, *edits, of=procedure, facts=facts)
         return admission
+
+    return await caller.write_by(rule, space)
 
 
 async def _count(

@@ -2,28 +2,46 @@
 
 import copy
 import hmac
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from typing import Literal, NamedTuple
+from types import CodeType
+from typing import Literal, NamedTuple, TypedDict, TypeVar, Unpack, cast
 
 from app.core.digest import encode
-from app.core.errors import StorageInconsistency, Unauthorized, UserForgotten
+from app.core.errors import StorageInconsistency
 from app.core.secret import decrypt, derive_key, encrypt
 from app.core.settings import Settings
 from app.store.chains import COMPANY_CHAIN, Chain, Learner, Person
+from app.store.convoy import Convoy
 from app.store.database.base import Database, Lock, Work
-from app.store.guards import Preflight, is_forgotten, read_preflight
+from app.store.guards import Concerns, is_forgotten
+from app.store.intent import GATE, Intent, preflights_in_company
 from app.store.ledger.rows import Entry
-from app.store.tables.own import COMPANIES, Terms
+from app.store.tables.own import Terms
 from app.store.tables.schema import Schema
+from app.store.together import Done, Member
 from app.store.transaction import Reader, Transaction
 from app.store.write import Write, Written
 
-GATE = "gate"
+T = TypeVar("T")
 
 # On Citus, keys and accounts lie on another node than the ledger rows that vouch for them. A read
 # that compares the two must not begin in the middle of such a write.
 _BETWEEN_KEY_CHANGES = (Lock(GATE, shared=True), Lock(f"chain {COMPANY_CHAIN.key}", shared=True))
+_KEYED_WRITE = Work(True, keyed=True, reads_first=True)
+
+
+class WriteTerms(TypedDict, total=False):
+    """A write is refused if the owner of any of its chains was forgotten, or anyone named here."""
+
+    locks: Iterable[str]
+    """Whatever else must have one writer at a time."""
+    learner: Learner | None
+    """Whose freezes cover it: by default, the owner of the first chain."""
+    about: Iterable[Person]
+    author: str | None
+    """The subject whom it would store as that."""
 
 
 class AfterCommit(NamedTuple):
@@ -91,6 +109,10 @@ class Company(LearningStore):
         self._person_key = derive_key(key, "tombstones")
         self._pseudonym_key = derive_key(key, "pseudonyms")
         self._account_id: str | None = None
+        # One for each rule. Any mix of rules would be a statement of its own to plan and keep.
+        self._convoys: defaultdict[CodeType, Convoy] = defaultdict(
+            lambda: Convoy(lambda: self._begin(_KEYED_WRITE))
+        )
         self.max_stored_bytes = settings.company_quota_bytes
 
     def through_login(self, account_id: str) -> "Company":
@@ -130,55 +152,64 @@ class Company(LearningStore):
         hashes = map(self.person_hash, {person, Person(person.user_id)})
         return await is_forgotten(reader, *hashes)
 
-    @asynccontextmanager
-    async def write(
+    def write(
+        self, credential_id: str | None, *chains: Chain, **terms: Unpack[WriteTerms]
+    ) -> AbstractAsyncContextManager[Write]:
+        """One transaction on these chains, committed when the block ends."""
+        return self._writing(self._intent(credential_id, chains, terms), then_tell=True)
+
+    async def write_by(
         self,
+        rule: Callable[[Write], Awaitable[T]],
         credential_id: str | None,
         *chains: Chain,
-        locks: Iterable[str] = (),
-        learner: Learner | None = None,
-        about: Iterable[Person] = (),
-        author: str | None = None,
-    ) -> AsyncIterator[Write]:
-        """One transaction on these chains, committed when the block ends.
+        **terms: Unpack[WriteTerms],
+    ) -> T:
+        """As `write`, for a frequent one, which may share a transaction with others of its rule.
 
-        `locks` name whatever else must have one writer at a time. Freezes go by the `learner`,
-        by default the owner of the first chain. The write is refused if that learner, the owner
-        of any chain or anyone else that it is `about` was forgotten, or the subject whom it
-        would store as its `author`.
+        The rule waits for nothing but its `Write` and changes nothing else, since it may run twice.
         """
+        intent = self._intent(credential_id, chains, terms)
+
+        async def alone() -> Done:
+            async with self._writing(intent, then_tell=False) as write:
+                return Done(write, await rule(write))
+
+        done = await self._convoys[rule.__code__].write(Member(intent, rule), alone)
+        await self._committed(done.write)
+        return cast("T", done.result)
+
+    def _intent(
+        self, credential_id: str | None, chains: Sequence[Chain], terms: WriteTerms
+    ) -> Intent:
+        learner, author = terms.get("learner"), terms.get("author")
         if learner is None and chains and chains[0] != COMPANY_CHAIN:
             learner = chains[0].learner
         owners = [*(chain.learner for chain in chains), *filter(None, [learner])]
-        people = {*about, *(Person(user, project or None) for project, _, user in owners if user)}
-        tombstones = [
-            self.person_hash(person) for person in people | {Person(u) for u, _ in people}
-        ]
-        of_author = [self.person_hash(Person(author))] if author else []
-        quota = self.max_stored_bytes if credential_id else None
+        people = {Person(user, project or None) for project, _, user in owners if user}
+        people.update(terms.get("about", ()))
+        return Intent(
+            credential_id,
+            self._account_id,
+            chains,
+            sorted({*(f"chain {chain.key}" for chain in chains), *terms.get("locks", ())}),
+            learner,
+            list(map(self.person_hash, people | {Person(user) for user, _ in people})),
+            self.person_hash(Person(author)) if author else None,
+            self.max_stored_bytes if credential_id else None,
+        )
+
+    @asynccontextmanager
+    async def _writing(self, intent: Intent, *, then_tell: bool) -> AsyncIterator[Write]:
         # All locks at once and in one order: taken as they are needed, they would deadlock.
-        names = sorted({*(f"chain {chain.key}" for chain in chains), *locks})
-        taken = (Lock(GATE, shared=True), *map(Lock, names))
-        async with self._begin(Work(True, taken, keyed=True, reads_first=True)) as transaction:
-            # A later statement than the locks, so that it sees a forget or freeze that held them.
-            preflight = await _preflight(
-                transaction, chains, tombstones + of_author, learner, quota
-            )
-            if preflight.tombstones.intersection(of_author):
-                raise Unauthorized("the token was revoked while this request was under way")
-            if preflight.tombstones:
-                raise UserForgotten("this user was forgotten, and nothing about them is stored")
-            write = Write(
-                transaction,
-                credential_id,
-                preflight,
-                chains=chains,
-                learner=learner,
-                account_id=self._account_id,
-            )
+        locks = (Lock(GATE, shared=True), *map(Lock, intent.locks))
+        async with self._begin(_KEYED_WRITE._replace(locks=locks)) as transaction:
+            (preflight,) = await preflights_in_company(transaction, intent.concerns)
+            write = intent.admitted(transaction, preflight)
             yield write
             await write.finish()
-        await self._committed(write)
+        if then_tell:
+            await self._committed(write)
 
     @asynccontextmanager
     async def write_alone(
@@ -187,7 +218,7 @@ class Company(LearningStore):
         """One transaction on any chains, while the company's other writers wait."""
         quota = self.max_stored_bytes if within_quota else None
         async with self.transaction(Lock(GATE), patient=True) as transaction:
-            preflight = await _preflight(transaction, (), [], None, quota)
+            (preflight,) = await preflights_in_company(transaction, Concerns(quota=quota))
             write = Write(
                 transaction, credential_id, preflight, chains=None, account_id=self._account_id
             )
@@ -201,19 +232,3 @@ class Company(LearningStore):
         if write.entries_with_facts:
             for hook in self.schema.declared(AfterCommit):
                 await hook.run(self._settings, self, write.entries_with_facts)
-
-
-async def _preflight(
-    reader: Reader,
-    chains: Iterable[Chain],
-    tombstones: list[str],
-    learner: Learner | None,
-    quota: int | None = None,
-) -> Preflight:
-    preflight = await read_preflight(reader, {COMPANY_CHAIN, *chains}, tombstones, learner, quota)
-    # A company has its own chain from the start, so without one it was deleted meanwhile.
-    if not preflight.heads[COMPANY_CHAIN].seq:
-        if await reader.row(COMPANIES):
-            raise StorageInconsistency("the company's chain has lost its head; run `verify`")
-        raise Unauthorized("the company no longer exists")
-    return preflight

@@ -1,6 +1,6 @@
 """What a write must know once it holds its locks, read in one statement."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -24,7 +24,7 @@ _FINDINGS: tuple[sa.Select[*tuple[Any, ...]], ...] = (
     sa.select(
         sa.literal_column("'tombstone'"), sa.null(), TOMBSTONES.c.hash, sa.null(), sa.null()
     ).where(TOMBSTONES.of_company, OneOf(TOMBSTONES.c.hash, "tombstones")),
-    sa.select(FREEZES.c.mode, sa.null(), sa.null(), sa.null(), sa.null()).where(COVERING),
+    sa.select(FREEZES.c.mode, sa.null(), FREEZES.c.scope_key, sa.null(), sa.null()).where(COVERING),
 )
 _STORED: sa.Select[*tuple[Any, ...]] = sa.select(
     sa.literal_column("'stored'"), sa.null(), sa.null(), sa.null(), BYTES_SUM
@@ -38,6 +38,15 @@ _PREFLIGHT = Statement(sa.union_all(*_FINDINGS))
 _METERED_PREFLIGHT = Statement(sa.union_all(*_FINDINGS, _STORED.where(OF_EVERYTHING)))
 
 
+class Concerns(NamedTuple):
+    """What one write asks about."""
+
+    chains: Collection[Chain] = ()
+    tombstones: Sequence[str] = ()
+    learner: Learner | None = None
+    quota: int | None = None
+
+
 class Preflight(NamedTuple):
     heads: dict[Chain, Head]
     """An empty head stands for a chain that has no row yet."""
@@ -48,32 +57,40 @@ class Preflight(NamedTuple):
     """The quota that was asked about, if the company stores as much."""
 
 
-async def read_preflight(
-    reader: Reader,
-    chains: Iterable[Chain],
-    tombstones: list[str],
-    learner: Learner | None,
-    quota: int | None = None,
-) -> Preflight:
-    heads = {chain: empty_head(chain) for chain in chains}
-    chains_by_id = {chain.id: chain for chain in heads}
-    buried, modes, exceeded_quota = set(), set(), None
+async def read_preflight(reader: Reader, *chains: Chain) -> Preflight:
+    return (await read_preflights(reader, [Concerns(chains)]))[0]
+
+
+async def read_preflights(reader: Reader, writes: Sequence[Concerns]) -> list[Preflight]:
+    scope_keys = [covering_scope_keys(reader, w.learner) if w.learner else [] for w in writes]
+    chains = {chain.id: chain for write in writes for chain in write.chains}
+    heads = {id: empty_head(chain) for id, chain in chains.items()}
+    buried, freezes, stored = set(), [], 0
     for finding, chain_id, name, last_hash, number in await reader.fetch(
-        _PREFLIGHT if quota is None else _METERED_PREFLIGHT,
-        chains=list(chains_by_id),
-        tombstones=tombstones,
-        scope_keys=covering_scope_keys(reader, learner) if learner else [],
+        _PREFLIGHT if all(write.quota is None for write in writes) else _METERED_PREFLIGHT,
+        chains=list(chains),
+        tombstones=list({each for write in writes for each in write.tombstones}),
+        scope_keys=list(set[str]().union(*scope_keys)),
     ):
         if finding == "head":
-            chain = chains_by_id[chain_id]
-            heads[chain] = heads[chain]._replace(last_id=name, last_hash=last_hash, seq=number)
+            heads[chain_id] = heads[chain_id]._replace(
+                last_id=name, last_hash=last_hash, seq=number
+            )
         elif finding == "tombstone":
             buried.add(name)
         elif finding == "stored":
-            exceeded_quota = quota if number >= quota else None
+            stored = number
         else:
-            modes.add(finding)
-    return Preflight(heads, buried, strongest(modes), exceeded_quota)
+            freezes.append((name, finding))
+    return [
+        Preflight(
+            {chain: heads[chain.id] for chain in write.chains},
+            buried.intersection(write.tombstones),
+            strongest(mode for key, mode in freezes if key in covering),
+            write.quota if write.quota is not None and stored >= write.quota else None,
+        )
+        for write, covering in zip(writes, scope_keys, strict=True)
+    ]
 
 
 async def is_forgotten(reader: Reader, *tombstones: str) -> bool:

@@ -12,13 +12,14 @@ from app.core.clock import now_millis
 from app.core.errors import InvalidState, RecordNotFound, SetupError, StorageInconsistency
 from app.core.secret import load_secret
 from app.core.settings import Settings
-from app.store.company import GATE, Company, LearningStore, Watcher
+from app.store.company import Company, LearningStore, Watcher
 from app.store.database import distribution, migrations
 from app.store.database.base import Lock
 from app.store.database.statement import Statement, Step, Values
 from app.store.database.url import choose_database
 from app.store.erasure.holds import require_no_hold
 from app.store.guards import read_preflight
+from app.store.intent import GATE
 from app.store.recomputing import compute_marked
 from app.store.service_secret import FINGERPRINT, require_same_secret, wrong_secret
 from app.store.tables.own import COMPANIES, CompanyRow
@@ -171,7 +172,7 @@ class Store:
             ((fingerprint,),) = await transaction.fetch(FINGERPRINT)
             if fingerprint != self.secret.fingerprint:
                 raise wrong_secret(self.secret)
-            preflight = await read_preflight(transaction, [], [], None)
+            preflight = await read_preflight(transaction)
             write = Write(transaction, credential_id, preflight, chains=None)
             yield write
             await write.finish()

@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator, Coroutine, Iterable, Sequence
 from typing import Any, TypeVar, overload
 
 from app.store.batching import fitting, largest_sizes, sizes_in_order
-from app.store.database.base import Connection
+from app.store.database.base import Connection, Lock
 from app.store.database.bulk import Columns
-from app.store.database.statement import Params, Statement, Step, Values
-from app.store.lockstep import Lockstep
+from app.store.database.statement import Params, Query, Statement, Step, Values
+from app.store.lockstep import Lockstep, Results
 from app.store.tables.declarations import Chained, R, Table
 from app.store.tables.schema import Schema
 
@@ -109,6 +109,16 @@ class Transaction(Reader):
     async def apply(self, *steps: Step) -> list[int]:
         """Runs steps that touch different rows, and counts the rows that each changed."""
         return await self._connection.apply(steps)
+
+    async def try_locks(self, locks: Sequence[Lock]) -> set[Lock]:
+        """Takes those that are free, and gives them."""
+        return await self._connection.try_locks(locks)
+
+    async def fetch_all(self, queries: Sequence[Query]) -> Results:
+        return await self._connection.fetch_all(queries)
+
+    def through(self, connection: Connection) -> "Transaction":
+        return Transaction(connection, self.company_id, self.schema, self._pseudonym_key)
 
     async def copy_in(self, table: Table[Any], columns: Columns) -> None:
         """Puts back rows as they were stored before. A restore does this before it appends."""

@@ -1,6 +1,6 @@
 """The one write path. Nothing else changes a chained row."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, NamedTuple
 
@@ -212,19 +212,31 @@ class Write(Transaction):
 
     async def finish(self) -> None:
         """Advances the heads and, last of all, the totals. The transaction's owner calls this."""
-        for chain, head in self._heads.items():
-            stored = self._stored_heads[chain]
-            if head != stored:
-                step = advance_head(chain.id, stored.seq, head) if stored.seq else insert_head(head)
-                self._required.append(step)
+        self._required += self._head_steps()
         await self._flush(with_totals=True)
         if self._locked is None and (cleanup := self._derivation.cleanup_steps()):
             await super().apply(*cleanup)
 
+    @staticmethod
+    async def finish_all(transaction: Transaction, writes: Sequence["Write"]) -> None:
+        """Finishes as one the writes that have sent nothing yet, and have no lock in common."""
+        whole = Write(transaction, None, Preflight({}, set(), "on", None), chains=())
+        whole._deferred = _merged(step for write in writes for step in write._deferred)
+        for write in writes:
+            whole._edits += write._edits
+            whole._required += [*write._required, *write._head_steps()]
+        await whole.finish()
+
+    def _head_steps(self) -> Iterator[Step]:
+        for chain, head in self._heads.items():
+            stored = self._stored_heads[chain]
+            if head != stored:
+                yield advance_head(chain.id, stored.seq, head) if stored.seq else insert_head(head)
+
     async def _head(self, chain: Chain) -> Head:
         assert self._locked is None or chain in self._locked, "this chain is not locked"
         if chain not in self._heads:
-            heads = (await read_preflight(self, [chain], [], None)).heads
+            heads = (await read_preflight(self, chain)).heads
             self._stored_heads |= heads
             self._heads |= heads
         return self._heads[chain]

@@ -29,11 +29,13 @@ async def register_executor(caller: Caller, profile: ToolProfile) -> ToolExecuto
 
 
 async def register_artifact(caller: Caller, space: Space, proposal: ToolProposal) -> ToolArtifact:
-    async with caller.write(space) as write:
+    async def rule(write: Write) -> ToolArtifact:
         artifact, edit = await prepare_artifact(write, caller.actor, space, proposal, "artifact")
         if edit:
             await record(write, ARTIFACT.at(space, proposal.id), edit)
         return artifact
+
+    return await caller.write_by(rule, space)
 
 
 async def prepare_artifact(

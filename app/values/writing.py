@@ -67,9 +67,12 @@ async def write_values(
         caller.require("memory_review")
     keep = caller.may("memory_review") and request.keep is not False
     batch = _Batch(owner, request)
-    async with caller.company.write(caller.actor.credential_id, batch.chain) as write:
+
+    async def rule(write: Write) -> dict[str, ChangeRow]:
         made = await _replayed(write, batch) if request.request_id else {}
-        made = made or await _apply(write, batch, keep=keep)
+        return made or await _apply(write, batch, keep=keep)
+
+    made = await caller.company.write_by(rule, caller.actor.credential_id, batch.chain)
     return [made.get(id) for id in batch.writes]
 
 

@@ -1,13 +1,16 @@
 """Who is calling. The credential is the only thing that names a company."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from typing import TypeVar
 
 from app.core.capabilities import OVERSIGHT, Capability
 from app.core.errors import Forbidden
 from app.core.scope import Actor, Scope, Space
 from app.store import Chain, Company, Write
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -41,3 +44,8 @@ class Caller:
         """A write on the chain of one space, or on the company's own."""
         chain = Chain.of_space(space)
         return self.company.write(self.actor.credential_id, chain, author=self.actor.subject_id)
+
+    def write_by(self, rule: Callable[[Write], Awaitable[T]], space: Space) -> Awaitable[T]:
+        """As `write`, on the terms of `Company.write_by`."""
+        chain, actor = Chain.of_space(space), self.actor
+        return self.company.write_by(rule, actor.credential_id, chain, author=actor.subject_id)

@@ -81,6 +81,10 @@ class Connection(ABC):
     @abstractmethod
     async def lock(self, lock: Lock) -> None: ...
 
+    @abstractmethod
+    async def try_locks(self, locks: Sequence[Lock]) -> set[Lock]:
+        """Takes those that are free, and gives them."""
+
 
 class Database(ABC):
     dialect: ClassVar[Dialect]

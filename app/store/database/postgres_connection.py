@@ -33,6 +33,11 @@ COMPANY_SETTING = "ledger.company"
 _MOST_FUSED = 32
 _MOST_REPEATED = 4
 _PLACEHOLDER = re.compile(r"\$(\d+)")
+_TRY_LOCKS = """
+    SELECT key FROM unnest($1::bigint[], $2::boolean[]) AS wanted (key, shared)
+    WHERE CASE WHEN shared THEN pg_try_advisory_xact_lock_shared(key)
+               ELSE pg_try_advisory_xact_lock(key) END
+"""
 _UNAVAILABLE = (
     OSError,
     asyncpg.InterfaceError,
@@ -95,9 +100,13 @@ def set_company(company_id: str) -> str:
 
 
 def take_lock(company_id: str | None, lock: Lock) -> str:
-    name = f"{company_id or ''}\x00{lock.name}".encode()
-    key = int.from_bytes(hashlib.sha256(name).digest()[:8]) >> 1
+    key = _lock_key(company_id, lock)
     return f"SELECT pg_advisory_xact_lock{'_shared' if lock.shared else ''}({key})"
+
+
+def _lock_key(company_id: str | None, lock: Lock) -> int:
+    name = f"{company_id or ''}\x00{lock.name}".encode()
+    return int.from_bytes(hashlib.sha256(name).digest()[:8]) >> 1
 
 
 class PostgresConnection(Connection):
@@ -148,6 +157,11 @@ class PostgresConnection(Connection):
 
     async def lock(self, lock: Lock) -> None:
         await self.run(take_lock(self._company_id, lock))
+
+    async def try_locks(self, locks: Sequence[Lock]) -> set[Lock]:
+        by_key = {_lock_key(self._company_id, lock): lock for lock in locks}
+        taken = await self._fetch(_TRY_LOCKS, [list(by_key), [e.shared for e in by_key.values()]])
+        return {by_key[key] for (key,) in taken}
 
     async def fetch(self, statement: Statement, params: Params) -> Sequence[Values]:
         compiled = self._compiled(statement)

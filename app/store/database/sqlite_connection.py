@@ -109,6 +109,9 @@ class SqliteConnection(Connection):
     async def lock(self, lock: Lock) -> None:
         """The database's one write lock stands for all."""
 
+    async def try_locks(self, locks: Sequence[Lock]) -> set[Lock]:
+        return set(locks)
+
     async def fetch(self, statement: Statement, params: Params) -> Sequence[Values]:
         return await self._fetch(*self._bind(statement, params))
 

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from app.core.digest import sha256_hex
 from app.core.marks import Ref, RefBytes
 from app.store.chains import Chain
-from app.store.database.statement import Statement, Step
+from app.store.database.keyed import for_each_key
+from app.store.database.statement import INTEGER, TEXT, Step
 from app.store.tables.declarations import Operational, index
 
 RowType = Literal["candidate", "verdict", "fact"]
@@ -155,10 +156,17 @@ def read_body(body: bytes) -> Body | None:
     return None
 
 
-_ADVANCE_HEAD = Statement(
-    sa.update(HEADS.sql)
-    .where(HEADS.has_key, HEADS.c.seq == sa.bindparam("expected_seq"), ~HEADS.c.forgotten)
-    .values({name: sa.bindparam(name) for name in ("last_id", "last_hash", "seq")}),
+_ADVANCE_HEAD = for_each_key(
+    HEADS.sql,
+    lambda is_it, expected_seq, last_id, last_hash, seq: (
+        sa.update(HEADS.sql)
+        .where(is_it, HEADS.c.seq == expected_seq, ~HEADS.c.forgotten)
+        .values(last_id=last_id, last_hash=last_hash, seq=seq)
+    ),
+    sa.column("expected_seq", INTEGER),
+    sa.column("next_id", TEXT),
+    sa.column("next_hash", TEXT),
+    sa.column("next_seq", INTEGER),
     bookkeeping=True,
 )
 
@@ -174,5 +182,10 @@ def insert_head(head: Head) -> Step:
 
 def advance_head(chain: bytes, expected_seq: int, next_head: Head) -> Step:
     """Changes nothing if there is no head, it moved on, or it is marked forgotten."""
-    position = HEADS.params(next_head) | HEADS.key_params(chain) | {"expected_seq": expected_seq}
-    return Step(_ADVANCE_HEAD, [position])
+    position = {
+        "expected_seq": expected_seq,
+        "next_id": next_head.last_id,
+        "next_hash": next_head.last_hash,
+        "next_seq": next_head.seq,
+    }
+    return Step(_ADVANCE_HEAD, [HEADS.key_params(chain) | position])

@@ -204,7 +204,8 @@ class Chained(Table[S]):
         return Edit(self, row, None)
 
     def load(self, values: Values) -> S:
-        return self.row_type._make((*values[:-4], Anchor._make(values[-4:])))
+        # Not `_make`, which takes twice as long, and a page loads dozens.
+        return tuple.__new__(self.row_type, (*values[:-4], tuple.__new__(Anchor, values[-4:])))
 
     def values(self, row: S) -> Values:
         return (*row[:-1], *row[-1])
@@ -310,7 +311,7 @@ class Derived(Table[R]):
             name, row_type, *extras, key=key, compact=True, batch=batch, in_images=False
         )
         self.per_chain = per_chain
-        self._delete = for_each_key(self.sql, lambda is_it, _: sa.delete(self.sql).where(is_it))
+        self._delete = for_each_key(self.sql, lambda is_it: sa.delete(self.sql).where(is_it))
         self.feed = None
         if source and derive:
             self.feed = Feed(source, [self], lambda row: [list(derive(row))])
@@ -337,9 +338,11 @@ class Totals(Derived[R]):
             )
         )
         self._drop_zero = Statement(sa.delete(self.sql).where(self.has_key, self.c[total] == 0))
+        amount = sa.column("change", INTEGER)
         self._use_up = for_each_key(
             self.sql,
             lambda is_it, change: sa.delete(self.sql).where(is_it, self.c[total] + change == 0),
+            amount,
         )
         self._lower = for_each_key(
             self.sql,
@@ -348,6 +351,7 @@ class Totals(Derived[R]):
                 .where(is_it, self.c[total] + change != 0)
                 .values({total: self.c[total] + change})
             ),
+            amount,
         )
 
     def subtracts(self, rows: Iterable[R]) -> list[Step]:

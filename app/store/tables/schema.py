@@ -25,6 +25,7 @@ class Schema:
         self.chained = [table for table in self.tables if isinstance(table, Chained)]
         self.derived = [table for table in self.tables if isinstance(table, Derived)]
         self.declarations = tuple(declarations)
+        self._declared: dict[type, list[Any]] = {}
         self.learning = learning
         self.needs_room = needs_room
         feeds = (*(table.feed for table in self.derived), *self.declared(Feed))
@@ -32,7 +33,9 @@ class Schema:
 
     def declared(self, sort: type[D]) -> Sequence[D]:
         """Each layer asks for the declarations that it defines, so the schema need know none."""
-        return [each for each in self.declarations if isinstance(each, sort)]
+        if sort not in self._declared:
+            self._declared[sort] = [each for each in self.declarations if isinstance(each, sort)]
+        return self._declared[sort]
 
     def feeds_from(self, source: Table[Any]) -> list[Feed]:
         return [feed for feed in self.feeds if feed.source is source]
