@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from app.conversations.calls import drop_calls, reopen_calls
 from app.conversations.queries import (
     AFTER,
+    IN_THREAD,
     IS_SUMMARY,
     STANDS,
     THREAD_ID,
@@ -54,6 +55,9 @@ _NEXT = {
     )
     for reach, rows in ROWS_AFTER.items()
 }
+_ID_AT = Statement(
+    sa.select(MESSAGES.c.id).where(IN_THREAD, MESSAGES.c.position == sa.bindparam("at"))
+)
 _NEXT_SUMMARIES = Statement(
     MESSAGES.select()
     .where(MESSAGES.c.thread_id == THREAD_ID, MESSAGES.c.position > AFTER, IS_SUMMARY, STANDS)
@@ -168,7 +172,10 @@ async def _carry_out(
             Withdrawal(thread.id, position, *thread, owner, clears, thread_end, write.now)
             for position in positions
         )
-        await write.append(thread.chain_of(owner), WITHDRAWN, *map(WITHDRAWALS.insert, marks))
+        # The activity feed finds the thread's name by a message, since no ledger row may hold it.
+        ((id,),) = await write.fetch(_ID_AT, of_thread=thread.id, at=positions[0])
+        edits = map(WITHDRAWALS.insert, marks)
+        await write.append(thread.chain_of(owner), WITHDRAWN, *edits, facts={"message_id": id})
 
     count, after = 0, plan.after
     while rows := await write.fetch(_NEXT[view.reach], **view.params, after=after, limit=_AT_ONCE):

@@ -13,7 +13,7 @@ from tests.identity.logins import attempt, create_account, log_in
 from tests.support import experiences
 from tests.support.activity import ACTIVITY, actions, every_event, following
 from tests.support.api import PRIVATE, SHARED, refused, succeeded
-from tests.support.conversations import Conversation, user
+from tests.support.conversations import Conversation, summary, user
 from tests.support.learners import AGENT_TARGET, Learning
 from tests.support.notes import Shelf
 from tests.support.samples import context
@@ -189,4 +189,20 @@ def test_the_console_has_words_for_every_action():
     script = (Path(__file__).parents[2] / "app/console/static/core/actions.js").read_text()
     assert sorted(re.findall(r'^    "?([\w.]+)"?: "', script, flags=re.MULTILINE)) == sorted(
         ACTIONS
+    )
+
+
+async def test_a_withdrawal_names_its_thread_for_each_owner(company):
+    chat = Conversation(await company.key("engine"))
+    for name in ("ana", "bob"):
+        await chat.append(user(), started_by=name)
+    await chat.append(summary(2))
+    feed = await following(company.admin)
+
+    await chat.withdraw(started_by="bob", last=1)
+    await chat.withdraw(all=True)
+    targets = [event["target"] for event in await feed.news()]
+    assert len(targets) == 3
+    assert {each["user_id"]: each["id"] for each in targets} == dict.fromkeys(
+        ["ana", "bob", None], "chat"
     )
