@@ -84,6 +84,8 @@ def _summarize(journal: Journal, seconds: float) -> None:
     lines = {
         "load": f"{seconds:.0f} s",
         "acknowledged writes": _tally(journal.writes),
+        "reads checked at once": f"{journal.reads:,}",
+        "drills": _tally(journal.drills),
         "faults": _tally(journal.faults),
         "retries": _tally(journal.retries),
         "longest request, with its retries": f"{journal.longest_wait:.1f} s",

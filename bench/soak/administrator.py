@@ -6,8 +6,10 @@ from typing import Any
 from app.core.capabilities import CAPABILITIES, COMPANY_WIDE
 from bench.soak.caller import Caller
 from bench.soak.erasing import RULES
+from bench.soak.exposing import post_bulletin
 from bench.soak.journal import Account, Journal, Person
-from bench.soak.writers import ENGINE, Task
+from bench.soak.mix import STEPS, perform
+from bench.soak.writers import ENGINE, TRIALS, Task
 from tests.support import samples
 from tests.support.api import EVERY_SCOPE
 
@@ -31,6 +33,10 @@ class Administrator:
         self._account.engine_secret = await self._enrol(ENGINE)
         for _ in range(_PEOPLE):
             await self._hire()
+        await post_bulletin(self._task(self._account.people[0]))
+        # So that even the shortest run takes each step.
+        for step in STEPS:
+            await step(self._task(self._account.people[0]))
 
     async def take_snapshot(self) -> None:
         """It has no id to repeat, so a retry may take a second one."""
@@ -60,8 +66,10 @@ class Administrator:
         account.people.remove(person)
         account.forgotten.append(person)
         await self._hire()
-        someone = self._random.choice(account.forgotten)
-        await Task(self._caller, self._journal, account, someone, self._random.random()).run()
+        await perform(self._task(self._random.choice(account.forgotten)))
+
+    def _task(self, person: Person) -> Task:
+        return Task(self._caller, self._journal, self._account, person, self._random.random())
 
     async def _hire(self) -> None:
         name = f"person-{len(self._account.people) + len(self._account.forgotten)}"
@@ -69,7 +77,8 @@ class Administrator:
 
     async def _enrol(self, subject_id: str) -> str:
         """A key, and a policy of the same name under which it evaluates."""
-        policy = samples.policy(evaluator_id=subject_id)
+        qualifying = {"qualification_trials": TRIALS, "confidence_delta": 0.49}
+        policy = samples.policy(evaluator_id=subject_id, **qualifying)
         await self._post("/learning/policies", id=subject_id, definition=policy)
         spec = {
             "subject_id": subject_id,

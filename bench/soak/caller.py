@@ -28,9 +28,16 @@ class Stuck(Exception):
 
 
 class Caller:
-    """Keeps a connection to each server, and picks a server anew for each attempt."""
+    """Keeps a connection to each server, and picks a server anew for each attempt.
 
-    def __init__(self, rig: Rig, journal: Journal, chance: random.Random) -> None:
+    One that is `spared` is never cut off from a living server. There its abandoned attempt could
+    take effect after the next request, which matters on a route that has no id to repeat.
+    """
+
+    def __init__(
+        self, rig: Rig, journal: Journal, chance: random.Random, *, spared: bool = False
+    ) -> None:
+        self._spared = spared
         self._rig = rig
         self._journal = journal
         self._random = chance
@@ -38,8 +45,16 @@ class Caller:
 
     async def post(self, secret: str, path: str, /, **members: object) -> Reply:
         body = orjson.dumps({"contract_version": 1, **members})
+        return await self._send("POST", secret, path, body)
+
+    async def get(self, secret: str, path: str) -> Reply:
+        return await self._send("GET", secret, path, b"")
+
+    async def _send(self, method: str, secret: str, path: str, body: bytes) -> Reply:
+        target = path if path.startswith("/operator/") else f"/api/v1{path}"
+        self._journal.routes.add((method, target))
         head = (
-            f"POST /api/v1{path} HTTP/1.1\r\nHost: ledger\r\nAuthorization: Bearer {secret}\r\n"
+            f"{method} {target} HTTP/1.1\r\nHost: ledger\r\nAuthorization: Bearer {secret}\r\n"
             f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
         )
         began = time.monotonic()
@@ -76,7 +91,8 @@ class Caller:
             self._drop(url)  # The server closes a connection that lies idle.
         if url not in self._links:
             self._links[url] = await asyncio.open_connection("127.0.0.1", urlsplit(url).port)
-            self._rig.clients.add(self._links[url][1])
+            if not self._spared:
+                self._rig.clients.add(self._links[url][1])
         reader, writer = self._links[url]
         if writer.is_closing():
             raise ConnectionResetError

@@ -6,9 +6,15 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from typing import Any
 
-from bench.soak.erasing import PROJECTS, messages_in, misredacted, misretained
+from bench.soak.erasing import messages_in, misredacted, misretained
+from bench.soak.exposing import exposures
 from bench.soak.following import misdelivered
 from bench.soak.journal import Account, Fact, change_fact, message_fact
+from bench.soak.operating import misreported_usage
+from bench.soak.projects import PROJECTS
+from bench.soak.recalling import finds, misrecalled
+from bench.soak.values import expiries, misvalued
+from bench.soak.withdrawing import miswithdrawn, withdrawn_fact
 from tests.audit.outsider import extends, open_note
 from tests.support.api import SHARED, Client, succeeded
 from tests.support.conversations import Conversation, user
@@ -21,9 +27,13 @@ async def check(admin: Client, account: Account) -> list[str]:
         _differences,
         misredacted,
         misretained,
+        misvalued,
+        misrecalled,
+        miswithdrawn,
         _returns,
         _lost_snapshots,
         _unsoundness,
+        misreported_usage,
         _broken_checkpoints,
     )
     return [problem for each in checks async for problem in each(admin, account)]
@@ -31,8 +41,9 @@ async def check(admin: Client, account: Account) -> list[str]:
 
 async def _differences(admin: Client, account: Account) -> AsyncIterator[str]:
     stored: Counter[Fact] = Counter()
-    for listing in (_resources, _changes, _versions, _messages, _ledger_rows):
+    for listing in (_resources, _changes, _versions, _messages, _ledger_rows, expiries, finds):
         stored.update([fact async for fact in listing(admin)])
+    stored.update(await exposures(admin, account))
     expected = account.expected()
     for fact, count in (expected - stored).items():
         yield f"acknowledged and not stored: {count} of {fact}"
@@ -114,6 +125,8 @@ async def _scan(admin: Client, path: str, **query: object) -> AsyncIterator[dict
 
 async def _changes(admin: Client) -> AsyncIterator[Fact]:
     for change in await admin.pages("/company/changes/query", limit=100):
+        if change["project_id"] in PROJECTS:
+            continue
         yield change_fact(change)
         for decision in change["history"]:
             yield Fact(change["user_id"], decision["verdict"])
@@ -121,8 +134,10 @@ async def _changes(admin: Client) -> AsyncIterator[Fact]:
 
 async def _versions(admin: Client) -> AsyncIterator[Fact]:
     """A change that was applied twice shows as a version too many."""
-    for table in ("lessons", "notes"):
+    for table in ("lessons", "notes", "values"):
         for document in await admin.pages("/company/memory/query", table=table, limit=100):
+            if document["project_id"] in PROJECTS:
+                continue
             for _ in range(document["version"]):
                 yield Fact(document["user_id"], "version", f"{table} {document['id']}")
 
@@ -130,6 +145,8 @@ async def _versions(admin: Client) -> AsyncIterator[Fact]:
 async def _messages(admin: Client) -> AsyncIterator[Fact]:
     async for message in messages_in(admin, SHARED):
         yield message_fact(message)
+        if "withdrawn_at_millis" in message:
+            yield withdrawn_fact(message)
 
 
 async def _ledger_rows(admin: Client) -> AsyncIterator[Fact]:

@@ -5,11 +5,8 @@ from collections import Counter
 from collections.abc import AsyncIterator
 
 from bench.soak.journal import Account
-from tests.support.api import SHARED, Client
-
-PASTED = SHARED | {"project_id": "pasted"}
-BRIEF = SHARED | {"project_id": "brief"}
-PROJECTS = {PASTED["project_id"], BRIEF["project_id"]}
+from bench.soak.projects import BRIEF, PASTED
+from tests.support.api import Client
 
 _BRIEF_SECONDS = 2
 RULES = [{"type": "messages", "days": _BRIEF_SECONDS / 86_400, "project_id": BRIEF["project_id"]}]

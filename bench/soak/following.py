@@ -7,8 +7,8 @@ from itertools import dropwhile
 from typing import Any
 
 from bench.soak.caller import Caller
-from bench.soak.erasing import PROJECTS
 from bench.soak.journal import Account, Fact, Journal
+from bench.soak.projects import PROJECTS
 from tests.support.api import Client, succeeded
 
 Event = dict[str, Any]
@@ -20,7 +20,12 @@ _ACTION_OF_RESOURCE = {
     "procedure": "procedure.propose",
     "evaluation": "procedure.evaluate",
 }
-_NAMED = {*_ACTION_OF_RESOURCE.values(), "change.propose", "conversation.append"}
+_NAMED = {
+    *_ACTION_OF_RESOURCE.values(),
+    "change.propose",
+    "conversation.append",
+    "conversation.withdraw",
+}
 
 
 async def follow(
@@ -77,6 +82,8 @@ def _promised(fact: Fact) -> Fact | None:
             return Fact(owner, "change.keep")
         case "message", [thread, seq, *_] if int(seq) % 2:  # Each append has two.
             return Fact(owner, "conversation.append", thread)
+        case "withdrawn", [thread, _]:
+            return Fact(owner, "conversation.withdraw", thread)
         case _, [id, *_] if what in _ACTION_OF_RESOURCE:
             return Fact(owner, _ACTION_OF_RESOURCE[what], id)
     return None

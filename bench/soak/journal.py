@@ -46,6 +46,12 @@ class Account:
     redacted_pastes: set[str] = field(default_factory=set)
     """Those that were acknowledged before the redaction of their secret was sent."""
     brief_messages: int = 0
+    values: dict[tuple[str, str], tuple[str, str]] = field(default_factory=dict)
+    """By owner and key, the id of the last change and the text that it put."""
+    bulletin_id: str = ""
+    """The change that wrote the note which sessions are shown."""
+    exposures: int = 0
+    """How many sessions have asked for it. They stop at as many as a trace lists."""
 
     @property
     def secret(self) -> str:
@@ -64,6 +70,11 @@ class Journal:
     """Acknowledged, by kind."""
     faults: Counter[str] = field(default_factory=Counter)
     retries: Counter[str] = field(default_factory=Counter)
+    reads: int = 0
+    """The writers' own, each of which was checked at once."""
+    drills: Counter[str] = field(default_factory=Counter)
+    routes: set[tuple[str, str]] = field(default_factory=set)
+    """The method and path of each request."""
     refused: int = 0
     """Writes that lost the race with a forget."""
     longest_wait: float = 0

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import random
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
 import httpx
@@ -15,8 +15,13 @@ from app.wiring import SCHEMA
 from bench.soak.administrator import Administrator
 from bench.soak.caller import Caller
 from bench.soak.checking import check
+from bench.soak.controls import Holding, OwnPassword, SignOnSettings, SpareWebhook
+from bench.soak.drill import Drill
 from bench.soak.following import follow, misfollowed
+from bench.soak.incidents import Incident
 from bench.soak.journal import Account, Journal
+from bench.soak.mix import perform
+from bench.soak.operating import Operating
 from bench.soak.rig import Rig
 from bench.soak.writers import Task
 from tests.support.api import Client
@@ -24,6 +29,9 @@ from tests.support.api import Client
 _COMPANIES = ("acme", "acme-corp")
 _WRITERS = 32
 _FORGETS_FOR_EACH_REDACTION = 5
+_DRILLS = (Incident, Holding, OwnPassword, SignOnSettings, SpareWebhook)
+# About as many writes as are acknowledged during one drill.
+_DRILL_WRITES = 6 * _WRITERS
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,7 @@ class Soak:
         self._plan = plan
         self._tell = tell
         self._random = random.Random(plan.seed)
+        self._drills: list[Drill] = []
 
     async def load(self) -> None:
         """Ends once every write, fault and forget of the plan is done, with nothing in flight."""
@@ -54,9 +63,20 @@ class Soak:
         for account in self.journal.accounts:
             with self._administrator(account) as administrator:
                 await administrator.prepare()
+        with ExitStack() as callers:
+            first, *_ = accounts = self.journal.accounts
+            for kind, account in [*itertools.product(_DRILLS, accounts), (Operating, first)]:
+                caller = callers.enter_context(self._caller(spared=True))
+                self._drills.append(drill := kind(caller, self.journal, account))
+                await drill.prepare(self._rig)
+            await self._work()
+
+    async def _work(self) -> None:
+        marks = self._marks(self._plan.faults)
         async with asyncio.TaskGroup() as group:
             duties = [group.create_task(self._administer(each)) for each in self.journal.accounts]
-            duties.append(group.create_task(self._inflict_faults()))
+            duties += [group.create_task(self._rehearse(each, marks)) for each in self._drills]
+            duties.append(group.create_task(self._inflict_faults(marks)))
             writers = [group.create_task(self._write(duties)) for _ in range(_WRITERS)]
             for account in self.journal.accounts:
                 group.create_task(self._follow(account, writers))
@@ -65,19 +85,25 @@ class Soak:
         seen = self.journal.problems + self._rig.logged_errors()
         problems = [f"{problem} ({count} times)" for problem, count in seen.items()]
         url = self._rig.servers[0].url
-        async with httpx.AsyncClient(base_url=url, timeout=600, trust_env=False) as http:
+        options = {"timeout": 600, "trust_env": False, "event_hooks": {"request": [self._note]}}
+        async with httpx.AsyncClient(base_url=url, **options) as http:
             for account in self.journal.accounts:
                 found = await check(Client(http, account.admin_secret), account)
                 found += misfollowed(account, account.followed)
                 problems += [f"{account.company_id}: {problem}" for problem in found]
+            for drill in self._drills:
+                problems += await drill.problems(http)
         return problems
+
+    async def _note(self, request: httpx.Request) -> None:
+        self.journal.routes.add((request.method, request.url.path))
 
     async def _write(self, duties: list[asyncio.Task[None]]) -> None:
         with self._caller() as caller:
             while self._written < self._plan.writes or not all(duty.done() for duty in duties):
                 account = self._random.choice(self.journal.accounts)
                 person = self._random.choice(account.people)
-                await Task(caller, self.journal, account, person, self._random.random()).run()
+                await perform(Task(caller, self.journal, account, person, self._random.random()))
 
     async def _follow(self, account: Account, writers: list[asyncio.Task[None]]) -> None:
         with self._caller() as caller:
@@ -93,9 +119,17 @@ class Soak:
                 if (self._plan.forgets - number) % _FORGETS_FOR_EACH_REDACTION == 0:
                     await administrator.redact_the_secret()
 
-    async def _inflict_faults(self) -> None:
+    async def _rehearse(self, drill: Drill, faults: list[int]) -> None:
+        """Begins shortly before each fault, so as to be under way when that comes."""
+        for mark in faults:
+            await self._reach(mark - self._random.randrange(_DRILL_WRITES))
+            await drill.rehearse()
+            if self._written >= self._plan.writes:
+                return
+
+    async def _inflict_faults(self, marks: list[int]) -> None:
         faults = itertools.cycle(self._rig.faults().items())
-        for mark, (name, fault) in zip(self._marks(self._plan.faults), faults, strict=False):
+        for mark, (name, fault) in zip(marks, faults, strict=False):
             # Some writes must get through after each fault, however long that one took.
             await self._reach(max(mark, self._written + _WRITERS))
             self._tell(f"{self._written:>7,} writes: {name}")
@@ -115,8 +149,8 @@ class Soak:
         while self._written < writes:  # noqa: ASYNC110 - a signal would cost on every write
             await asyncio.sleep(0.02)
 
-    def _caller(self) -> closing[Caller]:
-        return closing(Caller(self._rig, self.journal, self._random))
+    def _caller(self, *, spared: bool = False) -> closing[Caller]:
+        return closing(Caller(self._rig, self.journal, self._random, spared=spared))
 
     @contextmanager
     def _administrator(self, account: Account) -> Iterator[Administrator]:

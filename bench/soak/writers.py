@@ -1,19 +1,18 @@
-"""The mixed load. Each step notes in the journal what its acknowledgement promises."""
+"""A writer's task. Each step notes in the journal what its acknowledgement promises."""
 
 import itertools
 import random
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import Any
 
 from bench.soak.caller import Caller
-from bench.soak.erasing import BRIEF, PASTED
 from bench.soak.journal import Account, Fact, Journal, Person, change_fact, message_fact
+from bench.soak.projects import BRIEF, PASTED
 from tests.support import conversations, experiences, learners, procedures, samples
 from tests.support.api import PRIVATE, SHARED
 
 PLACE = {"project_id": SHARED["project_id"], "agent_id": SHARED["agent_id"]}
 ENGINE = "engine"
+TRIALS = 8
 
 # Few, so that writers meet on the same rows.
 _THREADS = 16
@@ -22,7 +21,7 @@ _numbers = itertools.count(1)
 
 
 class Refused(Exception):
-    """The rest of the task depends on a write that was not accepted."""
+    """The rest of the task depends on a request that was not accepted, or met a forget."""
 
 
 class Task:
@@ -31,161 +30,180 @@ class Task:
     def __init__(
         self, caller: Caller, journal: Journal, account: Account, person: Person, seed: float
     ) -> None:
-        self._caller = caller
-        self._journal = journal
-        self._account = account
-        self._person = person
-        self._random = random.Random(seed)
-        self._id = f"w{next(_numbers)}"
-        private = self._random.random() < 0.7
-        self._scope = PRIVATE if private else SHARED
-        self._secret = person.secret if private else account.engine_secret
-        self._owner = person.name if private else None
-        self._user_id = None if private else person.name
+        self.caller = caller
+        self.journal = journal
+        self.account = account
+        self.person = person
+        self.random = random.Random(seed)
+        self.id = f"w{next(_numbers)}"
+        private = self.random.random() < 0.7
+        self.scope = PRIVATE if private else SHARED
+        self.secret = person.secret if private else account.engine_secret
+        self.owner = person.name if private else None
+        self.user_id = None if private else person.name
 
-    async def run(self) -> None:
-        (steps,) = self._random.choices(list(_WEIGHTS), list(_WEIGHTS.values()))
-        with suppress(Refused):
-            await steps(self)
+    @property
+    def as_host(self) -> dict[str, object]:
+        """How the engine names the person."""
+        return {"scope": SHARED, "user_id": self.person.name}
 
     async def experience(self) -> None:
-        request = experiences.request(id=self._id, reporter_subject_id=self._owner or ENGINE)
+        request = experiences.request(id=self.id, reporter_subject_id=self.owner or ENGINE)
         answer = await self._record("experience", "/experiences", request=request)
-        self._note(self._owner, "experience", self._id)
+        self.note(self.owner, "experience", self.id)
         for revision, outcome in enumerate(("unknown", "succeeded"), 1):
             command = experiences.command(
                 answer["receipt"], event_id=outcome, expected_revision=revision, outcome=outcome
             )
-            await self._record("event", "/experiences/events", attempt_id=self._id, command=command)
-            self._note(self._owner, "event", self._id)
+            await self._record("event", "/experiences/events", attempt_id=self.id, command=command)
+            self.note(self.owner, "event", self.id)
 
     async def artifact(self) -> None:
-        await self._record("artifact", "/tools/artifacts", artifact=samples.artifact(id=self._id))
-        self._note(self._owner, "tool_artifact", self._id)
+        await self._record("artifact", "/tools/artifacts", artifact=samples.artifact(id=self.id))
+        self.note(self.owner, "tool_artifact", self.id)
 
     async def procedure(self) -> None:
-        proposal = procedures.proposal(id=self._id, policy_id=self._owner or ENGINE)
+        proposal = procedures.proposal(id=self.id, policy_id=self.owner or ENGINE)
         await self._record("proposal", "/learning/proposals", proposal=proposal)
-        self._note(self._owner, "procedure", self._id)
-        for case in range(8):
+        self.note(self.owner, "procedure", self.id)
+        for case in range(TRIALS):
             submission = procedures.submission(f"case-{case}", policy_id=proposal["policy_id"])
             await self._record(
-                "evaluation", "/learning/evaluations", procedure_id=self._id, submission=submission
+                "evaluation", "/learning/evaluations", procedure_id=self.id, submission=submission
             )
-            self._note(self._owner, "evaluation", f"{self._id} case-{case}")
+            self.note(self.owner, "evaluation", f"{self.id} case-{case}")
+        resource = {"kind": "procedure", "id": self.id, "scope": self.scope}
+        resources = [resource | {"private_subject_id": self.owner}]
+        served = await self.read(
+            self.account.admin_secret, "/company/learning/served", resources=resources
+        )
+        self.expect(served["served_ids"] != [None], "a procedure qualified and none is served")
 
     async def kept_change(self) -> None:
-        subject = f"topic-{self._random.randrange(_SUBJECTS)}"
+        subject = f"topic-{self.random.randrange(_SUBJECTS)}"
         await self._propose(subject, keep=True)
-        self._note_kept("lessons", subject)
+        self.note_kept("lessons", subject)
 
     async def reviewed_change(self) -> None:
-        change = await self._propose(self._id, keep=False)
-        await self._learn(
+        change = await self._propose(self.id, keep=False)
+        await self.learn(
             "verdict", "/learners/changes/decide", change_id=change["id"], verdict="kept"
         )
-        self._note_kept("lessons", self._id)
+        self.note_kept("lessons", self.id)
 
-    async def note(self) -> None:
-        name = f"note-{self._random.randrange(_SUBJECTS)}"
-        note = {"shelf": "user", "name": name, "content": self._id, "request_id": self._id}
-        answer = await self._write(
-            "note", self._secret, "/notes/save", **PLACE, **note, user_id=self._user_id
+    async def user_note(self, name: str | None = None) -> None:
+        name = name or f"note-{self.random.randrange(_SUBJECTS)}"
+        note = {"shelf": "user", "name": name, "content": self.id, "request_id": self.id}
+        answer = await self.write(
+            "note", self.secret, "/notes/save", **PLACE, **note, user_id=self.user_id
         )
-        self._account.facts[change_fact(answer["change"])] += 1
-        self._note(self._person.name, "ledger row")
-        self._note_kept("notes", name)
+        self.note_change(answer["change"])
+        self.note_kept("notes", name)
 
-    async def messages(self) -> None:
-        answer = await self._write(
+    async def messages(self, threads: str = "thread") -> str:
+        answer = await self.write(
             "append",
-            self._account.engine_secret,
+            self.account.engine_secret,
             "/conversations/append",
             scope=SHARED,
-            thread=f"thread-{self._random.randrange(_THREADS)}",
-            request_id=self._id,
-            started_by=self._person.name,
-            messages=[conversations.user(self._id), conversations.assistant(self._id)],
+            thread=f"{threads}-{self.random.randrange(_THREADS)}",
+            request_id=self.id,
+            started_by=self.person.name,
+            messages=[conversations.user(self.id), conversations.assistant(self.id)],
         )
-        self._account.facts.update(map(message_fact, answer["messages"]))
-        self._note(self._person.name, "ledger row")
+        self.account.facts.update(map(message_fact, answer["messages"]))
+        self.note(self.person.name, "ledger row")
+        return answer["messages"][0]["thread"]
 
     async def paste(self) -> None:
-        secret = self._account.secret
-        members = self._ownerless(PASTED, f"{self._id} {secret}")
-        if await self._append_erasable("paste", members):
-            self._account.pastes[self._id] = secret
+        secret = self.account.secret
+        await self._append_ownerless("paste", PASTED, f"{self.id} {secret}")
+        self.account.pastes[self.id] = secret
 
     async def brief_message(self) -> None:
-        if await self._append_erasable("brief message", self._ownerless(BRIEF, self._id)):
-            self._account.brief_messages += 1
+        await self._append_ownerless("brief message", BRIEF, self.id)
+        self.account.brief_messages += 1
 
-    def _ownerless(self, scope: dict[str, str], text: str) -> dict[str, object]:
-        thread = f"thread-{self._random.randrange(_THREADS)}"
-        turn = {"request_id": self._id, "started_by": None, "messages": [conversations.user(text)]}
-        return {"scope": scope, "thread": thread, **turn}
-
-    async def _append_erasable(self, kind: str, members: dict[str, object]) -> bool:
-        secret, path = self._account.engine_secret, "/conversations/append"
-        status, body = await self._caller.post(secret, path, **members)
-        # A retry is refused if the first try was stored, and has been erased since.
-        if status == 200 or body["error"]["code"] == "idempotency_conflict":
-            self._journal.writes[kind] += 1
-            return True
-        self._journal.problems[f"{path} answered {body['error']}"] += 1
-        return False
+    async def _append_ownerless(self, kind: str, scope: dict[str, str], text: str) -> None:
+        await self.write(
+            kind,
+            self.account.engine_secret,
+            "/conversations/append",
+            personal=False,
+            erasable=True,
+            scope=scope,
+            thread=f"thread-{self.random.randrange(_THREADS)}",
+            request_id=self.id,
+            started_by=None,
+            messages=[conversations.user(text)],
+        )
 
     async def _propose(self, subject: str, *, keep: bool) -> dict[str, Any]:
-        proposed = learners.proposed(request_id=self._id, subject=subject, after=self._id)
-        answer = await self._learn("change", "/learners/changes", change=proposed, keep=keep)
-        self._account.facts[change_fact(answer["change"])] += 1
-        self._note(self._person.name, "ledger row")
+        proposed = learners.proposed(request_id=self.id, subject=subject, after=self.id)
+        answer = await self.learn("change", "/learners/changes", change=proposed, keep=keep)
+        self.note_change(answer["change"])
         return answer["change"]
 
-    async def _learn(self, kind: str, path: str, **members: object) -> dict[str, Any]:
-        members |= {"scope": self._scope, "user_id": self._user_id}
-        return await self._write(kind, self._secret, path, **members)
+    async def learn(self, kind: str, path: str, **members: object) -> dict[str, Any]:
+        members |= {"scope": self.scope, "user_id": self.user_id}
+        return await self.write(kind, self.secret, path, **members)
 
     async def _record(self, kind: str, path: str, **members: object) -> dict[str, Any]:
-        members["scope"] = self._scope
-        personal = self._owner is not None
-        answer = await self._write(kind, self._secret, path, personal=personal, **members)
-        self._note(self._owner, "ledger row")
+        members["scope"] = self.scope
+        personal = self.owner is not None
+        answer = await self.write(kind, self.secret, path, personal=personal, **members)
+        self.note(self.owner, "ledger row")
         return answer
 
-    async def _write(
-        self, kind: str, secret: str, path: str, *, personal: bool = True, **members: object
+    async def write(
+        self,
+        kind: str,
+        secret: str,
+        path: str,
+        *,
+        personal: bool = True,
+        erasable: bool = False,
+        **members: object,
     ) -> dict[str, Any]:
-        banned = personal and self._person.forgotten
-        status, body = await self._caller.post(secret, path, **members)
-        if status == 200 and not banned:
-            self._journal.writes[kind] += 1
+        banned = personal and self.person.forgotten
+        status, body = await self.caller.post(secret, path, **members)
+        # A retry is refused if the first try was stored, and has been erased since.
+        is_spent = erasable and status == 409 and body["error"]["code"] == "idempotency_conflict"
+        if (status == 200 or is_spent) and not banned:
+            self.journal.writes[kind] += 1
             return body
         # A forget also revokes the person's key.
-        if status in (401, 410) and personal and self._person.leaving:
-            self._journal.refused += 1
+        if status in (401, 410) and personal and self.person.leaving:
+            self.journal.refused += 1
         else:
             answer = body.get("error", "200 about someone forgotten")
-            self._journal.problems[f"{path} answered {answer}"] += 1
+            self.journal.problems[f"{path} answered {answer}"] += 1
         raise Refused
 
-    def _note_kept(self, table: str, subject: str) -> None:
-        self._note(self._person.name, "ledger row")
-        self._note(self._person.name, "kept")
-        self._note(self._person.name, "version", f"{table} {subject}")
+    async def read(self, secret: str, path: str, /, **members: object) -> dict[str, Any]:
+        """Gives only an answer that no forget of the person can have touched."""
+        status, body = await self.caller.post(secret, path, **members)
+        if self.person.leaving:
+            raise Refused
+        if status != 200:
+            self.journal.problems[f"{path} answered {body['error']}"] += 1
+            raise Refused
+        self.journal.reads += 1
+        return body
 
-    def _note(self, owner: str | None, what: str, detail: str = "") -> None:
-        self._account.facts[Fact(owner, what, detail)] += 1
+    def expect(self, holds: bool, otherwise: str) -> None:
+        if not holds:
+            self.journal.problems[otherwise] += 1
 
+    def note_change(self, change: dict[str, Any]) -> None:
+        self.account.facts[change_fact(change)] += 1
+        self.note(self.person.name, "ledger row")
 
-_WEIGHTS: dict[Callable[[Task], Awaitable[None]], int] = {
-    Task.experience: 4,
-    Task.artifact: 4,
-    Task.procedure: 1,
-    Task.kept_change: 4,
-    Task.reviewed_change: 2,
-    Task.note: 4,
-    Task.messages: 8,
-    Task.paste: 2,
-    Task.brief_message: 2,
-}
+    def note_kept(self, table: str, subject: str, *, stays: bool = True) -> None:
+        self.note(self.person.name, "ledger row")
+        self.note(self.person.name, "kept")
+        if stays:
+            self.note(self.person.name, "version", f"{table} {subject}")
+
+    def note(self, owner: str | None, what: str, detail: str = "") -> None:
+        self.account.facts[Fact(owner, what, detail)] += 1

@@ -2,13 +2,20 @@
 
 from app.store import Store
 from app.store.tree.checkpoints import Signer
-from app.wiring import SCHEMA
+from app.wiring import ROUTES, SCHEMA
 from bench.soak.journal import Fact
 from bench.soak.rig import open_rig
 from bench.soak.run import Plan, Soak
+from tests.promises.releases import OPENAPI, RELEASES
 from tests.support.postgres import find_programs, need
 
 KINDS = {"experience", "event", "artifact", "change", "verdict", "note", "append", "paste"}
+LEFT_OUT = {
+    ("GET", "/api/v1/login/sso"): "needs a provider and a browser's cookies",
+    ("POST", "/api/v1/login/sso"): "needs a provider and a browser's cookies",
+    ("POST", "/api/v1/login/sso/finish"): "needs a provider and a browser's cookies",
+    ("GET", "/api/v1/company/retention"): "shows rules that are set before any fault",
+}
 
 
 async def test_exactly_what_was_acknowledged_is_stored_after_every_fault(dialect):
@@ -22,10 +29,22 @@ async def test_exactly_what_was_acknowledged_is_stored_after_every_fault(dialect
         assert set(journal.faults) == set(rig.faults())
         assert set(journal.writes) >= KINDS
         assert journal.retries["lost connection"]
+        assert unsent_new_routes(journal.routes) == LEFT_OUT.keys(), "send it, or give a reason"
 
         findings = await break_each_promise(rig, journal.accounts[0])
         problems = "\n".join(await soak.problems())
         assert [finding for finding in findings if finding not in problems] == []
+
+
+def unsent_new_routes(sent):
+    """Of the routes of 0.1.0 the soak sends only a choice, and of later ones all that it can."""
+    old = RELEASES["0.1.0"].load(OPENAPI)["paths"]
+    return {
+        (route.method, route.path_format)
+        for route in ROUTES
+        if route.method.lower() not in old.get(route.path_format, {})
+        and not any(method == route.method and route.path_regex.match(to) for method, to in sent)
+    }
 
 
 async def break_each_promise(rig, account):
@@ -45,7 +64,18 @@ async def break_each_promise(rig, account):
     account.receiver.requests.reverse()
     account.pastes["never-pasted"] = account.secret
     account.brief_messages += 1
+    stayer = account.people[0].name
+    account.values[stayer, "never-put"] = ("id", "text")
+    missing = [Fact(stayer, what, "never") for what in ("exposure", "expired", "found")]
+    account.facts.update(missing)
+    standing = next(fact for fact in account.expected() if fact.detail.startswith("thread-"))
+    withdrawn = Fact(standing.owner, "withdrawn", standing.detail.rpartition(" ")[0])
+    account.facts[withdrawn] += 1
     return [
+        *(f"acknowledged and not stored: 1 of {fact}" for fact in [*missing, withdrawn]),
+        f"an agent is given {withdrawn}",
+        "is None, and was last put as text",
+        f"{returned.name} is still recalled",
         f"the follower saw the event {repeated['id']} 2 times",
         f"acknowledged and not followed: 1 of {lost._replace(what='artifact.register')}",
         "the receiver never got artifact.register x",
