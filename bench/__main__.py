@@ -11,7 +11,9 @@ from bench import (
     images,
     importing,
     incident,
+    jobs,
     langgraph_store,
+    lists,
     login_burst,
     meaning_cost,
     note_block,
@@ -56,5 +58,7 @@ main(
     images.measure,
     importing.measure,
     langgraph_store.measure,
+    lists.measure,
+    jobs.measure,
     without_database=qualification.measure,
 )

@@ -42,9 +42,12 @@ _PER_TRANSACTION = 5_000
 _EPOCH = 1_790_000_000_000
 
 
-async def fill(company: Company, credential_id: str, records: int) -> None:
+async def fill(
+    company: Company, credential_id: str, records: int, *, within: Space | None = None
+) -> None:
     """Seven in ten are experiences; the rest are artifacts, procedures and development requests."""
-    filler = _Filler(company.id, Actor(subject_id="bench", credential_id=credential_id), records)
+    actor = Actor(subject_id="bench", credential_id=credential_id)
+    filler = _Filler(company.id, actor, records, [within] if within else namespaces_of(company.id))
     async with company.write_alone(credential_id) as write:
         done = await filler.register(write)
     for start in range(done, records, _PER_TRANSACTION):
@@ -73,11 +76,11 @@ def namespaces_of(company_id: str) -> list[Space]:
 
 
 class _Filler:
-    def __init__(self, company_id: str, actor: Actor, records: int) -> None:
+    def __init__(self, company_id: str, actor: Actor, records: int, spaces: list[Space]) -> None:
         self._company_id = company_id
         self._actor = actor
         self._chance = random.Random(records)
-        self._namespaces = namespaces_of(company_id)
+        self._namespaces = spaces
         self._rare_every = max(10, records // _RARE_RECORDS)
         tasks = [f"{verb} the {noun}" for verb in _VERBS for noun in _NOUNS]
         self._tasks = tasks[: max(1, records // 20)]
