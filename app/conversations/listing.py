@@ -6,10 +6,17 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from app.conversations.queries import ONE, standing_after
-from app.conversations.tables import MESSAGES, THREAD_OWNERS, THREADS, WITHDRAWALS
+from app.conversations.tables import MESSAGES, THREAD_OWNERS, THREADS, WITHDRAWALS, Thread
 from app.core.types import MAX_I64
-from app.store import COMPANY, LIMIT, Chain, Company, Learner, Statement
+from app.store import COMPANY, LIMIT, Chain, Company, Learner, Reader, Statement
+from app.store.ledger.rows import HEADS
 from app.web.paging import Pager
+
+_CHAINS_OF_OWNER = Statement(
+    sa.select(HEADS.c.chain, HEADS.c.namespace, HEADS.c.agent_key).where(
+        HEADS.of_company, HEADS.c.user_id == sa.bindparam("owner")
+    )
+)
 
 
 class Filters(NamedTuple):
@@ -33,24 +40,36 @@ class Listed(NamedTuple):
 async def list_threads(
     company: Company, filters: Filters, pager: Pager, *, with_withdrawn: bool = False
 ) -> tuple[list[Listed], str | None]:
-    project_id, agent_id, owner, name = filters
-    wanted: dict[str, object] = filters._asdict()
-    if project_id and agent_id and owner:
-        wanted = {"chain": Chain.of_learner(Learner(project_id, agent_id, owner)).id, "name": name}
-    params = {column: value for column, value in wanted.items() if value is not None}
     before_time, before_id = pager.after or (MAX_I64, "")
+    place = {"before_time": before_time, "before_id": bytes.fromhex(before_id)}
     async with company.read() as reader:
-        found = await reader.fetch(
-            _listing(with_withdrawn, *params),
-            **params,
-            before_time=before_time,
-            before_id=bytes.fromhex(before_id),
-            limit=pager.fetch_limit,
+        runs = await reader.each_at_once(
+            reader.fetch(_listing(with_withdrawn, *run), **run, **place, limit=pager.fetch_limit)
+            for run in await _runs(reader, filters)
         )
-    listed = [Listed._make(values) for values in found]
+    listed = [Listed._make(values) for run in runs for values in run]
+    listed.sort(key=lambda row: (row.updated_at, row.id), reverse=True)
     rows, cursor = pager.cut(listed, lambda row: [row.updated_at, row.id.hex()])
     # Sifted after the cut, so that a page costs the same however many threads were emptied.
     return [row for row in rows if row.last_position is not None], cursor
+
+
+async def _runs(reader: Reader, filters: Filters) -> list[dict[str, object]]:
+    """The columns of each range of an index that holds some of the threads."""
+    project_id, agent_id, owner, name = filters
+    runs: list[dict[str, object]] = [filters._asdict()]
+    if project_id and agent_id and owner:
+        runs = [{"chain": Chain.of_learner(Learner(project_id, agent_id, owner)).id, "name": name}]
+    elif project_id and agent_id and name:
+        runs = [{"id": Thread(project_id, agent_id, name).id}]
+    elif owner and (project_id or agent_id):
+        # Chain by chain, or it would pass all the threads that the person has elsewhere.
+        runs = [
+            {"chain": chain, "name": name}
+            for chain, project, agent in await reader.fetch(_CHAINS_OF_OWNER, owner=owner)
+            if project_id in (None, project) and agent_id in (None, agent)
+        ]
+    return [{column: value for column, value in run.items() if value is not None} for run in runs]
 
 
 @cache

@@ -48,6 +48,8 @@ LISTED_KEYS = Derived(
     "listed_keys",
     ListedKey,
     index("listed_keys_by_id", "id"),
+    index("listed_keys_by_status", "revoked", "id"),
+    index("listed_keys_by_status_and_time", "revoked", "issued_at", "id"),
     index("listed_keys_by_subject", "subject_id", "issued_at", "id"),
     key=ListedKey._fields,
     source=CREDENTIALS,

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from app.core.types import MAX_I64, MIN_I64
 from app.memory.schemas import ChangeKind, Verdict
-from app.memory.tables import CHANGES, LATE_VERDICTS, ChangeRow
-from app.store import LIMIT, OneOf, Reader, Statement
+from app.memory.tables import CHANGES, LATE_VERDICTS, LEFT_PENDING, ChangeRow
+from app.store import LIMIT, Chain, OneOf, Reader, Statement
 
 # The leading columns of the queue's indexes, the most selective first.
 _INDEXED = (
@@ -47,22 +47,26 @@ _SIZES = Statement(
         CHANGES.of_company, OneOf(CHANGES.c.id, "ids")
     )
 )
-# Ids rise along a chain, so this is the order of the ledger.
-_ALONG_CHAINS = (CHANGES.c.chain_key, CHANGES.c.id)
-_LEFT_PENDING = Statement(
+_LEFT = (
     CHANGES.select()
     .where(
         CHANGES.c.project_id == sa.bindparam("project_id"),
         CHANGES.c.agent_id == sa.bindparam("agent_id"),
-        # Written out, or the partial index would not be used.
-        CHANGES.c.kind == sa.literal_column("'external'"),
-        CHANGES.c.verdict == sa.literal_column("'pending'"),
+        sa.text(LEFT_PENDING),
         CHANGES.c.created_at <= sa.bindparam("created_before"),
-        sa.func.substr(CHANGES.c.chain_key, 1, 1) != "u",
-        sa.tuple_(*_ALONG_CHAINS) > sa.tuple_(*map(_like, _ALONG_CHAINS)),
     )
-    .order_by(*_ALONG_CHAINS)
+    # Ids rise along a chain. Its user stands for it, since its key may not fit an index entry.
+    .order_by(CHANGES.c.user_id, CHANGES.c.id)
     .limit(LIMIT)
+)
+_LEFT_BY_AGENT = Statement(
+    _LEFT.where(CHANGES.c.user_id.is_(None), CHANGES.c.id > sa.bindparam("id"))
+)
+_LEFT_BY_VISITORS = Statement(
+    _LEFT.where(
+        sa.tuple_(CHANGES.c.user_id, CHANGES.c.id)
+        > sa.tuple_(_like(CHANGES.c.user_id), _like(CHANGES.c.id))
+    )
 )
 
 
@@ -119,18 +123,17 @@ async def agent_pending_rows(
     after: tuple[str, str] | None,
     limit: int,
 ) -> list[ChangeRow]:
-    """The agent's own and its visitors' pending changes, `after` a chain key and an id."""
-    chain_key, id = after or ("", "")
-    return await reader.rows(
-        CHANGES,
-        _LEFT_PENDING,
-        project_id=project_id,
-        agent_id=agent_id,
-        created_before=created_before,
-        chain_key=chain_key,
-        id=id,
-        limit=limit,
-    )
+    """The agent's own pending changes, then its visitors', `after` a chain key and an id."""
+    visitor, id = (Chain.from_key(after[0]).user_id, after[1]) if after else (None, "")
+    wanted = {"project_id": project_id, "agent_id": agent_id, "created_before": created_before}
+    rows = []
+    if visitor is None:
+        rows = await reader.rows(CHANGES, _LEFT_BY_AGENT, **wanted, id=id, limit=limit)
+    if room := limit - len(rows):
+        rows += await reader.rows(
+            CHANGES, _LEFT_BY_VISITORS, **wanted, user_id=visitor or "", id=id, limit=room
+        )
+    return rows
 
 
 async def _one_change(reader: Reader, wanted: ChangeFilter) -> list[ChangeRow]:

@@ -157,6 +157,8 @@ def present(row: ChangeRow) -> LearnerChange:
 _QUEUE = ("verdict", "created_at", "id")
 
 KEPT_NOTES = "kind = 'note' AND verdict = 'kept' AND request_digest IS NOT NULL"
+LEFT_PENDING = "kind = 'external' AND verdict = 'pending' AND chain_key < 'u'"
+"""On the chain of an agent or a visitor."""
 WHOLE_VALUE_CHANGES = "kind = 'value' AND request_digest IS NOT NULL"
 DECIDED_AND_WHOLE = f"verdict != 'pending' AND request_digest != '{AGED}'"
 _BY_NOTE = ("kind", "verdict", "chain_key", "subject")
@@ -176,12 +178,8 @@ CHANGES = Chained(
     index("changes_by_document", "chain", "kind", "subject", "id"),
     index(
         "changes_left_pending",
-        "project_id",
-        "agent_id",
-        "kind",
-        "verdict",
-        "created_at",
-        where="kind = 'external' AND verdict = 'pending'",
+        *("project_id", "agent_id", "kind", "verdict", "user_id", "id"),
+        where=LEFT_PENDING,
     ),
     index("changes_to_notes_by_project", "project_id", *_BY_NOTE, where=KEPT_NOTES),
     index("changes_to_notes_by_agent", "agent_id", *_BY_NOTE, where=KEPT_NOTES),

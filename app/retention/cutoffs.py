@@ -15,8 +15,14 @@ from app.store.erasure.holds import HOLDS
 
 CUT_OFF = "retention_cutoff"
 
+# Each on its own, so that it is read from the end of its index.
 _LAST_OF_HOLDS = Statement(
-    sa.select(sa.func.max(HOLDS.c.id), sa.func.max(HOLDS.c.release_id)).where(HOLDS.of_company)
+    sa.select(
+        *(
+            sa.select(sa.func.max(id)).where(HOLDS.of_company, id.is_not(None)).scalar_subquery()
+            for id in (HOLDS.c.id, HOLDS.c.release_id)
+        )
+    )
 )
 
 

@@ -48,10 +48,8 @@ class _AnotherIsAtWork(Exception):
 
 async def preview(company: Company, wanted: Sequence[RetentionRule]) -> Outcome:
     outcome = _nothing_yet(company)
-    async with company.read() as reader:
-        holds = await holds_in_force(reader)
     for ageing in ageings(company.schema, rules.cutoffs_of(wanted, now_millis())):
-        async for _, judged in _judged_pages(company, ageing, holds):
+        async for _, judged, _ in _judged_pages(company, ageing):
             outcome.erased[ageing.retention.label] += len(judged.due)
             outcome.held[ageing.retention.label] += judged.held
     return outcome
@@ -90,14 +88,15 @@ class Run:
     async def _pass_once(self) -> None:
         outcome, began_at = self._outcome, now_millis()
         async with self._company.read() as reader:
-            terms, holds = await terms_now(reader), await holds_in_force(reader)
+            terms = await terms_now(reader)
             wanted = rules.rules_of(await rules.in_force(reader))
         rules.require_revision(terms.revision, self._expected_revision)
         outcome.revision, outcome.damaged = terms.revision, 0
         outcome.held = _nothing_yet(self._company).held
         for ageing in ageings(self._company.schema, rules.cutoffs_of(wanted, began_at)):
             since = time.monotonic()
-            async for page, judged in _judged_pages(self._company, ageing, holds):
+            # The holds are read after the terms, and any change between the two changes those.
+            async for page, judged, holds in _judged_pages(self._company, ageing):
                 outcome.held[ageing.retention.label] += judged.held
                 outcome.damaged += judged.damaged
                 if judged.due:
@@ -164,13 +163,15 @@ def _nothing_yet(company: Company) -> Outcome:
 
 
 async def _judged_pages(
-    company: Company, ageing: Ageing, holds: Holds
-) -> AsyncIterator[tuple[Page, Judged]]:
+    company: Company, ageing: Ageing
+) -> AsyncIterator[tuple[Page, Judged, Holds]]:
     """Each in a view of its own, which has ended when it is given."""
-    page = None
+    page = holds = None
     while True:
         async with company.read(patient=True) as reader:
             if (page := await ageing.next_page(reader, page)) is None:
                 return
+            if holds is None:  # Only now, since at most heartbeats nothing is old enough.
+                holds = await holds_in_force(reader)
             judged = await ageing.judge(reader, page, holds) if page.times else Judged([], 0, 0)
-        yield page, judged
+        yield page, judged, holds

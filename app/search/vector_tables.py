@@ -38,10 +38,13 @@ class Progress(NamedTuple):
     leased_until: int = 0
 
 
+# Always true. Only statements that say it get the index, which a look-up by key would walk.
+SKETCHED = "source != ''"
+
 VECTORS = Operational(
     "search_vectors",
     VectorRow,
-    index("search_vectors_sketches", "chain", "source", "model", "at", "sketch"),
+    index("search_vectors_sketches", "chain", "source", "model", "at", "sketch", where=SKETCHED),
     key=("chain", "digest", "start"),
     in_images=False,
 )

@@ -16,7 +16,7 @@ from app.memory.expiry import CURRENT, EXPIRIES, NOW, Expiry
 from app.memory.record_types import CHANGE
 from app.memory.tables import CHANGES, WHOLE_VALUE_CHANGES
 from app.store import LIMIT, Chain, Company, Reader, Statement, Write
-from app.store.erasure.holds import holds_in_force
+from app.store.erasure.holds import holds_in_force, respecting_holds
 from app.store.erasure.redact import erase
 from app.store.ledger.reads import head
 from app.web.background import Scrubs, for_each_company
@@ -108,7 +108,8 @@ async def _not_held(reader: Reader, expired: Sequence[Expiry]) -> Sequence[Expir
 
 async def _erase_all(company: Company, due: Sequence[Expiry]) -> None:
     try:
-        async with company.write_alone(None) as write:
+        # The holds are read once for the batch, and not by each erasure.
+        async with company.write_alone(None) as write, respecting_holds(write):
             for each in await _not_held(write, due):  # Again, since a hold may just have come.
                 await _erase(write, each)
     except StorageInconsistency as damage:

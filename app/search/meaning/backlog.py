@@ -46,18 +46,19 @@ _PUT_PROGRESS = PROGRESS.inserting(
 )
 
 
+def _has_entry(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    found = sa.select(_E.seq).where(ENTRIES.of_company, _IN_ORDER, *conditions)
+    return found.order_by(_E.seq, _E.digest).limit(1).scalar_subquery().is_not(None)
+
+
 def _is_behind() -> sa.ColumnElement[bool]:
-    reached = (PROGRESS.of_company, _P.chain == HEADS.c.chain, _P.model == sa.bindparam("model"))
-    seq, digest = (
-        sa.func.coalesce(
-            sa.select(column).where(*reached).correlate(HEADS.sql).scalar_subquery(), least
-        )
-        for column, least in ((_P.seq, 0), (_P.digest, ""))
+    # Against plain columns. Under row-level security, an expression here would bound no index
+    # scan, and every entry of the chain would be read.
+    has_later = _has_entry(_E.chain == _P.chain, sa.tuple_(_P.seq, _P.digest) < _ORDER)
+    if_begun = sa.select(has_later).where(
+        PROGRESS.of_company, _P.chain == HEADS.c.chain, _P.model == sa.bindparam("model")
     )
-    later = sa.select(_E.seq).where(
-        ENTRIES.of_company, _IN_ORDER, _E.chain == HEADS.c.chain, sa.tuple_(seq, digest) < _ORDER
-    )
-    return later.order_by(_E.seq, _E.digest).limit(1).scalar_subquery().is_not(None)
+    return sa.func.coalesce(if_begun.scalar_subquery(), _has_entry(_E.chain == HEADS.c.chain))
 
 
 _CHAINS = Statement(

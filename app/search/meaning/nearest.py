@@ -17,7 +17,7 @@ from app.search.meaning.encoder import Vector
 from app.search.meaning.fusion import Near
 from app.search.reading import Part, Place, in_part, listed
 from app.search.tables import ENTRIES, slot_of
-from app.search.vector_tables import VECTORS
+from app.search.vector_tables import SKETCHED, VECTORS
 from app.store import LIMIT, Dialect, Joined, Statement
 
 MOST_SKETCHES = 131_072
@@ -33,6 +33,7 @@ _NEWEST = (
     sa.select(VECTORS.c.sketch)
     .where(
         in_part(VECTORS),
+        sa.text(f"{VECTORS.name}.{SKETCHED}"),
         _OF_MODEL,
         VECTORS.c.at.between(sa.bindparam("since"), sa.bindparam("until")),
     )

@@ -41,7 +41,12 @@ _UNRELEASED = "release_id IS NULL"
 IS_IN_FORCE = sa.text(_UNRELEASED)
 
 HOLDS = Chained(
-    "holds", HoldRow, index("holds_in_force", "id", where=_UNRELEASED), key=("id",), personal=False
+    "holds",
+    HoldRow,
+    index("holds_in_force", "id", where=_UNRELEASED),
+    index("holds_by_release", "release_id", where="release_id IS NOT NULL"),
+    key=("id",),
+    personal=False,
 )
 
 _IN_FORCE = Statement(
