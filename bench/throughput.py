@@ -41,6 +41,7 @@ async def measure(bench: Bench) -> list[Result]:
         for nth in range(64)
     ]
     artifacts = [{"scope": scope, "artifact": artifact} for scope in builders]
+    plain_artifacts = [{"scope": scope, "request": artifact} for scope in builders]
 
     async with bench.serving() as served, floor.serving_floor(bench, company.id) as floor_url:
         writer = await served.client(filled.secret).key("bench", "experience_write", "tool_develop")
@@ -73,7 +74,13 @@ async def measure(bench: Bench) -> list[Result]:
             (
                 "A tool artifact, by 64 agents",
                 ours("/tools/artifacts", artifacts, writer.secret),
-                bare("/insert", [{"scope": scope, "request": artifact} for scope in builders]),
+                bare("/insert", plain_artifacts),
+                0.4,
+            ),
+            (
+                "The same, with a floor that never resets a connection",
+                ours("/tools/artifacts", artifacts, writer.secret),
+                bare("/lean-insert", plain_artifacts),
                 0.4,
             ),
             (

@@ -24,13 +24,19 @@ class SqlitePool:
         return await self._connection.execute_fetchall(sql, arguments)
 
 
+async def leave_as_it_is(_: object) -> None:
+    """By default, asyncpg's pool spends a round trip on resetting each connection."""
+
+
 @asynccontextmanager
 async def lifespan(app: FastAPI):
     place = os.environ["FLOOR_DATABASE"]
     if "://" in place:
         app.state.pool = await asyncpg.create_pool(place)
+        app.state.lean_pool = await asyncpg.create_pool(place, reset=leave_as_it_is)
     else:
-        app.state.pool = SqlitePool(await aiosqlite.connect(place, isolation_level=None))
+        connection = await aiosqlite.connect(place, isolation_level=None)
+        app.state.pool = app.state.lean_pool = SqlitePool(connection)
         for pragma in ("journal_mode = WAL", "synchronous = FULL"):
             await app.state.pool.fetch(f"PRAGMA {pragma}")
     yield
@@ -54,10 +60,10 @@ class Insert(BaseModel):
     request: dict[str, Any]
 
 
-async def company_of(authorization: str) -> str:
+async def company_of(authorization: str, pool: Any = None) -> str:
     verifier = hashlib.sha256(authorization.encode()).hexdigest()
     sql = "SELECT company_id FROM floor.keys WHERE verifier = $1"
-    for (company_id,) in await app.state.pool.fetch(sql, verifier):
+    for (company_id,) in await (pool or app.state.pool).fetch(sql, verifier):
         return company_id
     raise HTTPException(401)
 
@@ -99,10 +105,19 @@ async def read(body: Read, authorization: Token) -> Response:
 
 @app.post("/insert")
 async def insert(body: Insert, authorization: Token) -> Response:
+    return await inserted(app.state.pool, body, authorization)
+
+
+@app.post("/lean-insert")
+async def lean_insert(body: Insert, authorization: Token) -> Response:
+    return await inserted(app.state.lean_pool, body, authorization)
+
+
+async def inserted(pool: Any, body: Insert, authorization: str) -> Response:
     stored = orjson.dumps(body.request)
-    await app.state.pool.fetch(
+    await pool.fetch(
         "INSERT INTO floor.records (company_id, key, id, body) VALUES ($1, $2, $3, $4)",
-        await company_of(authorization),
+        await company_of(authorization, pool),
         f"new/{body.scope['agent_id']}/{body.request['id']}".encode(),
         body.request["id"],
         stored.ljust(int(os.environ["FLOOR_ROW_BYTES"])),

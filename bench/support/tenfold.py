@@ -2,9 +2,10 @@
 
 import secrets
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from app.activity.indexing import catch_up
 from app.core.scope import Actor, Scope, Space
@@ -122,8 +123,8 @@ class _Within(Caller):
 
     begun: Write
 
-    def write(self, space: Space | None) -> AbstractAsyncContextManager[Write]:
-        return nullcontext(self.begun)
+    def write_by(self, rule: Callable[[Write], Awaitable[Any]], space: Space) -> Awaitable[Any]:
+        return rule(self.begun)
 
 
 async def _gather_evidence(company: Company, judge: Client, space: Space, count: int) -> None:
