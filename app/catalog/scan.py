@@ -110,7 +110,8 @@ class Scan:
             _WHOLE_ROWS, after=after, before=before, limit=limit, most_bytes=MAX_PAGE_BYTES // limit
         )
         self._at_hand = {row[0]: row[:-1] for row in rows if row[_BODY] is not None}
-        return sorted([_GLANCE_AT(row) for row in rows if row[-1] is not None], key=itemgetter(0))
+        in_window = [row for row in rows if row[-1] is not None]  # The others are bound records.
+        return sorted(map(_GLANCE_AT, in_window), key=itemgetter(0))
 
     def _step(self, glance: Glance) -> bool:
         """Takes the next record, or says why the page stops before it."""

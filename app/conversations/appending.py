@@ -64,24 +64,25 @@ async def append(
     seat = _seat(thread, request)
 
     async def rule(write: Write) -> list[MessageRow] | None:
+        """None if another turn has begun since the `starter` was read."""
         spent, stored = await write.at_once(
             write.row(THREAD_REQUESTS, spent_id), write.row(THREADS, thread.id)
         )
         if spent:
             return await _replay(write, thread, request, spent, origin)
         if request.continues_turn and await last_starter(write, thread) != starter:
-            return None  # Another turn began meanwhile.
+            return None
         if seat:
             await seat.join(write, conversation_ids=[thread.name])
         return await _write_batch(write, thread, stored, request, starter, spent_id, origin)
 
     # The starter's chain is locked together with the thread, so they have to be known beforehand.
-    while True:
+    rows = None
+    while rows is None:
         starter = await _expected_starter(caller, thread, request, spent_id)
         chains, locks = _to_lock(thread, request, starter, seat)
         rows = await caller.company.write_by(rule, caller.actor.credential_id, *chains, locks=locks)
-        if rows is not None:
-            return rows
+    return rows
 
 
 async def _expected_starter(

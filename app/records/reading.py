@@ -19,6 +19,7 @@ P = TypeVar("P", bound=Model)
 Q = TypeVar("Q", bound=Model)
 
 _NOTHING: Mapping[bytes, Values] = {}
+_NAMESPACE = RECORDS.columns.index("namespace")
 
 
 def keys_named_in(bounds: sa.Select[Any]) -> sa.Select[Any]:
@@ -194,7 +195,7 @@ async def read_listed(
     rows, company_id = at_hand, reader.company_id
     if missing := bound_keys.union(listed).difference(rows):
         rows = {**rows, **{row[0]: row for row in await reader.fetch(_BY_KEYS, keys=list(missing))}}
-    hashes = {key: _checked_hash(company_id, tuple(rows[key])) for key in bound_keys & rows.keys()}
+    hashes = {key: _bound_hash(company_id, rows[key]) for key in bound_keys & rows.keys()}
     for bound in distinct_bounds:
         _require_bonds(bound, hashes.get)
     if not rows.keys() >= listed.keys():
@@ -202,10 +203,18 @@ async def read_listed(
     return [RECORDS.load_intact(company_id, rows[key]) for key in listed]
 
 
-@lru_cache(maxsize=128)
+def _bound_hash(company_id: str, stored: Values) -> str:
+    """Most records rest on the same few policies and contexts, which lie in nobody's space."""
+    check = _remembered_hash if stored[_NAMESPACE] is None else _checked_hash
+    return check(company_id, tuple(stored))
+
+
 def _checked_hash(company_id: str, stored: Values) -> str:
-    """Most records rest on the same few. Only a row that is equal in every byte skips the check."""
     return RECORDS.load_intact(company_id, stored).first_body_hash
+
+
+# By the whole stored row, so only one that is equal in every byte skips the check.
+_remembered_hash = lru_cache(maxsize=128)(_checked_hash)
 
 
 async def in_order(

@@ -8,6 +8,7 @@ not read ahead is read when it is asked for.
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -62,6 +63,7 @@ def _postings_under(dialect: Dialect) -> sa.Select[Any]:
 
 
 _POSTINGS_UNDER = Statement(_postings_under)
+_time_and_place = itemgetter(*map(HIT.index, ("at", "slot", "position")))
 
 
 @dataclass(frozen=True)
@@ -85,9 +87,8 @@ class _ReadAhead(Part):
     ) -> list[tuple[str, list[Hit]]]:
         found = await super().newest([w for w in words if w not in self._hits], limit, since, until)
         for word in self._hits.keys() & words:
-            in_time = (hit for hit in self._hits[word] if since <= hit[2] <= until)
-            newest = sorted(in_time, key=lambda hit: (hit[2], *hit[:2]), reverse=True)
-            found.append((word, newest[:limit]))
+            in_time = (hit for hit in self._hits[word] if since <= _time_and_place(hit)[0] <= until)
+            found.append((word, sorted(in_time, key=_time_and_place, reverse=True)[:limit]))
         return found
 
     async def probe(
@@ -96,7 +97,7 @@ class _ReadAhead(Part):
         wanted = set(wanted)
         found = await super().probe(each for each in wanted if each[0] not in self._hits)
         return found + [
-            (word, [hit for hit in self._hits[word] if (word, hit[2], *hit[:2]) in wanted])
+            (word, [hit for hit in self._hits[word] if (word, *_time_and_place(hit)) in wanted])
             for word in self._hits.keys() & {each[0] for each in wanted}
         ]
 
@@ -136,4 +137,6 @@ async def read_ahead(reader: Reader, source: Source, chain: Chain, query: Query)
             entries[slot, position] = bytes.fromhex(key), at
     known = {start: (piece_keys.get(start, []), piece_limit) for start in piece_starts}
     known |= {start: (keys.get(start, []), limit) for start in starts}
-    return _ReadAhead(reader, view, part.entries, part.words, 0, known, dict(hits), entries)
+    return _ReadAhead(
+        reader, view, part.entries, part.words, _keys=known, _hits=dict(hits), _entries=entries
+    )

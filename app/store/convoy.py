@@ -5,12 +5,16 @@ end, and then share a transaction. So the busier the company, the less each writ
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import AbstractAsyncContextManager, contextmanager
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+from contextvars import Context
 
-from app.core.errors import StorageUnavailable
+from app.core.errors import ApiError, StorageUnavailable
 from app.store.together import Done, Member, Outcome, run_together
 from app.store.transaction import Transaction
+
+log = logging.getLogger(__name__)
 
 # More would save little, and the process would stand idle while the database works on them.
 MOST_TOGETHER = 8
@@ -24,10 +28,10 @@ class Convoy:
     def __init__(self, begin: Callable[[], AbstractAsyncContextManager[Transaction]]) -> None:
         self._begin = begin
         self._claimed: set[str] = set()
-        self._under_way = 0
+        self._one_is_alone = False
+        self._groups: dict[asyncio.Task[list[Outcome]], list[_Waiting]] = {}
         self._waiting: list[_Waiting] = []
         self._timer: asyncio.TimerHandle | None = None
-        self._tasks: set[asyncio.Task[None]] = set()
 
     async def write(self, member: Member, alone: Callable[[], Awaitable[Done]]) -> Done:
         """Returns once it is committed. `alone` runs it in a transaction of its own."""
@@ -36,16 +40,22 @@ class Convoy:
             return await alone()
         self._claimed.update(locks)
         try:
-            if not self._under_way:
-                self._under_way += 1
-                with self._ending():
-                    return await alone()
+            if not (self._one_is_alone or self._groups):
+                return await self._lead(alone)
             outcome = await self._wait(member)
             if isinstance(outcome, Exception):
                 raise outcome
-            return outcome or await alone()
+            return await alone() if outcome is None else outcome
         finally:
             self._claimed.difference_update(locks)
+
+    async def _lead(self, alone: Callable[[], Awaitable[Done]]) -> Done:
+        self._one_is_alone = True
+        try:
+            return await alone()
+        finally:
+            self._one_is_alone = False
+            self._depart()
 
     def _wait(self, member: Member) -> "asyncio.Future[Outcome]":
         loop = asyncio.get_running_loop()
@@ -63,29 +73,27 @@ class Convoy:
         leaving = [each for each in self._waiting if not each[1].done()]
         self._waiting, self._timer = [], None
         if leaving:
-            self._under_way += 1
-            task = asyncio.create_task(self._travel(leaving))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+            # In a context of its own, since it belongs to no one request.
+            members = [member for member, _ in leaving]
+            group = Context().run(asyncio.create_task, self._run(members))
+            self._groups[group] = leaving
+            group.add_done_callback(self._arrived)
 
-    async def _travel(self, leaving: list[_Waiting]) -> None:
-        outcomes: list[Outcome]
-        with self._ending():
-            try:
-                async with self._begin() as transaction:
-                    outcomes = await run_together(transaction, [each for each, _ in leaving])
-            except StorageUnavailable as failure:
-                outcomes = [failure] * len(leaving)
-            except Exception:  # Alone, only the write that is at fault fails.
-                outcomes = [None] * len(leaving)
-        for (_, waiter), outcome in zip(leaving, outcomes, strict=True):
-            if not waiter.done():
-                waiter.set_result(outcome)
-
-    @contextmanager
-    def _ending(self) -> Iterator[None]:
+    async def _run(self, members: list[Member]) -> list[Outcome]:
         try:
-            yield
-        finally:
-            self._under_way -= 1
-            self._depart()
+            async with self._begin() as transaction:
+                return await run_together(transaction, members)
+        except StorageUnavailable as failure:
+            return [failure] * len(members)
+        except Exception as failure:
+            if not isinstance(failure, ApiError):
+                log.exception("Writes failed together, and run again one by one")
+            return [None] * len(members)  # Then only the one that is at fault fails.
+
+    def _arrived(self, group: asyncio.Task[list[Outcome]]) -> None:
+        for number, (_, waiter) in enumerate(self._groups.pop(group)):
+            if group.cancelled():
+                waiter.cancel()
+            elif not waiter.done():
+                waiter.set_result(group.result()[number])
+        self._depart()

@@ -33,7 +33,7 @@ Outcome = Done | Exception | None
 
 
 async def run_together(transaction: Transaction, members: Sequence[Member]) -> list[Outcome]:
-    """It waits for no lock, since one busy chain would hold up all the others."""
+    """It waits for no chain's lock, since one that is busy would hold up all the others."""
     outcomes: dict[int, Outcome] = dict.fromkeys(range(len(members)))
     gate = Lock(GATE, shared=True)
     granted = await transaction.try_locks(

@@ -18,6 +18,8 @@ Authenticate = Callable[[Store, str], Awaitable[Caller]]
 """Finds the caller for a bearer token, or raises `Unauthorized`."""
 
 _MAX_WAITING_RETRIEVALS = 256
+# A look-up on a dead connection must not hold up all that come with its token.
+_LONGEST_WAIT_FOR_A_LOOK_UP_SECONDS = 0.02
 
 
 class Service:
@@ -25,7 +27,7 @@ class Service:
         self.settings = settings
         self.store = store
         self.authenticate = authenticate
-        self._look_ups = SharedRuns[Caller]()
+        self._look_ups = SharedRuns[Caller](_LONGEST_WAIT_FOR_A_LOOK_UP_SECONDS)
         self.retrieval = FairSlots(
             settings.retrieval_slots,
             wait_seconds=settings.retrieval_wait_millis / 1000,

@@ -43,3 +43,14 @@ async def test_one_who_gives_up_takes_nothing_from_the_others_and_keys_stay_apar
 
     register.may_end.set()
     assert await staying == "old"
+
+
+async def test_a_run_that_hangs_keeps_the_next_waiting_only_so_long():
+    runs, hanging, healthy = SharedRuns(0.01), Register(), Register()
+    first = await asking(runs, hanging)
+    healthy.may_end.set()
+
+    assert await runs.join("key", healthy.read) == "old"
+    await runs.stop()
+    await asyncio.wait([first])
+    assert first.cancelled()
