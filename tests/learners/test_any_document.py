@@ -101,6 +101,7 @@ def appending_rule(monkeypatch):
         return note(orjson.loads(current.body)["content"] + patch)
 
     monkeypatch.setattr(SCHEMA, "declarations", (KeepRule("notes", rule), *SCHEMA.declarations))
+    monkeypatch.setattr(SCHEMA, "_declared", {})
 
 
 @pytest.mark.usefixtures("appending_rule")
