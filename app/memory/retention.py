@@ -37,12 +37,19 @@ _LAST_PENDING = Statement(_NEWEST.where(CHANGES.c.verdict + "" == "pending").lim
 
 _EMPTY = sa.literal_column("''", sa.Text())
 _IS_NOTE = CHANGES.c.kind == sa.literal_column("'note'")
+# Spelled out, since under row-level security a concatenation would rule out the index.
+_ITS_TABLE = sa.case(
+    *(
+        (CHANGES.c.kind == sa.literal_column(f"'{kind}'"), sa.literal_column(f"'{table}'"))
+        for table, kind in KIND_OF_TABLE.items()
+    )
+)
 # A note's owner names no agent, and on a person's shelf no project. See `DocumentKey`.
 _ITS_DOCUMENT = (
     sa.select(DOCUMENTS.c.version)
     .where(
         DOCUMENTS.of_company,
-        DOCUMENTS.c.table_name == CHANGES.c.kind + sa.literal_column("'s'"),
+        DOCUMENTS.c.table_name == _ITS_TABLE,
         DOCUMENTS.c.namespace
         == sa.case((_IS_NOTE & CHANGES.c.user_id.is_not(None), _EMPTY), else_=CHANGES.c.project_id),
         DOCUMENTS.c.agent_key == sa.case((_IS_NOTE, _EMPTY), else_=CHANGES.c.agent_id),

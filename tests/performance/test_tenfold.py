@@ -3,7 +3,8 @@
 import pytest
 
 from app.core.types import MAX_I64
-from app.retention.running import Run
+from app.retention.running import Run, preview
+from app.retention.schemas import RetentionRule
 from app.search.meaning.backlog import BATCH, chains_behind
 from app.search.meaning.nearest import _SKETCHES
 from app.store import Chain
@@ -98,6 +99,15 @@ async def test_retention_with_nothing_due_reads_no_holds(cluster, company):
     async with observing(cluster) as observed:
         await Run(company.running.store, company.store, None).complete()
     assert visited(observed, "holds") <= 2
+
+
+async def test_retention_looks_up_each_changes_document_by_its_whole_key(cluster, company):
+    async with observing(cluster) as observed:
+        await preview(company.store, [RetentionRule(type="documents", days=1e-8)])
+    conditions = [each.get("Index Cond", "") for each in observed.scans if each["Actual Loops"] > 1]
+    look_ups = [each for each in conditions if "changes." in each]
+    assert look_ups
+    assert all("table_name" in each and "changes.subject" in each for each in look_ups), look_ups
 
 
 async def test_the_look_for_missing_vectors_reads_no_entry_that_has_one(cluster, company):
