@@ -152,11 +152,14 @@ class Company(LearningStore):
         hashes = map(self.person_hash, {person, Person(person.user_id)})
         return await is_forgotten(reader, *hashes)
 
-    def write(
+    @asynccontextmanager
+    async def write(
         self, credential_id: str | None, *chains: Chain, **terms: Unpack[WriteTerms]
-    ) -> AbstractAsyncContextManager[Write]:
+    ) -> AsyncIterator[Write]:
         """One transaction on these chains, committed when the block ends."""
-        return self._writing(self._intent(credential_id, chains, terms), then_tell=True)
+        async with self._writing(self._intent(credential_id, chains, terms)) as write:
+            yield write
+        await self._committed(write)
 
     async def write_by(
         self,
@@ -172,7 +175,7 @@ class Company(LearningStore):
         intent = self._intent(credential_id, chains, terms)
 
         async def alone() -> Done:
-            async with self._writing(intent, then_tell=False) as write:
+            async with self._writing(intent) as write:
                 return Done(write, await rule(write))
 
         done = await self._convoys[rule.__code__].write(Member(intent, rule), alone)
@@ -200,7 +203,7 @@ class Company(LearningStore):
         )
 
     @asynccontextmanager
-    async def _writing(self, intent: Intent, *, then_tell: bool) -> AsyncIterator[Write]:
+    async def _writing(self, intent: Intent) -> AsyncIterator[Write]:
         # All locks at once and in one order: taken as they are needed, they would deadlock.
         locks = (Lock(GATE, shared=True), *map(Lock, intent.locks))
         async with self._begin(_KEYED_WRITE._replace(locks=locks)) as transaction:
@@ -208,8 +211,6 @@ class Company(LearningStore):
             write = intent.admitted(transaction, preflight)
             yield write
             await write.finish()
-        if then_tell:
-            await self._committed(write)
 
     @asynccontextmanager
     async def write_alone(

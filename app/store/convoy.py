@@ -73,8 +73,8 @@ class Convoy:
         leaving = [each for each in self._waiting if not each[1].done()]
         self._waiting, self._timer = [], None
         if leaving:
-            # In a context of its own, since it belongs to no one request.
             members = [member for member, _ in leaving]
+            # In a context of its own, since it belongs to no one request.
             group = Context().run(asyncio.create_task, self._run(members))
             self._groups[group] = leaving
             group.add_done_callback(self._arrived)
